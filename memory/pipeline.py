@@ -12,7 +12,7 @@ from memory.locks import database_lock
 from memory.models import Workspace
 from memory.neural.runtime import in_bulk
 from memory.search.embedder import current_embedder
-from memory.search.vectors import create_vector_index, needs_vector_index
+from memory.search.indexes import VectorIndex, fact_index, message_index
 from memory.sharing import Backlog, capturing, embedding, helpers_called
 from memory.terminal import Meter, no_progress
 
@@ -77,9 +77,14 @@ def analyse() -> None:
 def embed(workspace: Workspace, meter: Meter) -> None:
     embedder = current_embedder()
     run_shared("Embedding", embedding(workspace), meter)
-    if needs_vector_index(embedder.name):
+    index_if_needed(message_index(embedder.name), meter)
+
+
+def index_if_needed(index: VectorIndex, meter: Meter) -> None:
+    """After the rows are in: building in one go is much quicker than feeding an index row by row."""
+    if index.is_needed():
         with meter("Indexing vectors", 1) as advance:
-            create_vector_index(embedder.name)
+            index.create()
             advance(1)
 
 
@@ -89,6 +94,7 @@ def capture(workspace: Workspace, meter: Meter) -> None:
 
 def link(workspace: Workspace, meter: Meter) -> None:
     run_batches("Reading subjects", unplaced(workspace).count(), lambda: place_batch(workspace), meter)
+    index_if_needed(fact_index(), meter)
     run_batches("Linking facts", unlinked(workspace).count(), lambda: link_batch(workspace), meter)
 
 

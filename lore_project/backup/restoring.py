@@ -15,8 +15,8 @@ from lore_project.serving.presence import running_parts
 from lore_project.uploads import uploads_folder
 from memory.errors import InvalidInput
 from memory.locks import database_lock
-from memory.models import Embedding, Workspace
-from memory.search.vectors import create_vector_index, needs_vector_index
+from memory.models import Workspace
+from memory.search.indexes import every_index
 from memory.terminal import Meter, notice
 
 MIGRATIONS_TABLE = MigrationRecorder.Migration._meta.db_table
@@ -32,10 +32,10 @@ def backup_restore(archive: ZipFile, manifest: Manifest, meter: Meter) -> None:
         load_tables(archive, manifest, meter)
         ContentType.objects.clear_cache()
         apply_migrations()  # those that came after the backup
-        for model in Embedding.objects.values_list("model", flat=True).distinct():
-            if needs_vector_index(model):
+        for index in every_index():
+            if index.is_needed():
                 notice("Indexing vectors...")
-                create_vector_index(model)
+                index.create()
         run("ANALYZE {}", list(table_columns()))
         restore_uploads(archive, manifest)
 

@@ -12,6 +12,7 @@ CONFIG = load(Core)
 
 LORE_CACHE = CONFIG.cache
 LORE_PUBLIC_URL = CONFIG.public_url or local_address(CONFIG.home)
+LORE_DATABASE_IS_EMBEDDED = not CONFIG.database_url
 LORE_EMBEDDER = "integrations.llm.embeddings.configured_embedder"
 LORE_EMBEDDING_MODEL = CONFIG.embedding_model
 LORE_MODELS_DIR = CONFIG.models_dir

@@ -38,13 +38,13 @@ def mark_dependents_unread(channel: Channel, changed: Sequence[Message]) -> None
     """Have capture read again every message whose context holds, or held, one of these."""
     with connection.cursor() as cursor:
         cursor.execute(
-            """SELECT later.id FROM unnest(%(stamps)s::text[], %(threads)s::text[], %(times)s::timestamptz[])
+            """SELECT later.id, later.ts FROM unnest(%(stamps)s::text[], %(threads)s::text[], %(times)s::timestamptz[])
                    m(ts, thread_ts, at), LATERAL (
-                   (SELECT id FROM memory_message
+                   (SELECT id, ts FROM memory_message
                     WHERE channel_id = %(channel)s AND thread_ts = m.thread_ts AND at > m.at AND state <> 'erased'
                     ORDER BY at LIMIT %(back)s)
                    UNION ALL
-                   (SELECT id FROM memory_message WHERE channel_id = %(channel)s AND thread_ts = m.ts ORDER BY at)
+                   (SELECT id, ts FROM memory_message WHERE channel_id = %(channel)s AND thread_ts = m.ts ORDER BY at)
                ) later""",
             {
                 "channel": channel.pk,
@@ -55,5 +55,6 @@ def mark_dependents_unread(channel: Channel, changed: Sequence[Message]) -> None
             },
         )
         # Two statements: as one, it gets a ruinous plan while an import outruns the table's statistics.
-        dependents = {pk for (pk,) in cursor.fetchall()} - {message.pk for message in changed}
+        own = {message.ts for message in changed}
+        dependents = {pk for pk, ts in cursor.fetchall() if ts not in own}
     Message.objects.filter(pk__in=dependents).update(unread=F("unread") + 1)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
-from django.db import transaction
+from django.db import connection, models, transaction
+from psycopg.types.json import Jsonb
 
 from memory.capture.context import mark_dependents_unread
 from memory.errors import InvalidInput
@@ -158,6 +159,16 @@ def save_changed(channel: Channel, rows: list[Message], old_terms: dict[str, lis
         row.unread += 1
     Message.objects.bulk_update(edited, ["text", "links", "terms", "embedded_with", "edited_at", "revisions", "unread"])
     Embedding.objects.filter(message__in=[row for row in edited if not row.embedded_with]).delete()
-    Message.objects.bulk_create([row for row in rows if not row.pk])
+    insert([row for row in rows if not row.pk])
     count_terms(channel, added=[row.terms for row in rows], removed=[old_terms[row.ts] for row in edited])
     mark_dependents_unread(channel, rows)
+
+
+def insert(rows: list[Message]) -> None:
+    """With `bulk_create`, writing the statement would take half of an import's time to store."""
+    fields = [each for each in Message._meta.concrete_fields if not each.primary_key]
+    statement = f"COPY memory_message ({', '.join(each.attname for each in fields)}) FROM STDIN"
+    columns = [(each.attname, isinstance(each, models.JSONField)) for each in fields]
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        for row in rows:
+            copy.write_row([Jsonb(getattr(row, name)) if is_json else getattr(row, name) for name, is_json in columns])

@@ -5,11 +5,12 @@ from datetime import datetime
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from django.db import connection, transaction
+from django.db import connection
 
 from memory.neural.checkpoint import Floats
+from memory.search.indexes import EXACT_SCAN_MESSAGES, message_index, walking
 from memory.search.query import Query
-from memory.search.vectors import EXACT_SCAN_ROWS, has_vector_index, vector_literal
+from memory.search.vectors import vector_literal
 from memory.search.vocabulary import Keywords
 
 HITS = 120
@@ -106,11 +107,9 @@ class Finder:
             source += f" JOIN memory_message m ON m.id = e.message_id {self.narrowing}"
         select = f"""SELECT e.message_id FROM {source}
                      WHERE e.channel_id = ANY(%(channels)s::bigint[]) AND e.model = %(model)s"""
-        if self.keywords.messages > EXACT_SCAN_ROWS and has_vector_index(self.probe.model):
+        if self.keywords.messages > EXACT_SCAN_MESSAGES and message_index(self.probe.model).exists():
             size = len(self.probe.vector)
-            with transaction.atomic(), connection.cursor() as cursor:
-                # HNSW filters after it walks, so let it walk on until enough readable rows have turned up.
-                cursor.execute("SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 200")
+            with walking(200):
                 found = self.rows(
                     f"{select} ORDER BY e.vector::halfvec({size}) <#> %(vector)s::halfvec({size}) LIMIT {limit}"
                 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import FloatField, IntegerField, QuerySet
+from django.db.models import F, FloatField, IntegerField, QuerySet
 from django.db.models.expressions import RawSQL
 
 from memory.access import Actor
@@ -11,6 +11,7 @@ from memory.errors import ModelUnavailable
 from memory.models import Fact
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
+from memory.search.indexes import fact_index, walking
 from memory.search.query import Query, read_query
 from memory.search.terms import query_terms
 from memory.search.vectors import vector_literal
@@ -18,6 +19,7 @@ from memory.timeline.reading import FactView, chains_of, views_of
 
 LEAST_SIMILARITY = 0.35
 KEYWORD_WEIGHT = 0.4
+WALK_BREADTH = 100
 STATUS_PENALTY = {"superseded": 0.15, "faded": 0.08}
 
 
@@ -37,10 +39,21 @@ def narrowed(facts: QuerySet[Fact], query: Query) -> QuerySet[Fact]:
     return facts.filter(**{name: value for name, value in conditions.items() if value is not None})
 
 
+def similarities(facts: QuerySet[Fact], vector: Floats, limit: int) -> dict[UUID, float]:
+    """The nearest facts, nearest first. Where the index finds too few of them, they are rare enough to scan."""
+    distance = RawSQL("memory_fact.vector <#> %s::halfvec", [vector_literal(vector)], FloatField())
+    scored = facts.exclude(vector=None).annotate(distance=distance).values_list("distance", "anchor", "pk")
+    found = []
+    if fact_index().exists():
+        with walking(max(WALK_BREADTH, limit)):
+            found = sorted(scored.order_by("distance")[:limit])
+    if len(found) < limit:
+        found = list(scored.order_by(F("distance") * 1, "anchor")[:limit])  # in this form no index serves it
+    return {pk: -distance for distance, _, pk in found}
+
+
 def nearest_facts(facts: QuerySet[Fact], vector: Floats, limit: int) -> list[tuple[Fact, float]]:
-    similarity = RawSQL("-(memory_fact.vector <#> %s::halfvec)", [vector_literal(vector)], FloatField())
-    scored = facts.exclude(vector=None).annotate(similarity=similarity).order_by("-similarity", "anchor")
-    nearest = dict(scored.values_list("pk", "similarity")[:limit])
+    nearest = similarities(facts, vector, limit)
     rows = facts.in_bulk(nearest)
     return [(rows[pk], score) for pk, score in nearest.items() if pk in rows]
 
@@ -59,10 +72,10 @@ def relevance_of(facts: QuerySet[Fact], text: str, limit: int) -> dict[UUID, flo
     if not text or not facts.exists():
         return {}
     try:
-        near = nearest_facts(facts, encoder("subjects").vectors([text])[0], 3 * limit)
+        near = similarities(facts, encoder("subjects").vectors([text])[0], 3 * limit)
     except ModelUnavailable:
-        near = []
-    scores = {fact.pk: similarity for fact, similarity in near if similarity >= LEAST_SIMILARITY}
+        near = {}
+    scores = {pk: similarity for pk, similarity in near.items() if similarity >= LEAST_SIMILARITY}
     for fact, share in facts_with_words(facts, text, 3 * limit):
         if fact.pk in scores or share >= 0.5:
             scores[fact.pk] = scores.get(fact.pk, LEAST_SIMILARITY) + KEYWORD_WEIGHT * share

@@ -1,21 +1,14 @@
-"""Embed the messages that lack a vector of the current model, and index those vectors once there are many."""
-
-import hashlib
+"""Embed the messages that lack a vector of the current model."""
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
-from psycopg import sql
 
 from memory.exposure import exposure_of_channel
-from memory.locks import database_lock
-from memory.models import Embedding, Message, Workspace
+from memory.models import Message, Workspace
 from memory.neural.checkpoint import Floats
 from memory.search.embedder import Embedder
 
 BATCH = 256
-# Up to here an exact scan is as quick as HNSW, and building the index in one go beats feeding it row by row.
-EXACT_SCAN_ROWS = 25_000
-LARGEST_INDEXED_VECTOR = 4000
 
 
 def vector_literal(vector: Floats) -> str:
@@ -48,30 +41,3 @@ def embed_batch(workspace: Workspace, embedder: Embedder, waiting: QuerySet[Mess
             [embedder.name, ids, [channel for _, channel, _ in rows], [vector_literal(vectors[pk]) for pk in ids]],
         )
     return len(texts)
-
-
-def index_name(model: str) -> str:
-    return f"embedding_hnsw_{hashlib.sha256(model.encode()).hexdigest()[:12]}"
-
-
-def has_vector_index(model: str) -> bool:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT to_regclass(%s) IS NOT NULL", [index_name(model)])
-        return bool(cursor.fetchone()[0])
-
-
-def needs_vector_index(model: str) -> bool:
-    return not has_vector_index(model) and Embedding.objects.filter(model=model)[EXACT_SCAN_ROWS:].exists()
-
-
-def create_vector_index(model: str) -> None:
-    """Each model gets a partial index of its own, as the column holds vectors of any size."""
-    with database_lock("vector-index"), connection.cursor() as cursor:
-        cursor.execute("SELECT vector_dims(vector) FROM memory_embedding WHERE model = %s LIMIT 1", [model])
-        (size,) = cursor.fetchone()
-        if size <= LARGEST_INDEXED_VECTOR:
-            statement = sql.SQL(
-                "CREATE INDEX IF NOT EXISTS {} ON memory_embedding USING hnsw ((vector::halfvec({})) halfvec_ip_ops) "
-                "WHERE model = {}"
-            )
-            cursor.execute(statement.format(sql.Identifier(index_name(model)), size, model).as_string())

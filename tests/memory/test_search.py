@@ -13,6 +13,7 @@ from memory.models import Embedding, Message, TermCount
 from memory.pipeline import catch_up, embed
 from memory.search import candidates, vectors
 from memory.search.embedder import configured_local_embedder
+from memory.search.indexes import message_index
 from memory.search.messages import search_messages
 from memory.search.results import search
 from memory.terminal import no_progress
@@ -133,11 +134,11 @@ def test_a_reader_of_little_gets_all_of_it_from_the_vector_index(cast):
         )
     with connection.cursor() as cursor:
         cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
-        vectors.create_vector_index(embedder.name)
+        message_index(embedder.name).create()
         cursor.execute("SET LOCAL enable_sort = off")  # leaves HNSW as the only way to order by distance
-        with patch.object(candidates, "EXACT_SCAN_ROWS", 0):
+        with patch.object(candidates, "EXACT_SCAN_MESSAGES", 0):
             assert set(found(cast.member, "quarterly forecast")) == set(cast.general.messages.all())
-        cursor.execute("SELECT pg_stat_get_xact_numscans(%s::regclass)", [vectors.index_name(embedder.name)])
+        cursor.execute("SELECT pg_stat_get_xact_numscans(%s::regclass)", [message_index(embedder.name).name])
         assert cursor.fetchone()[0] > 0
 
 
