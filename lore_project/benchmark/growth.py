@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import median
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from lore_project.benchmark.company import Company
@@ -12,7 +12,9 @@ from lore_project.benchmark.synthetic import FACTS_A_SUBJECT, fill_with_facts, i
 from memory.capture.linking import link_now
 from memory.facts.aging import decay
 from memory.models import Fact, Workspace
-from memory.pipeline import analyse
+from memory.pipeline import analyse, index_if_needed
+from memory.search.indexes import fact_index
+from memory.terminal import progress
 
 LINKED = 15
 FEWEST_FACTS = 100
@@ -25,7 +27,10 @@ def growth_figures(company: Company) -> Iterator[Figure]:
         workspace = Workspace.objects.create(slug="benchmark-growth", name="Growth")
         workspace.channels.create(slack_id="C0", name="general", is_private=False)
         for size in (most // 16, most // 4, most):
+            with connection.cursor() as cursor:  # as in an import, the index is built after the rows are in
+                cursor.execute(f"SET CONSTRAINTS ALL IMMEDIATE; DROP INDEX IF EXISTS {fact_index().name}")
             fill_with_facts(workspace, company, size)
+            index_if_needed(fact_index(), progress)
             analyse()
             new = [chain[-1] for chain in invented_facts(workspace, company, LINKED * FACTS_A_SUBJECT)]
             yield Figure(f"linking among {size:,} facts", 1000 * median(map(seconds_to_link, new)), "ms", "median")

@@ -19,6 +19,7 @@ from memory.capture.storing import unread
 from memory.models import Fact, Message, Workspace
 from memory.neural.encoders import PARTS, encoder
 from memory.search.embedder import current_embedder
+from memory.search.indexes import fact_index
 from memory.search.vectors import embed_batch
 from memory.sharing import Backlog, embedding
 from memory.terminal import progress
@@ -73,6 +74,8 @@ def synthesise(workspace: Workspace, company: Company, asked: Collection[str]) -
     unread(workspace).exclude(text__regex="|".join(asked)).update(unread=0)
     pipeline.catch_up(workspace, meter=progress)
     fill_with_facts(workspace, company, company.messages // MESSAGES_A_FACT)
+    pipeline.index_if_needed(fact_index(), progress)
+    pipeline.analyse()
 
 
 def database_bytes() -> int:

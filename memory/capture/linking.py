@@ -1,7 +1,8 @@
 """Link each fact to the earlier facts that may share its subject.
 
 A link is judged from its two facts alone. A fact meets the closest few of each audience, so facts in one private
-place never crowd out those of another, and the same facts give the same links in any order of arrival.
+place never crowd out those of another, and the same facts give the same links in any order of arrival. Among
+many thousands of facts, an index first narrows those to the nearest `NEIGHBOURS` of any audience.
 """
 
 import math
@@ -15,16 +16,22 @@ from memory.capture.values import ValueType, comparable
 from memory.locks import lock_until_commit
 from memory.models import Fact, Link, Relation, Workspace
 from memory.neural.encoders import encoder
+from memory.search.indexes import fact_index, walking
 from memory.search.vectors import vector_literal
 from memory.signals import changed
 from memory.timeline.grouping import SAME_SUBJECT
 from memory.timeline.relations import Judgement, relate
 
 BATCH = 32
-LEAST_SIMILARITY = 0.45
+LEAST_SIMILARITY = 0.55
+NEIGHBOURS = 60
 CLOSEST_OF_AN_AUDIENCE = 3
 CLOSEST_OF_ITS_CHANNEL = 2
 DIFFERENT_SUBJECTS = Judgement(Relation.UNRELATED, "They are about different subjects.")
+EARLIER = """e.workspace_id = %(workspace)s AND e.state = 'active' AND e.origin <> 'governed'
+    AND (e.said_at, coalesce(e.edited_at, e.said_at), e.anchor) < (%(said)s, %(edited)s, %(anchor)s)"""
+COMPARABLE = "e.value_type = ANY(%(types)s) AND NOT coalesce(e.message_id = %(message)s, false)"
+DISTANCE = "e.vector <#> (SELECT vector FROM memory_fact WHERE id = %(fact)s)"
 
 
 def unlinked(workspace: Workspace) -> QuerySet[Fact]:
@@ -89,36 +96,45 @@ def place(facts: Sequence[Fact]) -> None:
         )
 
 
-def predecessors(fact: Fact) -> dict[UUID, float]:
+def predecessors(fact: Fact, *, by_index: bool) -> dict[UUID, float]:
     """The earlier facts to judge this one against, each with the similarity of their subjects."""
+    if fact.is_entry:  # only a reviewer changes guidance
+        return {}
+    parameters = {
+        "fact": fact.pk,
+        "workspace": fact.workspace_id,
+        "anchor": fact.anchor,
+        "message": fact.message_id,
+        "channel": fact.channel_id,
+        "said": fact.said_at,
+        "edited": fact.edited_at or fact.said_at,
+        "types": [str(each) for each in ("", *ValueType) if comparable(each, fact.value_type)],
+    }
     with connection.cursor() as cursor:
+        near = []
+        if by_index:
+            with walking(NEIGHBOURS):
+                nearest = f"SELECT id FROM memory_fact e WHERE {EARLIER} AND {COMPARABLE} ORDER BY {DISTANCE}"
+                cursor.execute(f"{nearest} LIMIT {NEIGHBOURS}", parameters)
+                near = [pk for (pk,) in cursor.fetchall()]
+        # Where the index finds too few, they are rare enough to scan.
+        among = "e.id = ANY(%(near)s)" if len(near) == NEIGHBOURS else "true"
         cursor.execute(
-            """SELECT id, similarity FROM (
-                   SELECT e.id, similarity, e.anchor = f.anchor AS is_edit, e.channel_id = f.channel_id AS is_local,
-                          row_number() OVER (
-                              PARTITION BY CASE WHEN c.is_private THEN c.id END, e.group_id, e.private_to_id
-                              ORDER BY similarity DESC, e.said_at DESC, e.anchor) AS in_audience,
-                          row_number() OVER (
-                              PARTITION BY e.channel_id
-                              ORDER BY similarity DESC, e.said_at DESC, e.anchor) AS in_channel
-                   FROM memory_fact f
-                   JOIN memory_fact e ON e.workspace_id = f.workspace_id AND e.state = 'active'
-                    AND 'governed' NOT IN (e.origin, f.origin)  -- only a reviewer changes guidance
-                    AND (e.said_at, coalesce(e.edited_at, e.said_at), e.anchor)
-                      < (f.said_at, coalesce(f.edited_at, f.said_at), f.anchor)
-                   LEFT JOIN memory_channel c ON c.id = e.channel_id,
-                   LATERAL (SELECT coalesce(-(e.vector <#> f.vector), 0) AS similarity OFFSET 0) s
-                   WHERE f.id = %(fact)s AND (e.anchor = f.anchor OR (
-                         e.value_type = ANY(%(types)s) AND similarity >= %(least)s
-                         AND NOT coalesce(e.message_id = f.message_id, false)))
-               ) near WHERE is_edit OR in_audience <= %(audience)s OR (is_local AND in_channel <= %(channel)s)""",
-            {
-                "fact": fact.pk,
-                "least": LEAST_SIMILARITY,
-                "types": [str(each) for each in ("", *ValueType) if comparable(each, fact.value_type)],
-                "audience": CLOSEST_OF_AN_AUDIENCE,
-                "channel": CLOSEST_OF_ITS_CHANNEL,
-            },
+            f"""SELECT id, similarity FROM (
+                    SELECT e.id, similarity, e.anchor, e.channel_id,
+                           row_number() OVER (
+                               PARTITION BY CASE WHEN c.is_private THEN c.id END, e.group_id, e.private_to_id
+                               ORDER BY similarity DESC, e.said_at DESC, e.anchor) AS in_audience,
+                           row_number() OVER (
+                               PARTITION BY e.channel_id
+                               ORDER BY similarity DESC, e.said_at DESC, e.anchor) AS in_channel
+                    FROM memory_fact e LEFT JOIN memory_channel c ON c.id = e.channel_id,
+                         LATERAL (SELECT coalesce(-({DISTANCE}), 0) AS similarity OFFSET 0) s
+                    WHERE {EARLIER} AND (e.anchor = %(anchor)s OR ({among} AND {COMPARABLE}))
+                      AND (e.anchor = %(anchor)s OR similarity >= {LEAST_SIMILARITY})
+                ) near WHERE anchor = %(anchor)s OR in_audience <= {CLOSEST_OF_AN_AUDIENCE}
+                    OR (channel_id = %(channel)s AND in_channel <= {CLOSEST_OF_ITS_CHANNEL})""",
+            parameters | {"near": near},
         )
         return dict(cursor.fetchall())
 
@@ -135,15 +151,22 @@ def is_repeat(earlier: Fact, later: Fact) -> bool:
 
 
 def link(workspace: Workspace, facts: Sequence[Fact]) -> None:
-    wanted = {(earlier, fact.pk): similarity for fact in facts for earlier, similarity in predecessors(fact).items()}
+    by_index = fact_index().exists()
+    wanted = {
+        (earlier, fact.pk): similarity
+        for fact in facts
+        for earlier, similarity in predecessors(fact, by_index=by_index).items()
+    }
     known = {(row.earlier_id, row.later_id): row for row in Link.objects.filter(later__in=facts)}
     Link.objects.filter(pk__in=[row.pk for pair, row in known.items() if pair not in wanted], maker=None).delete()
     rows = Fact.objects.defer("vector", "terms").in_bulk({pk for pair in wanted.keys() - known.keys() for pk in pair})
     pairs = [(rows[earlier], rows[later], wanted[earlier, later]) for earlier, later in wanted.keys() - known.keys()]
-    judged = same_subject([(earlier.passage, later.passage, similarity) for earlier, later, similarity in pairs])
+    unsure = [(a, b, similarity) for a, b, similarity in pairs if a.anchor != b.anchor and not is_repeat(a, b)]
+    judged = same_subject([(earlier.passage, later.passage, similarity) for earlier, later, similarity in unsure])
+    scores = {(a, b): 1 / (1 + math.exp(-odds)) for (a, b, _), odds in zip(unsure, judged, strict=True)}
     links = []
-    for (earlier, later, _), odds in zip(pairs, judged, strict=True):
-        score = 1 if earlier.anchor == later.anchor or is_repeat(earlier, later) else 1 / (1 + math.exp(-odds))
+    for earlier, later, _ in pairs:
+        score = scores.get((earlier, later), 1)
         judgement = relate(earlier, later) if score >= SAME_SUBJECT else DIFFERENT_SUBJECTS
         links.append(
             Link(earlier=earlier, later=later, score=score, relation=judgement.relation, reason=judgement.reason)

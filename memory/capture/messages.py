@@ -18,11 +18,14 @@ from memory.neural.runtime import on_all_cores
 FACT_IDS = uuid.UUID("6f1c2f0e-6c0b-4d55-9d0c-1b8a5e0f7a31")
 
 
-def read_messages(messages: Sequence[Message]) -> dict[int, list[Statement]]:
-    """Each message's statements, settled or not. The messages come with their channel and author selected."""
+def read_messages(messages: Sequence[Message], *, least: float = 0) -> dict[int, list[Statement]]:
+    """Each message's statements, settled or not. The messages come with their channel and author selected.
+
+    One that is less likely than `least` to settle anything gets none, which saves reading its context too.
+    """
     encoder("reader")  # loaded once here, rather than by each thread
     contexts = contexts_of(messages)
-    found = on_all_cores(lambda message: statements_of(message, contexts[message.pk]), messages)
+    found = on_all_cores(lambda message: statements_of(message, contexts[message.pk], least), messages)
     if messages:
         name_people(messages[0].channel.workspace_id, [each for statements in found for each in statements])
     return {message.pk: statements for message, statements in zip(messages, found, strict=True)}
@@ -39,8 +42,11 @@ def read_parts(parts: Sequence[tuple[Message, str]]) -> list[Statement]:
     return [statement for statements in on_all_cores(read_part, parts) for statement in statements]
 
 
-def statements_of(message: Message, context: list[Message]) -> list[Statement]:
-    statements = placed(statements_in(Utterance.of(message, context)), message, message.edited_at)
+def statements_of(message: Message, context: list[Message], least: float) -> list[Statement]:
+    said = Utterance.of(message, context)
+    if said.reading.may_settle < least:
+        return []
+    statements = placed(statements_in(said), message, message.edited_at)
     # An earlier wording stays in the history where an edit changed its value. One that the edit removed is gone.
     following = statements
     for edited_at, text in reversed(message.revisions):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -27,6 +28,8 @@ CUES = {
 }
 CUE_BIAS = 2.5
 MOST_MENTIONS = 12
+# A message is read again as the context of those that follow it.
+READINGS_KEPT = 512
 DANGLING = frozenset("a an and at by for from in is of on or per the to up with".split())
 
 
@@ -54,6 +57,11 @@ class Reading:
     def settled(self) -> float:
         return sum(self.stances[stance] for stance in SETTLED)
 
+    @property
+    def may_settle(self) -> float:
+        """By its own words, or by approving someone else's."""
+        return self.settled + self.stances[Stance.APPROVAL]
+
 
 def softmax(x: Floats) -> Floats:
     exponents = np.exp(x - x.max(axis=-1, keepdims=True))
@@ -61,7 +69,11 @@ def softmax(x: Floats) -> Floats:
 
 
 def read(author: str, text: str, context: Sequence[Turn]) -> Reading:
-    before = reader_context(author, context)
+    return read_after(reader_context(author, context), text)
+
+
+@lru_cache(maxsize=READINGS_KEPT)
+def read_after(before: str, text: str) -> Reading:
     readings = [read_window(before, words) for words in windows(spoken(text))]
     if not readings:
         return Reading(dict.fromkeys(STANCES, 0.0) | {Stance.CHATTER: 1.0}, SIGNALS[0], ())

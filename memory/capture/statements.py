@@ -9,7 +9,7 @@ from memory.capture.details import CAPTURE_FROM, Statement, completed, quotation
 from memory.capture.passages import Stance, clipped, focus, needed_context, passage, sentences
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
-from memory.capture.values import ValueType
+from memory.capture.values import QUANTITIES, ValueType
 from memory.models import Fact
 
 # Real chat is full of sentences that only sound like statements. These signs scale the reader's confidence down.
@@ -25,8 +25,6 @@ CHANGELOG_LINE = re.compile(
     r"^\W*(?:feat|fix|chore|docs|perf|refactor|test|ci)(?:\([\w./ -]{1,30}\))?!?: | by @.{1,40} in #\d"
 )
 ASKS_FOR_REVIEW = re.compile(r"\b(?:(?:needs?|for|please)(?: an?)? review|PTAL|RFR)\b", re.IGNORECASE)
-
-DENIABLE = (ValueType.MONEY, ValueType.PERCENT, ValueType.COUNT, ValueType.DURATION)
 
 LIST_READ_FROM = 0.25
 LISTED_FROM = 0.75
@@ -103,7 +101,7 @@ def doubt(said: Utterance, mention: Mention, fact: Fact) -> float:
     is_plain = fact.signal == Fact.Signal.PLAIN
     denial = DENIED.search(said.spoken, max(0, mention.value[0] - 80), mention.value[0])
     signs = [
-        (denial and fact.value_type in DENIABLE and not LIMIT.search(denial["between"]), 0),
+        (denial and fact.value_type in QUANTITIES and not LIMIT.search(denial["between"]), 0),
         (QUESTION.search(sentence), IN_A_QUESTION),
         (is_plain and fact.kind != Fact.Kind.COMMITMENT and HEDGE.search(sentence), UNASSERTED),
         (CHANGELOG_LINE.search(sentence), UNASSERTED),

@@ -38,8 +38,10 @@ def capture_batch(workspace: Workspace, waiting: QuerySet[Message]) -> int:
     own = Fact.objects.filter(message=OuterRef("pk"))
     waiting = waiting.select_related("channel", "author").defer("terms").order_by("channel", "at")
     messages = list(waiting.annotate(has_facts=Exists(own))[:BATCH])
-    # Where passive capture is off, the facts that exist still follow their messages.
-    statements = read_messages([m for m in messages if (m.channel.captures or m.has_facts) and is_worth_reading(m)])
+    readable = [message for message in messages if is_worth_reading(message)]
+    statements = read_messages([m for m in readable if m.channel.captures and not m.has_facts], least=DOUBTFUL_FROM)
+    # Facts that exist follow their messages, even where passive capture is off or a person had them remembered.
+    statements |= read_messages([m for m in readable if m.has_facts])
     for channel, its in groupby(messages, key=lambda message: message.channel):
         with transaction.atomic():
             lock_channel(channel)

@@ -25,6 +25,9 @@ class ValueType(StrEnum):
     NAME = "name"
 
 
+QUANTITIES = {ValueType.MONEY, ValueType.PERCENT, ValueType.COUNT, ValueType.DURATION}
+
+
 @dataclass(frozen=True)
 class Value:
     type: ValueType

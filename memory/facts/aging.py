@@ -11,7 +11,7 @@ from memory.audit import audit
 from memory.ingest.erasure import facts_erase, messages_erase
 from memory.models import Fact, Message, Workspace
 from memory.pipeline import schedule_catch_up
-from memory.timeline.reading import chains_of, views_of
+from memory.timeline.reading import bare_chains_of, views_of
 
 BATCH = 500
 
@@ -22,8 +22,9 @@ def decay(workspace: Workspace) -> int:
     Strength itself is worked out on reading. The mark only lets lists skip these rows. Returns how many changed.
     """
     actor, now, changed = Actor.system(workspace), timezone.now(), 0
-    for page in batched(list(Fact.objects.visible_to(actor).values_list("pk", "faded_at")), BATCH):
-        views = views_of(chains_of(actor, [pk for pk, _ in page]))
+    facts = Fact.objects.visible_to(actor)
+    for page in batched(list(facts.values_list("pk", "faded_at")), BATCH):
+        views = views_of(bare_chains_of(actor, facts, [pk for pk, _ in page]))
         for faded in (True, False):
             ids = [pk for pk, at in page if pk in views and views[pk].strength.is_faded == faded and bool(at) != faded]
             changed += Fact.objects.filter(pk__in=ids).update(faded_at=now if faded else None)

@@ -12,7 +12,7 @@ from memory.access import Actor
 from memory.errors import NotFound
 from memory.models import Fact, Link, Message, Person, Relation
 from memory.timeline.chain import Chain, Status, Step
-from memory.timeline.reading import FactView, bare_chains_of, chains_of, readable_facts, views_of
+from memory.timeline.reading import FactView, bare_chains_of, chains_of, views_of, with_sources
 
 PAGE = 200
 STANDING = ("current", "disputed")
@@ -105,14 +105,10 @@ def conflicts_in(chain: Chain) -> list[Conflict]:
 
 def successors(*, actor: Actor, messages: Collection[Message]) -> dict[int, Fact]:
     """For each message whose statements have all been replaced, the statement that stands in their place."""
-    stated = Fact.objects.visible_to(actor).filter(Q(message__in=messages) | Q(proposal__in=messages))
-    rows = list(stated.values_list("pk", "message", "proposal"))
-    steps = {
-        fact.pk: step
-        for chain in bare_chains_of(actor, [pk for pk, _, _ in rows])
-        for step in chain.steps
-        for fact in step.facts
-    }
+    visible, ids = Fact.objects.visible_to(actor), [message.pk for message in messages]
+    rows = list(visible.filter(Q(message__in=ids) | Q(proposal__in=ids)).values_list("pk", "message", "proposal"))
+    chains = bare_chains_of(actor, visible, (pk for pk, _, _ in rows))
+    steps = {fact.pk: step for chain in chains for step in chain.steps for fact in step.facts}
     replaced: dict[int, Fact] = {}
     standing: set[int] = set()
     for pk, *message_ids in rows:
@@ -122,5 +118,5 @@ def successors(*, actor: Actor, messages: Collection[Message]) -> dict[int, Fact
                 replaced[message_id] = successor.first
             else:
                 standing.add(message_id)
-    whole = readable_facts(actor).in_bulk({fact.pk for fact in replaced.values()}) if replaced else {}
+    whole = with_sources(visible).in_bulk({fact.pk for fact in replaced.values()}) if replaced else {}
     return {pk: whole[fact.pk] for pk, fact in replaced.items() if pk not in standing and fact.pk in whole}

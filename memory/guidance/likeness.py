@@ -10,7 +10,7 @@ from memory.guidance.finding import guidance_search
 from memory.guidance.selectors import entries_for, in_full
 from memory.models import Fact
 from memory.search.embedder import current_embedder
-from memory.search.facts import facts_with_words
+from memory.search.facts import shares_of_words
 from memory.search.query import FILTER
 from memory.search.terms import index_terms
 
@@ -33,7 +33,7 @@ def lookalikes(actor: Actor, entry: Fact) -> list[Lookalike]:
         return []
     waiting = in_full(entries_for(actor).filter(state=Fact.State.PENDING_REVIEW))
     found = [fact for fact, _ in guidance_search(actor=actor, text=words, limit=CANDIDATES)]
-    found += [fact for fact, _ in facts_with_words(waiting, words, CANDIDATES)]
+    found += waiting.filter(pk__in=shares_of_words(waiting, words, CANDIDATES))
     others = [fact for fact in found if fact.pk not in (entry.pk, entry.replaces_id, entry.promoted_from_id)]
     close = sorted(zip(similarities(entry, others), others, strict=True), key=lambda pair: -pair[0])
     return [

@@ -85,10 +85,10 @@ class Finder:
             for term, rows in zip(terms, accumulate(self.keywords.counts.values()), strict=True)
             if rows <= SCORED_ROWS
         ]
-        score = " + ".join(f"(m.terms @> ARRAY[%(term{i})s])::int * {weights[term]:f}" for i, term in enumerate(terms))
+        score = " + ".join(f"(%(term{i})s = ANY(m.terms))::int * {weights[term]:f}" for i, term in enumerate(terms))
         statement = f"""
             SELECT id FROM (
-                SELECT id, terms, at FROM memory_message m
+                SELECT id, terms[:], at FROM memory_message m  -- the slice is unpacked once, not once a term
                 WHERE {self.allowed} AND m.terms {{}} %(selecting)s::text[] LIMIT {SCORED_ROWS}
             ) m ORDER BY ({score}) / (0.8 + 0.2 * cardinality(m.terms) / {TYPICAL_TERMS}.0) DESC, at DESC
             LIMIT {limit}"""
@@ -129,6 +129,8 @@ class Finder:
         """The hits, and the conversations around the seeds, each with how well it matches."""
         similarity = "-(e.vector <#> %(vector)s::halfvec)" if self.probe else "0"
         vectors = "LEFT JOIN memory_embedding e ON e.message_id = m.id AND e.model = %(model)s" if self.probe else ""
+        named = {f"term{i}": term for i, term in enumerate(self.keywords.counts)}
+        matches = ", ".join(f"CASE WHEN %({name})s = ANY(m.terms) THEN %({name})s END" for name in named)
         beside = "SELECT id FROM memory_message WHERE channel_id = s.channel_id"
         rows = self.rows(
             f"""WITH wanted AS (
@@ -142,12 +144,12 @@ class Finder:
                     ) near WHERE s.id = ANY(%(seeds)s::bigint[]))
                 SELECT m.id, m.channel_id, m.ts, m.thread_ts, m.at, m.author_id, m.bot_name <> '',
                        strpos(right(m.text, 120), '?') > 0, cardinality(m.terms),
-                       ARRAY(SELECT term FROM unnest(%(terms)s::text[]) term WHERE term = ANY(m.terms)),
+                       array_remove(ARRAY[{matches}]::text[], NULL),
                        coalesce({similarity}, 0)
                 FROM wanted, LATERAL (SELECT * FROM memory_message WHERE id = wanted.id OFFSET 0) m {vectors}
                 WHERE {self.allowed}""",
             hits=hits,
             seeds=seeds,
-            terms=list(self.keywords.counts),
+            **named,
         )
         return [Candidate(*row) for row in rows]

@@ -12,7 +12,7 @@ from memory.models import Fact
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
 from memory.search.indexes import fact_index, walking
-from memory.search.query import Query, read_query
+from memory.search.query import Query, checked_text, read_query
 from memory.search.terms import query_terms
 from memory.search.vectors import vector_literal
 from memory.timeline.reading import FactView, chains_of, views_of
@@ -58,37 +58,37 @@ def nearest_facts(facts: QuerySet[Fact], vector: Floats, limit: int) -> list[tup
     return [(rows[pk], score) for pk, score in nearest.items() if pk in rows]
 
 
-def facts_with_words(facts: QuerySet[Fact], text: str, limit: int) -> list[tuple[Fact, float]]:
-    """Each with the share of the text's terms that it holds."""
+def shares_of_words(facts: QuerySet[Fact], text: str, limit: int) -> dict[UUID, float]:
+    """The facts that hold the most of the text's terms, each with its share of them."""
     terms = query_terms(text)
     held = RawSQL(
         "SELECT count(*) FROM unnest(%s::text[]) term WHERE term = ANY(memory_fact.terms)", [terms], IntegerField()
     )
     scored = facts.filter(terms__overlap=terms).annotate(held=held).order_by("-held", "-said_at")[:limit]
-    return [(fact, fact.held / len(terms)) for fact in scored] if terms else []
+    return {pk: count / len(terms) for pk, count in scored.values_list("pk", "held")} if terms else {}
 
 
 def relevance_of(facts: QuerySet[Fact], text: str, limit: int) -> dict[UUID, float]:
-    if not text or not facts.exists():
+    if not text:
         return {}
     try:
         near = similarities(facts, encoder("subjects").vectors([text])[0], 3 * limit)
     except ModelUnavailable:
         near = {}
     scores = {pk: similarity for pk, similarity in near.items() if similarity >= LEAST_SIMILARITY}
-    for fact, share in facts_with_words(facts, text, 3 * limit):
-        if fact.pk in scores or share >= 0.5:
-            scores[fact.pk] = scores.get(fact.pk, LEAST_SIMILARITY) + KEYWORD_WEIGHT * share
+    for pk, share in shares_of_words(facts, text, 3 * limit).items():
+        if pk in scores or share >= 0.5:
+            scores[pk] = scores.get(pk, LEAST_SIMILARITY) + KEYWORD_WEIGHT * share
     return scores
 
 
 def search_facts(*, actor: Actor, text: str, limit: int = 10, among: QuerySet[Fact] | None = None) -> list[FactHit]:
     """One hit for each value, best first. Replaced and faded ones rank lower. `among` narrows the statements."""
+    text, facts = checked_text(text), (Fact.objects.all() if among is None else among) & Fact.objects.visible_to(actor)
+    if not facts.exists():
+        return []
     query = read_query(actor, text)
-    facts = narrowed((Fact.objects.all() if among is None else among) & Fact.objects.visible_to(actor), query).only(
-        "pk"
-    )
-    scores = relevance_of(facts, query.text, limit)
+    scores = relevance_of(narrowed(facts, query), query.text, limit)
     views = views_of(chains_of(actor, scores))
     hits = [
         FactHit(views[pk], score - STATUS_PENALTY.get(views[pk].status, 0))

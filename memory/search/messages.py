@@ -34,13 +34,16 @@ def search_messages(*, actor: Actor, text: str, limit: int = 10, before: datetim
     """Search by words and meaning. `text` may hold `in:`, `from:`, `before:` and `after:` filters."""
     if not 1 <= limit <= MOST_RESULTS:
         raise InvalidInput(f"The limit must be from 1 to {MOST_RESULTS}.")
-    query = read_query(actor, text)
-    query.before = min(filter(None, (query.before, before)), default=None)
-    finder = finder_for(query)
-    ranked = rank(finder, limit)[:limit] if query.text else [(pk, 0.0) for pk in finder.latest(limit)]
-    rows = Message.objects.visible_to(actor).select_related("channel__workspace", "author").defer("terms")
+    return results_of(actor, finder_for(read_query(actor, text, before)), limit)
+
+
+def results_of(actor: Actor, finder: Finder, limit: int) -> Results:
+    ranked = rank(finder, limit)[:limit] if finder.query.text else [(pk, 0.0) for pk in finder.latest(limit)]
+    rows = Message.objects.visible_to(actor).select_related("channel", "author").defer("terms")
     messages = rows.in_bulk([pk for pk, _ in ranked])
-    return Results([Hit(messages[pk], score) for pk, score in ranked if pk in messages], query.notices)
+    for message in messages.values():
+        message.channel.workspace = actor.workspace  # for its permalink
+    return Results([Hit(messages[pk], score) for pk, score in ranked if pk in messages], finder.query.notices)
 
 
 def finder_for(query: Query) -> Finder:

@@ -49,7 +49,7 @@ def checked_text(text: str) -> str:
     return text
 
 
-def read_query(actor: Actor, raw: str) -> Query:
+def read_query(actor: Actor, raw: str, before: datetime | None = None) -> Query:
     raw = checked_text(raw)
     filters: dict[str, list[str]] = {}
     for name, value in FILTER.findall(raw):
@@ -74,8 +74,8 @@ def read_query(actor: Actor, raw: str) -> Query:
     # As in Slack, both leave out the day that they name.
     if "after" in filters:
         query.after = midnight(parse_day(filters["after"][-1], "after:") + timedelta(days=1))
-    if "before" in filters:
-        query.before = midnight(parse_day(filters["before"][-1], "before:"))
+    named = midnight(parse_day(filters["before"][-1], "before:")) if "before" in filters else None
+    query.before = min(filter(None, (named, before)), default=None)
     query.named_people = people_named_in(actor, query.text)
     asked = set(query_terms(query.text))
     query.channel_terms = {pk: asked & set(query_terms(name)) for pk, _, name in channels}

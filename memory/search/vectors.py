@@ -12,7 +12,7 @@ BATCH = 256
 
 
 def vector_literal(vector: Floats) -> str:
-    return "[" + ",".join(f"{x:.5f}" for x in vector.tolist()) + "]"
+    return f"[{','.join(['%.5f'] * len(vector))}]" % tuple(vector.tolist())
 
 
 def unembedded(workspace: Workspace, model: str) -> QuerySet[Message]:

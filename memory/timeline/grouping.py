@@ -1,7 +1,7 @@
 """Sort statements into subjects, from judgements of pairs. Pure, and blind to order of arrival.
 
-Each statement, oldest first, joins the one subject that fits it best. Subjects never merge, so one wrong link
-misplaces one statement and no more.
+Each statement, oldest first, is offered to the subject of its best match, and joins it if it fits the whole. One that a
+person has ruled on may join any. Subjects never merge, so one wrong link misplaces one statement and no more.
 """
 
 from collections import defaultdict
@@ -21,11 +21,16 @@ def group(facts: Iterable[Fact], scores: Scores, rulings: Rulings) -> list[list[
     judged: dict[UUID, dict[UUID, float]] = defaultdict(dict)
     for (earlier, later), score in scores.items():
         judged[later][earlier] = judged[earlier][later] = score
-    ruled = {anchor for pair in rulings for anchor in pair}
+    facts = sorted(facts, key=when_said)
+    anchors = {fact.anchor for fact in facts}
+    ruled = {anchor for pair in rulings if pair <= anchors for anchor in pair}
     subjects: list[list[Fact]] = []
     home: dict[UUID, int] = {}
-    for fact in sorted(facts, key=when_said):
-        places = range(len(subjects)) if fact.anchor in ruled else {home[pk] for pk in judged[fact.pk] if pk in home}
+    for fact in facts:
+        earlier_scores = {pk: score for pk, score in judged[fact.pk].items() if pk in home}
+        best = max(earlier_scores.values(), default=0)
+        offered = {home[pk] for pk, score in earlier_scores.items() if score == best}
+        places = range(len(subjects)) if fact.anchor in ruled else offered
         fits = [(fit(subjects[place], fact, judged[fact.pk], rulings), place) for place in places]
         score, place = max(fits, default=(0, 0))
         if score < SAME_SUBJECT:
@@ -37,8 +42,7 @@ def group(facts: Iterable[Fact], scores: Scores, rulings: Rulings) -> list[list[
 
 
 def fit(subject: list[Fact], fact: Fact, scores: Mapping[UUID, float], rulings: Rulings) -> float:
-    verdicts = {ruling.verdict for other in subject if (ruling := ruling_on(other, fact, rulings))}
-    if verdicts:
+    if rulings and (verdicts := {ruling.verdict for other in subject if (ruling := ruling_on(other, fact, rulings))}):
         return 0 if Ruling.Verdict.UNRELATED in verdicts else 3
     if any(other.pk == fact.amends_id or other.anchor == fact.anchor for other in subject):
         return 2

@@ -10,13 +10,14 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.models import Confirmation, Fact, Link, Ruling
+from memory.models import Confirmation, Fact, Ruling
 from memory.timeline.chain import Chain, Rulings, Status, Step, resolve
-from memory.timeline.grouping import SAME_SUBJECT, group
+from memory.timeline.families import families_of
+from memory.timeline.grouping import group
 from memory.timeline.strength import Strength, strength_of
 
 RESOLVER_FIELDS = ["workspace", "anchor", "said_at", "edited_at", "message", "proposal", "amends", "author", "owner"]
-RESOLVER_FIELDS += ["origin", "kind", "signal", "value", "value_key", "value_type"]
+RESOLVER_FIELDS += ["origin", "kind", "signal", "value", "value_key", "value_type", "due_on"]
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,14 @@ class FactView:
 
 
 def readable_facts(actor: Actor, before: datetime | None = None) -> QuerySet[Fact]:
-    sources = [f"{source}__{part}" for source in ("message", "proposal") for part in ("author", "channel__workspace")]
-    facts = Fact.objects.visible_to(actor).select_related("author", "owner", "channel", *sources)
-    facts = facts.defer("vector", "terms", "message__terms", "proposal__terms")
+    facts = with_sources(Fact.objects.visible_to(actor))
     return facts.filter(said_at__lt=before) if before else facts
+
+
+def with_sources(facts: QuerySet[Fact]) -> QuerySet[Fact]:
+    sources = [f"{source}__{part}" for source in ("message", "proposal") for part in ("author", "channel__workspace")]
+    facts = facts.select_related("author", "owner", "channel", *sources)
+    return facts.defer("vector", "terms", "message__terms", "proposal__terms")
 
 
 def rulings_on(actor: Actor, facts: Iterable[Fact]) -> Rulings:
@@ -56,33 +61,23 @@ def rulings_on(actor: Actor, facts: Iterable[Fact]) -> Rulings:
 
 def chains_of(actor: Actor, fact_ids: Iterable[UUID], *, before: datetime | None = None) -> list[Chain]:
     """The chains that hold these facts, as they stood `before` a moment or stand now."""
-    wanted = set(fact_ids)
-    return chains_among(actor, readable_facts(actor, before), wanted) if wanted else []
+    return chains_among(actor, readable_facts(actor, before), set(fact_ids))
 
 
-def bare_chains_of(actor: Actor, fact_ids: Iterable[UUID]) -> list[Chain]:
-    """The same, with only what the resolver reads. Much faster where many facts are linked."""
-    return chains_among(actor, Fact.objects.visible_to(actor).only(*RESOLVER_FIELDS), set(fact_ids))
+def bare_chains_of(actor: Actor, facts: QuerySet[Fact], fact_ids: Iterable[UUID]) -> list[Chain]:
+    """For a caller that shows no source: only the resolver's columns are loaded. `facts` are visible to the actor."""
+    return chains_among(actor, facts.only(*RESOLVER_FIELDS), set(fact_ids))
 
 
 def chains_among(actor: Actor, readable: QuerySet[Fact], wanted: set[UUID]) -> list[Chain]:
-    facts: dict[UUID, Fact] = {}
-    scores: dict[tuple[UUID, UUID], float] = {}
-    rulings: dict[frozenset[str], Ruling] = {}
-    frontier = list(readable.filter(pk__in=wanted))
-    while frontier:
-        facts |= {fact.pk: fact for fact in frontier}
-        for fact in frontier:
-            fact.workspace = actor.workspace  # spares `views_of` a query
-        ids = [fact.pk for fact in frontier]
-        links = Link.objects.filter(Q(earlier__in=ids) | Q(later__in=ids)).values_list("earlier", "later", "score")
-        found = {(earlier, later): score for earlier, later, score in links}
-        ruled = rulings_on(actor, frontier)
-        scores, rulings = scores | found, rulings | dict(ruled)
-        linked = {pk for pair, score in found.items() if score >= SAME_SUBJECT for pk in pair} - facts.keys()
-        anchors = {anchor for pair in ruled for anchor in pair} - {fact.anchor for fact in facts.values()}
-        frontier = list(readable.filter(Q(pk__in=linked) | Q(anchor__in=anchors))) if linked or anchors else []
-    subjects = group(facts.values(), scores, rulings)
+    if not wanted:
+        return []
+    ids, scores = families_of(readable, wanted)
+    facts = list(readable.filter(pk__in=ids))
+    for fact in facts:
+        fact.workspace = actor.workspace  # as a related manager would, to spare each a query
+    rulings = rulings_on(actor, facts)
+    subjects = group(facts, scores, rulings)
     return [resolve(subject, rulings) for subject in subjects if any(fact.pk in wanted for fact in subject)]
 
 

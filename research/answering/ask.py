@@ -65,10 +65,8 @@ def wanted_steps(chain: Chain, intent: Intent, question: str) -> list[Step]:
 
 def answer_by_words(inquiry: Inquiry) -> Answer:
     """The newest passage among those that share the most with the question."""
-    asked, messages = (
-        inquiry.asked,
-        [hit.message for hit in inquiry.hits if not hit.message.text.endswith(("?", "\uff1f"))],
-    )
+    asked = inquiry.asked
+    messages = [hit.message for hit in inquiry.hits if not hit.message.text.endswith(("?", "\uff1f"))]
     shares = {message: asked.share_of(set(index_terms(message.text))) for message in messages}
     best = max(shares.values(), default=0)
     if best < LEAST_SHARED_WORDS or len(asked.unseen) > len(asked.weights):

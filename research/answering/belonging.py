@@ -10,12 +10,12 @@ from django.db.models import Q
 
 from memory.capture.details import CAPTURE_FROM
 from memory.capture.linking import same_subject
-from memory.capture.values import comparable, same_value
+from memory.capture.values import QUANTITIES, comparable, same_value
 from memory.models import Fact, Link
 from memory.search.terms import index_terms
 from memory.timeline.chain import when_said
 from research.answering.evidence import Evidence, Inquiry
-from research.answering.signals import QUANTITIES, Signals
+from research.answering.signals import Signals
 
 MOST_COMPANIONS = 8
 AT_ONCE = timedelta(hours=1)

@@ -6,6 +6,9 @@ all. `research.fitting` fits them. The resolver alone then says which value is c
 
 import json
 from pathlib import Path
+from uuid import UUID
+
+from django.db.models import Q
 
 from memory.capture.details import CAPTURE_FROM
 from memory.capture.values import same_value
@@ -89,21 +92,26 @@ def firmest(facts: list[Fact]) -> list[Fact]:
 
 def with_peoples_word(inquiry: Inquiry, facts: list[Fact]) -> Chain:
     """Corrections, disputes, edits and rulings are not for a model to weigh: they count whatever it thinks of them."""
-    stored = [fact for chain in inquiry.stored_chains(facts) for fact in chain.facts]
-    rulings = rulings_on(inquiry.actor, facts + stored)
-    chosen: dict[object, Fact] = {}
+    rulings = dict(rulings_on(inquiry.actor, facts))
+    chosen: dict[UUID, Fact] = {}
     for fact in facts:
         if not any(verdict(fact, other, rulings) == Ruling.Verdict.UNRELATED for other in chosen.values()):
             chosen[fact.pk] = fact
-    while tied := [
-        f for f in stored if f.pk not in chosen and any(is_tied(f, other, rulings) for other in chosen.values())
-    ]:
+    while tied := inquiry.load(tied_to(inquiry, list(chosen.values()), rulings)):
         chosen |= {fact.pk: fact for fact in tied}
+        rulings |= rulings_on(inquiry.actor, tied)
     return resolve(chosen.values(), rulings)
 
 
 def verdict(a: Fact, b: Fact, rulings: Rulings) -> str | None:
     return ruling.verdict if (ruling := ruling_on(a, b, rulings)) else None
+
+
+def tied_to(inquiry: Inquiry, facts: list[Fact], rulings: Rulings) -> list[UUID]:
+    ids, amended = [fact.pk for fact in facts], [fact.amends_id for fact in facts if fact.amends_id]
+    anchors = {fact.anchor for fact in facts}.union(*rulings)
+    near = inquiry.visible.filter(Q(anchor__in=anchors) | Q(amends__in=ids) | Q(pk__in=amended)).exclude(pk__in=ids)
+    return [each.pk for each in near.only("anchor", "amends") if any(is_tied(each, fact, rulings) for fact in facts)]
 
 
 def is_tied(a: Fact, b: Fact, rulings: Rulings) -> bool:

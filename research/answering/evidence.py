@@ -17,13 +17,11 @@ from memory.capture.values import ValueType, same_value
 from memory.models import Fact, Message
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
-from memory.search.facts import facts_with_words, narrowed, nearest_facts
-from memory.search.messages import Hit, search_messages
+from memory.search.facts import narrowed, shares_of_words, similarities
+from memory.search.messages import Hit, finder_for, results_of
 from memory.search.query import read_query
 from memory.search.terms import index_terms
-from memory.search.vocabulary import keywords_for
-from memory.timeline.chain import Chain
-from memory.timeline.reading import chains_of, readable_facts
+from memory.timeline.reading import bare_chains_of, with_sources
 from research.answering.parts import nearest_part
 from research.answering.signals import Question, Signals, statement_signals
 
@@ -51,11 +49,14 @@ class Inquiry:
     """One question's search for evidence. Raises `ModelUnavailable`."""
 
     def __init__(self, actor: Actor, question: str, before: datetime | None) -> None:
-        query = read_query(actor, question)
+        query = read_query(actor, question, before)
         self.actor, self.before, self.question = actor, before, query.text or question
-        self.facts = narrowed(readable_facts(actor, before), query)
-        self.results = search_messages(actor=actor, text=question, limit=self.widened(MESSAGES), before=before)
-        self.asked = Question.of(self.question, keywords_for(self.question, query.channel_ids))
+        self.visible = Fact.objects.visible_to(actor).filter(**({"said_at__lt": before} if before else {}))
+        self.facts = narrowed(self.visible, query)
+        finder = finder_for(query)
+        self.results = results_of(actor, finder, self.widened(MESSAGES))
+        self.asked = Question.of(self.question, finder.keywords)
+        self.loaded: dict[UUID, Fact] = {}
         self.found: dict[tuple[UUID, str], Evidence] = {}
         self.chained: list[Fact] = []
         """The stored chain of the statement last followed."""
@@ -74,11 +75,10 @@ class Inquiry:
 
     def first_pass(self) -> None:
         messages = [hit.message for hit in self.hits]
-        stored = list(self.facts.filter(Q(message__in=messages) | Q(proposal__in=messages)))
-        stored += [fact for fact, _ in nearest_facts(self.facts, self.vector, self.widened(FACTS))]
-        stored += [
-            fact for fact, _ in facts_with_words(self.facts.filter(message=None), self.question, FACTS_BY_KEYWORD)
-        ]
+        stated = self.facts.filter(Q(message__in=messages) | Q(proposal__in=messages)).values_list("pk", flat=True)
+        near = similarities(self.facts, self.vector, self.widened(FACTS))
+        remembered = shares_of_words(self.facts.filter(message=None), self.question, FACTS_BY_KEYWORD)
+        stored = self.load([*stated, *near, *remembered])
         captured = {pk for fact in stored for pk in (fact.message_id, fact.proposal_id)}
         missed = read_messages([each for each in messages if each.pk not in captured and is_worth_reading(each)])
         self.add(stored + [statement.fact for statements in missed.values() for statement in statements])
@@ -86,10 +86,11 @@ class Inquiry:
 
     def follow(self, lead: Evidence) -> None:
         """A change is often worded unlike the question, so look again from the best statement's own subject."""
-        self.chained = [fact for chain in self.stored_chains([lead.fact]) for fact in chain.facts]
-        linked = self.facts.filter(pk__in=[fact.pk for fact in self.chained])
-        nearby = [fact for fact, _ in nearest_facts(self.facts, lead.vector + self.vector, FURTHER_FACTS)]
-        self.add([*linked.order_by("-said_at")[:FURTHER_FACTS], *nearby])
+        chains = bare_chains_of(self.actor, self.visible, [lead.fact.pk])
+        self.chained = [fact for chain in chains for fact in chain.facts]
+        linked = self.facts.filter(pk__in=[fact.pk for fact in self.chained]).order_by("-said_at")[:FURTHER_FACTS]
+        nearby = similarities(self.facts, lead.vector + self.vector, FURTHER_FACTS)
+        self.add(self.load([*linked.values_list("pk", flat=True), *nearby]))
         closest = sorted(self.found.values(), key=lambda each: -float(each.vector @ (lead.vector + self.vector)))
         messages = dict.fromkeys(
             each.fact.message for each in closest if each.fact.message_id != lead.fact.message_id and each.fact.message
@@ -119,8 +120,11 @@ class Inquiry:
         ]
         self.add(same, [fact.passage for fact in facts])
 
-    def stored_chains(self, facts: Iterable[Fact]) -> list[Chain]:
-        return chains_of(self.actor, [fact.pk for fact in facts], before=self.before)
+    def load(self, ids: list[UUID]) -> list[Fact]:
+        """Facts with their sources. That is the costliest query here, so each is loaded once."""
+        if missing := set(ids) - self.loaded.keys():
+            self.loaded |= with_sources(self.visible).in_bulk(missing)
+        return [self.loaded[pk] for pk in dict.fromkeys(ids) if pk in self.loaded]
 
     def add(self, facts: list[Fact], parts: list[str] | None = None) -> None:
         keys = zip(facts, parts or [fact.passage for fact in facts], strict=True)

@@ -5,14 +5,13 @@ import re
 from dataclasses import dataclass
 
 from memory.capture.passages import sentences
-from memory.capture.values import ValueType
+from memory.capture.values import QUANTITIES, ValueType
 from memory.models import Fact
 from memory.search.terms import index_terms, query_terms
 from memory.search.vocabulary import Keywords
 
 Signals = dict[str, float]
 
-QUANTITIES = {ValueType.MONEY, ValueType.PERCENT, ValueType.COUNT, ValueType.DURATION}
 EXPECTED_TYPES: list[tuple[re.Pattern[str], set[ValueType]]] = [
     (re.compile(r"^\W*who(?:m|se)?\b", re.IGNORECASE), {ValueType.PERSON, ValueType.NAME}),
     (re.compile(r"^\W*(?:by )?when\b|\b(?:what|which) (?:time|day|date)s?\b", re.I), {ValueType.DATE, ValueType.TIME}),

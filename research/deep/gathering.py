@@ -45,8 +45,7 @@ class Gathering:
         self, actor: Actor, question: str, plan: Plan, definitions: list[Definition], before: datetime | None
     ) -> None:
         self.actor, self.plan, self.definitions = actor, plan, definitions
-        self.query = query = read_query(actor, question)
-        query.before = min(filter(None, (query.before, before)), default=None)
+        self.query = query = read_query(actor, question, before)
         channels = dict(Channel.objects.visible_to(actor).filter(pk__in=query.channel_ids).values_list("pk", "name"))
         families = {name: family_of(self.aliases(name), channels) for name in self.names}
         self.places = [name for name, family in families.items() if family]
