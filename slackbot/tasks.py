@@ -1,10 +1,10 @@
 """Loads every module that registers a job, a handler, a command or a card."""
 
 import slackbot.asking.agent
+import slackbot.asking.answering
 import slackbot.asking.commands
 import slackbot.asking.hearing
 import slackbot.asking.remembering
-import slackbot.asking.replying
 import slackbot.cards.actions
 import slackbot.cards.approvals
 import slackbot.cards.conflicts

@@ -14,7 +14,8 @@ from memory.models.scoped import Scope
 from memory.people import channel_find
 from memory.timeline.reading import FactView
 from slackbot.asking.addressing import REMEMBER, to_remember, without_mention
-from slackbot.asking.replying import Draft, answer, publish
+from slackbot.asking.answering import answer
+from slackbot.asking.replying import Draft, publish
 from slackbot.asking.request import Request, command
 from slackbot.cards.answers import remembered_card
 from slackbot.client import Slack

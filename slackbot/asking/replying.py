@@ -1,4 +1,4 @@
-"""Answer a question, under the audience rule."""
+"""Reply to what was said to Lore, under the audience rule."""
 
 import re
 from collections.abc import Callable
@@ -7,34 +7,20 @@ from typing import Any
 
 from django.db.models import Q
 
-from approvals.erasure import approvals_erase
-from approvals.models import Approval
 from integrations.mcp.models import Integration, IntegrationQuerySet
 from memory.access import Actor
-from memory.errors import InvalidInput, NotAllowed, NotFound, OverLimit
-from memory.jobs import RetryLater, handles
-from memory.models import Channel, Fact, Job, Message
-from memory.search.query import checked_text
-from research.models import Route, Run
+from memory.models import Channel, Fact, Message
+from research.models import Route
 from research.respond import respond
-from research.routing import route_of
 from research.runs.reply import Reply
-from slackbot.asking.agent import channel_viewed, working
-from slackbot.asking.request import COMMANDS, Request
-from slackbot.cards.answers import answer_card, rebuild_arguments
+from slackbot.asking.request import Request
+from slackbot.cards.answers import answer_card
 from slackbot.cards.approvals import APPROVAL, show_approval
-from slackbot.cards.ratings import with_rating
-from slackbot.client import Slack
-from slackbot.files.noticing import is_reading_files
-from slackbot.guide.ask_them import answer_in_thread, offer_to_ask
-from slackbot.models import Post, Question
+from slackbot.models import Post
 from slackbot.outgoing.blocks import Card, context, link, notice
 from slackbot.outgoing.posts import Place, post_add, post_replace
-from slackbot.researching.realtime import RealTimeSearch
-from slackbot.sync.channels import channel_watched
 
 HERE = re.compile(r"\bin this channel\b", re.IGNORECASE)
-NOT_HERE = "I don't work in this conversation. Ask me in a direct message, or with /lore."
 
 
 @dataclass
@@ -45,43 +31,6 @@ class Draft:
     builder: str = ""
     arguments: dict[str, Any] = field(default_factory=dict)
     is_empty: bool = False
-
-
-@handles("slack.question")
-def run_question(job: Job) -> None:
-    row = Question.objects.filter(pk=int(job.key), text__isnull=False)
-    question, slack = row.select_related("asker__workspace").first(), Slack.of(job.workspace)
-    if question and slack and question.asker.is_active and not question.is_stopped:
-        request = Request(slack, question, channel_of(slack, question))
-        if request.is_public and request.channel and is_reading_files(request.channel, question.ts):
-            raise RetryLater(0.5)
-        with working(request):
-            try:
-                carry_out(request, question.text or "")
-            except (InvalidInput, NotAllowed, NotFound, OverLimit) as refusal:
-                reply_privately(request, notice(str(refusal)))
-    if not row.update(text=None, response_url="", action_token="") and question:  # deleted while being answered
-        Run.objects.filter(workspace=job.workspace, asked_in=question.key).delete()
-        approvals_erase(Approval.objects.filter(workspace=job.workspace, asked_in=question.key))
-
-
-def channel_of(slack: Slack, question: Question) -> Channel | None:
-    if question.surface == Question.Surface.DIRECT:
-        return channel_viewed(question.asker)
-    return channel_watched(slack, question.channel_slack_id, to_speak=True)
-
-
-def carry_out(request: Request, text: str) -> None:
-    if request.question.surface == Question.Surface.CHANNEL and request.channel is None:
-        raise NotAllowed(NOT_HERE)
-    for command in COMMANDS:
-        if match := command.pattern.fullmatch(text):
-            command.handler(request, match)
-            return
-    if card := answer_in_thread(request, text):
-        reply_privately(request, card)
-    else:
-        answer(request, text)
 
 
 def question_text(request: Request, markup: str) -> str:
@@ -119,28 +68,6 @@ def draft_for_action(request: Request, found: Reply, actor: Actor) -> Draft:
     if found.approval:
         return Draft(notice(f"{found.headline} Its card is in our direct message."))
     return Draft(answer_card(found, actor.zone), is_empty=True)
-
-
-def answer(request: Request, markup: str) -> None:
-    from slackbot.researching.command import research  # it replies through this module
-
-    text, live = question_text(request, markup), RealTimeSearch(request)
-    if route_of(checked_text(text)) in (Route.RESEARCH, Route.COMPLEX):
-        research(request, text)
-        return
-
-    def draft(actor: Actor) -> Draft:
-        found = respond_to(request, actor, text, live=live)
-        live.show(found.live)
-        if found.route == Route.HIGH_CONSEQUENCE:
-            return draft_for_action(request, found, actor)
-        card = answer_card(found, actor.zone)
-        if found.status == "unknown":
-            offer_to_ask(card, request, actor, text)
-        is_empty = found.status == "unknown" and not found.citations
-        return Draft(with_rating(card, found), "answer", rebuild_arguments(found), is_empty)
-
-    reply(request, draft)
 
 
 def reply(request: Request, draft_for: Callable[[Actor], Draft]) -> None:

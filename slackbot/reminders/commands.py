@@ -6,8 +6,9 @@ from django.db.models import Q
 
 from memory.errors import InvalidInput
 from memory.models import Channel
+from slackbot.asking.answering import answer
 from slackbot.asking.commands import CHANNEL, channel_meant
-from slackbot.asking.replying import Draft, answer, publish, reply_privately
+from slackbot.asking.replying import Draft, publish, reply_privately
 from slackbot.asking.request import Request, command
 from slackbot.intake.handlers import Interaction, on_interaction, opens_modal
 from slackbot.models import Question
