@@ -40,6 +40,8 @@ class Actor:
     """For Lore's own background work, and the audited `--all` of the command line."""
     public_only: bool = False
     """Only what every full member may see: for a private request that its approvers will read."""
+    asks_from_slack_only: bool = False
+    """The result is for the person alone, but the question was put in a "Slack only" channel."""
 
     @classmethod
     def of(cls, person: "Person", door: Door) -> Self:

@@ -26,6 +26,8 @@ def exposure_of(row: Scoped) -> Exposure:
 
 
 def exposure_of_question(actor: Actor) -> Exposure:
+    if actor.asks_from_slack_only:
+        return Exposure.SLACK_ONLY
     if actor.audience:
         return exposure_of_channel(actor.audience)
     return Exposure.PRIVATE if actor.person else Exposure.PUBLIC

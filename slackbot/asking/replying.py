@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db.models import Q
@@ -44,6 +44,7 @@ def respond_to(request: Request, actor: Actor, text: str, **options: Any) -> Rep
         actor=actor,
         question=text,
         may_write=bool(actor.audience) or not request.is_public,  # not again for the fuller answer
+        trial=actor.asks_from_slack_only,  # a private run would show the question to REST and to a model judge
         conversation=f"{question.channel_slack_id}/{question.thread_ts}" if question.ts else "",
         asked_in=question.key if question.ts else "",
         **options,
@@ -78,7 +79,8 @@ def reply(request: Request, draft_for: Callable[[Actor], Draft]) -> None:
     shared = request.actor.speaking_in(request.channel)
     if not Post.objects.filter(workspace=shared.workspace, key=request.reply_key).exists():
         publish(request, request.place, draft_for(shared))
-    draft = draft_for(request.actor) if sees_more(request.actor, shared) else Draft(None)
+    alone = replace(request.actor, asks_from_slack_only=request.channel.slack_only)
+    draft = draft_for(alone) if sees_more(alone, shared) else Draft(None)
     if draft.card and not draft.is_empty and draws_beyond(draft.card, shared):
         lead = f":lock: A fuller answer to {link(request.permalink, 'your question')}, from what only some can see."
         draft.card.blocks.insert(0, context(lead))

@@ -1,8 +1,9 @@
 from memory.models import Message
 from research.models import Run
+from tests.scripted import ScriptedModel
 from tests.slackbot.fake.limits import shown
 from tests.slackbot.fake.team import buttons
-from tests.slackbot.scene import CHIEF, COLLEAGUE, GUEST, INSIDER, MEMBER, PRICE
+from tests.slackbot.scene import CHIEF, COLLEAGUE, GUEST, INSIDER, MEMBER, OPERATOR, PRICE
 
 RATINGS = ["Helpful", "Not helpful"]
 
@@ -107,3 +108,14 @@ def test_in_a_group_message_lore_keeps_nothing_and_says_where_to_ask(lore, team)
     team.say(huddle, MEMBER, f"@Lore {PRICE}")
     assert "direct message" in shown(lore.whispered(MEMBER))
     assert not Message.objects.exists()
+
+
+def test_the_fuller_answer_carries_no_question_out_of_a_slack_only_channel(lore, team, tickets, settings):
+    lore.workspace.channels.filter(slack_id=team.general.id).update(slack_only=True)
+    tickets.add(lore.person(OPERATOR), "search")
+    lore.say(team.exec, CHIEF, "The Pro plan is $79 a month.")
+    with ScriptedModel(settings) as model:
+        model.configure(model_provider="openai_compat", model_reads_private=True)
+        lore.ask(team.general, INSIDER, PRICE)
+    assert "$79" in shown(lore.directs(INSIDER)[-1])
+    assert (PRICE in model.heard, tickets.calls, Run.objects.filter(channel=None).count()) == (False, [], 0)
