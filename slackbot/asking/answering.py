@@ -1,13 +1,11 @@
 """The job that takes a question: a command if it is one, and otherwise an answer or research."""
 
-from approvals.erasure import approvals_erase
-from approvals.models import Approval
 from memory.access import Actor
 from memory.errors import InvalidInput, NotAllowed, NotFound, OverLimit
 from memory.jobs import RetryLater, handles
 from memory.models import Channel, Job
 from memory.search.query import checked_text
-from research.models import Route, Run
+from research.models import Route
 from research.routing import route_of
 from slackbot.asking.agent import channel_viewed, working
 from slackbot.asking.replying import Draft, draft_for_action, question_text, reply, reply_privately, respond_to
@@ -15,6 +13,7 @@ from slackbot.asking.request import COMMANDS, Request
 from slackbot.cards.answers import answer_card, rebuild_arguments
 from slackbot.cards.ratings import with_rating
 from slackbot.client import Slack
+from slackbot.erasure import erase_asked_in
 from slackbot.files.noticing import is_reading_files
 from slackbot.guide.ask_them import answer_in_thread, offer_to_ask
 from slackbot.models import Question
@@ -40,8 +39,7 @@ def run_question(job: Job) -> None:
             except (InvalidInput, NotAllowed, NotFound, OverLimit) as refusal:
                 reply_privately(request, notice(str(refusal)))
     if not row.update(text=None, response_url="", action_token="") and question:  # deleted while being answered
-        Run.objects.filter(workspace=job.workspace, asked_in=question.key).delete()
-        approvals_erase(Approval.objects.filter(workspace=job.workspace, asked_in=question.key))
+        erase_asked_in(job.workspace, [question.key])
 
 
 def channel_of(slack: Slack, question: Question) -> Channel | None:

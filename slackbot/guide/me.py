@@ -5,10 +5,8 @@ import re
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
-from approvals.erasure import approvals_erase
 from approvals.models import Approval
 from memory.access import Actor, Door, readable_scopes
 from memory.audit import audit
@@ -19,6 +17,7 @@ from research.models import Run
 from slackbot.asking.replying import reply_privately
 from slackbot.asking.request import Request, command
 from slackbot.client import Slack
+from slackbot.erasure import erase_asked_by
 from slackbot.files.transfer import upload
 from slackbot.guide.gaps import gap_list
 from slackbot.intake.handlers import Interaction, on_interaction
@@ -26,7 +25,6 @@ from slackbot.markup import mapping
 from slackbot.models import Follow, Mute, Reminder
 from slackbot.outgoing.blocks import Card, actions, button, context, notice, section
 from slackbot.outgoing.posts import Place, post_add
-from slackbot.outreach.tasks import wishes_erase
 
 ERASE_WARNING = (
     "This removes your messages, files, facts, questions and reminders from Lore for good, in every channel. "
@@ -113,9 +111,7 @@ def run_erase(job: Job) -> None:
     person = Person.objects.get(pk=int(job.key))
     person_erase(actor=(actor := Actor.of(person, Door.SLACK)))
     with transaction.atomic():
-        wishes_erase(Q(author=person))
-        Run.objects.filter(asker=person).delete()
-        approvals_erase(Approval.objects.filter(asker=person))
+        erase_asked_by(person)
         Follow.objects.filter(person=person).delete()
         audit(actor=actor, event="person.erased", target=person)
         card = notice("I have erased what I held from you. Unless you opt out in /lore me, I keep what you say next.")

@@ -9,12 +9,7 @@ from django.utils import timezone
 from memory.capture.linking import unlinked
 from memory.jobs import handles
 from memory.models import Job, Workspace
-from slackbot.client import Slack
-from slackbot.intake.handlers import on_event
-from slackbot.intake.inbox import subject_ts
-from slackbot.markup import Json, mapping
-from slackbot.models import Gap, Interruption, Post, Reminder
-from slackbot.outgoing.posts import posts_refresh
+from slackbot.models import Gap, Interruption, Reminder
 from slackbot.outreach.digests import queue_due_digests
 from slackbot.outreach.follows import tell_followers
 from slackbot.outreach.limits import DAY
@@ -52,17 +47,3 @@ def run_follow_up(job: Job) -> None:
         tell_followers(job.workspace)
         review_nudges(job.workspace)
         review_reminders(job.workspace)
-
-
-@on_event("message")
-def forget_deleted_wishes(slack: Slack, event: Json) -> None:
-    if event.get("subtype") == "message_deleted" or mapping(event.get("message")).get("subtype") == "tombstone":
-        wishes_erase(Q(workspace=slack.workspace, asked_in=f"{event.get('channel')}/{subject_ts(event)}"))
-
-
-def wishes_erase(which: Q) -> None:
-    """Delete reminders and gaps, and withdraw the posts that quote them."""
-    for name, model in (("reminder", Reminder), ("gap", Gap)):
-        if ids := list(model.objects.filter(which).values_list("pk", flat=True)):
-            model.objects.filter(pk__in=ids).delete()
-            posts_refresh(Post.objects.filter(**{f"arguments__{name}__in": ids}))

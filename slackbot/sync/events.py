@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Value
 from django.db.models.functions import Replace
 
+from approvals.models import Approval
 from memory.audit import audit
 from memory.ingest.directory import members_change
 from memory.locks import database_lock
@@ -90,7 +91,8 @@ def channel_id_changed(slack: Slack, event: Json) -> None:
     for model in (Event, Question, Post):
         model.objects.filter(workspace=slack.workspace, channel_slack_id=old).update(channel_slack_id=new)
     # These name a message as CHANNEL_ID/ts. Under the old id, an edit would be answered again and a deletion missed.
-    for named, column in ((Question, "key"), (Run, "asked_in"), (Reminder, "asked_in"), (Gap, "asked_in")):
+    for named in (Question, Run, Approval, Reminder, Gap):
+        column = "key" if named is Question else "asked_in"
         rows = named._default_manager.filter(workspace=slack.workspace, **{f"{column}__startswith": f"{old}/"})
         rows.update(**{column: Replace(column, Value(f"{old}/"), Value(f"{new}/"))})
     slack.installation.allowed_channels = [new if each == old else each for each in slack.installation.allowed_channels]

@@ -21,6 +21,7 @@ from memory.models import Channel, Fact, Job, Message
 from memory.models.documents import LIBRARY
 from memory.models.scoped import Scoped
 from memory.pipeline import schedule_catch_up
+from slackbot.erasure import erase_asked_at
 from slackbot.models import Event, Installation, Post, Presence, Question, Thread
 from slackbot.sync.schedule import schedule_homes_review
 
@@ -85,6 +86,7 @@ def channel_purge(actor: Actor, channel: Channel, *, for_good: bool = False) -> 
             messages_erase(actor=actor, channel=channel, stamps=page)
             Message.objects.filter(pk__in=unmarked).delete()
     with transaction.atomic():
+        erase_asked_at(channel)
         scoped_purge(actor, Q(channel=channel))
         channel.documents.all().delete()
         Event.objects.filter(workspace=actor.workspace, channel_slack_id=channel.slack_id).update(payload=None)

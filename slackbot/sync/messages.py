@@ -5,17 +5,15 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from approvals.erasure import approvals_erase
-from approvals.models import Approval
 from memory.armor import instructs
 from memory.audit import audit
 from memory.ingest.erasure import facts_erase, messages_erase
 from memory.ingest.messages import IncomingMessage, Outcome, messages_store
 from memory.models import Channel
 from memory.pipeline import schedule_catch_up
-from research.models import Run
 from slackbot.asking.addressing import is_for_lore, to_remember, without_mention
 from slackbot.client import Slack
+from slackbot.erasure import erase_asked_in
 from slackbot.files.noticing import note_files
 from slackbot.intake.inbox import subject_ts
 from slackbot.markup import Json, mapping, string
@@ -93,11 +91,7 @@ def messages_delete(slack: Slack, channel_slack_id: str, stamps: Collection[str]
     told = questions.filter(remembered__isnull=False, remembered__message=None).values_list("remembered", flat=True)
     if fact_ids := list(told):
         facts_erase(actor=system(slack), fact_ids=fact_ids)
-    asked = {"workspace": slack.workspace, "asked_in__in": [f"{channel_slack_id}/{ts}" for ts in stamps]}
-    Run.objects.filter(**asked).delete()
-    approvals_erase(Approval.objects.filter(**asked))
-    titled = [f"answer:{key}" for key in questions.values_list("key", flat=True)]  # a canvas is named for its question
-    posts_refresh(Post.objects.filter(workspace=slack.workspace, key__in=titled, builder="report"))
+    erase_asked_in(slack.workspace, [f"{channel_slack_id}/{ts}" for ts in stamps])
     questions.update(text=None)
     Event.objects.filter(**where).update(payload=None)
     schedule_catch_up(slack.workspace)

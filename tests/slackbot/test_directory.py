@@ -118,3 +118,23 @@ def test_uninstalled_lore_drops_its_tokens_and_erases_what_came_from_slack(lore,
     assert (reads(lore, MEMBER), Installation.objects.get().bot_token) == (set(), "")
     let_the_grace_period_pass(lore)
     assert tables_holding("Heron") == tables_holding("Egret") == tables_holding("Ibis") == []
+
+
+def test_what_was_asked_in_a_deleted_channel_goes_from_private_runs_and_approvers_cards(lore, team):
+    lore.ask(team.pricing, INSIDER, "where does a Heron nest?")
+    lore.ask(team.pricing, MEMBER, "deploy Heron to production")
+    (copy,) = lore.directs(OPERATOR)
+    assert "Heron" in shown(copy)
+    team.emit({"type": "channel_deleted", "channel": team.channels.pop(team.pricing.id).id})
+    lore.settle()
+    assert (tables_holding("Heron"), "Heron" in shown(copy)) == ([], False)
+
+
+def test_a_request_to_act_is_still_erased_with_its_message_under_a_new_channel_id(lore, team):
+    request = lore.say(team.exec, CHIEF, "@Lore deploy Heron to production")
+    team.channels["CSHARED"], team.exec.id = team.channels.pop(team.exec.id), "CSHARED"
+    team.emit({"type": "channel_id_changed", "old_channel_id": "CEXEC", "new_channel_id": "CSHARED"})
+    lore.settle()
+    team.delete(team.exec, request)
+    lore.settle()
+    assert tables_holding("Heron") == []

@@ -144,3 +144,10 @@ def test_no_reasoning_of_a_model_reaches_slack(lore, team, settings):
             text = shown(lore.ask(team.general, MEMBER, PRICE))
             assert ("$29" in text, "local answer" in text) == (True, is_local)
     assert "Axolotl" not in str(team.calls)
+
+
+def test_erasing_a_person_deletes_the_canvas_that_is_named_for_their_question(lore, team):
+    lore.say(team.pricing, CHIEF, "The Pro plan is $29 a month.")
+    lore.ask(team.general, MEMBER, f"research {PRICE}")
+    lore.click(team.general, MEMBER, lore.command(team.general, MEMBER, "me"), "Erase everything")
+    assert team.called("canvases.delete") == [{"canvas_id": "F1"}]
