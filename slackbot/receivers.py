@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.dispatch import receiver
 
 from approvals.gate import moved
@@ -16,7 +16,7 @@ from slackbot.cards.conflicts import schedule_conflicts
 from slackbot.intake.inbox import was_heard_live
 from slackbot.models import Event, Installation, Post, Question
 from slackbot.outgoing.posts import posts_refresh
-from slackbot.outgoing.reactions import schedule_reaction
+from slackbot.outgoing.reactions import schedule_reaction, unmark
 
 
 def is_live(workspace: Workspace) -> bool:
@@ -65,9 +65,3 @@ def follow_erasure(*, message_ids: Collection[int], fact_ids: Collection[UUID], 
 def follow_approvals(*, approval: Approval, **_: Any) -> None:
     if is_live(approval.workspace):
         follow_approval(approval)
-
-
-def unmark(messages: QuerySet[Message]) -> None:
-    for message in messages.distinct():
-        if was_heard_live(message):
-            schedule_reaction(message)

@@ -31,7 +31,8 @@ SECRET_FIELDS = ("response_url", "action_token")
 UNUSED_FIELDS = ("token", "interactivity")
 DEEPEST = 24
 KEPT = timedelta(days=7)  # far longer than Slack retries
-FINISHED_JOBS = ("slack.event", "slack.message", "slack.question", "slack.post", "slack.reaction", "slack.conflicts")
+# Not "slack.reaction": that job is the record of which messages Lore has marked.
+FINISHED_JOBS = ("slack.event", "slack.message", "slack.question", "slack.post", "slack.conflicts")
 
 
 def scrubbed(value: Any, depth: int = 0) -> Any:

@@ -1,5 +1,7 @@
 """The reaction that marks a captured message."""
 
+from django.db.models import QuerySet
+
 from memory.jobs import handles, job_add
 from memory.models import Job, Message
 from slackbot.client import Slack, SlackRefused
@@ -14,6 +16,15 @@ NOTHING_TO_DO = {
 
 def schedule_reaction(message: Message) -> None:
     job_add(workspace=message.channel.workspace, kind="slack.reaction", key=str(message.pk), again=True)
+
+
+def unmark(messages: QuerySet[Message]) -> None:
+    """Of these, only the ones that Lore has marked cost a call."""
+    by_key = {str(message.pk): message for message in messages.select_related("channel")}
+    workspaces = {message.channel.workspace_id for message in by_key.values()}
+    marked = Job.objects.filter(workspace__in=workspaces, kind="slack.reaction", key__in=by_key)
+    for key in marked.order_by("pk").values_list("key", flat=True):
+        schedule_reaction(by_key[key])
 
 
 def react(slack: Slack, message: Message, name: str, *, remove: bool = False) -> None:

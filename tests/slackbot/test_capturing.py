@@ -1,6 +1,13 @@
-from auditlog.models import LogEntry
+from datetime import timedelta
 
+import time_machine
+from auditlog.models import LogEntry
+from django.utils import timezone
+
+from memory.access import Actor, Door
+from memory.facts.upkeep import fact_forget
 from memory.models import Fact, Message
+from slackbot.intake.inbox import inbox_prune
 from slackbot.models import Event
 from tests.helpers import tables_holding
 from tests.slackbot.fake.limits import shown
@@ -138,3 +145,12 @@ def test_an_event_is_screened_before_it_is_stored_and_emptied_once_handled(lore,
     assert not Event.objects.filter(payload__isnull=False).exists()
     assert lore.texts(team.general)[0] == "password: [redacted] and [redacted]"
     assert LogEntry.objects.filter(changes_text="message.flagged").count() == 1
+
+
+def test_the_reaction_goes_with_a_fact_that_is_forgotten_weeks_later(lore, team):
+    decision = lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
+    with time_machine.travel(timezone.now() + timedelta(weeks=2)):
+        inbox_prune(lore.workspace)
+    fact_forget(actor=Actor.of(lore.person(MEMBER), Door.CONSOLE), fact_id=lore.facts()[0].pk)
+    lore.settle()
+    assert reactions(decision) == []
