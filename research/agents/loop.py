@@ -5,11 +5,13 @@ from collections import Counter
 from contextlib import suppress
 
 from django.conf import settings
+from django.db import DatabaseError
 
 from integrations.llm.replies import final_json
 from integrations.llm.wire import Nonsense, ToolCall, Turn
-from memory.errors import InvalidInput, LoreError
+from memory.errors import InvalidInput
 from memory.ingest.screening import screen
+from memory.jobs import describe_failure
 from research.agents.positions import Position, Proposal
 from research.agents.seat import Seat
 from research.agents.threads import begun
@@ -66,9 +68,13 @@ def use(seat: Seat, offer: Offer, call: ToolCall, failures: Counter[str]) -> str
             raise InvalidInput(f"It takes these strings, and nothing else: {', '.join(offer.arguments)}.")
         arguments = {name: screen(value) for name, value in call.arguments.items()}
         result = begun(lambda: offer.run(seat, **arguments)).result(offer.seconds)
-    except (LoreError, TimeoutError) as error:
+    except DatabaseError:
+        raise
+    except Exception as error:  # a tool reads strangers' text, and one that breaks on it must not fail the team
         failures[offer.name] += 1
-        told = outcome = f"Failed. {error if isinstance(error, LoreError) else 'It took too long.'}"
+        told = outcome = (
+            f"Failed. {'It took too long.' if isinstance(error, TimeoutError) else describe_failure(error)}"
+        )
         if failures[offer.name] == FAILURES_TO_DISABLE:
             outcome += " It is disabled for this run."
     else:

@@ -129,3 +129,10 @@ def test_an_agents_call_to_a_tool_that_writes_waits_for_approval(cast, model, ti
     assert (reply.approval.arguments, reply.approval.status) == ({"query": "Review the price"}, "pending")
     assert "Nothing has been done" in " ".join(reply.notices)
     assert tickets.calls == []
+
+
+def test_a_tool_that_breaks_is_one_failure_and_not_the_end_of_the_run(cast, model, monkeypatch):
+    monkeypatch.setattr(tools, "SEARCH_MEMORY", replace(tools.SEARCH_MEMORY, run=lambda seat, query: int("Heron")))
+    in_turn(model, calls("search_memory", query="price"))
+    (line,) = log_of(ask(cast))
+    assert ("Failed. ValueError" in line, "Heron" in line) == (True, False)
