@@ -22,6 +22,8 @@ from research.runs.asking import Asking
 VERB = re.compile(rf"{REQUEST}([a-z]+)", re.IGNORECASE)
 LONGEST_DESCRIPTION = 1500
 LONGEST_ARGUMENTS = 4000
+# The model read a masked request, and "[email]" is nobody's address. Postgres stores no NUL or lone surrogate.
+UNUSABLE = re.compile(r"\[(?:email|phone|national ID)\]|\\u0000|[\ud800-\udfff]")
 DRAFT = (
     "Choose the one integration whose tool does what the request asks, or give an empty name if none does. "
     "Fill in the tool's arguments from the request's own words, writing any value that is not a string as JSON. "
@@ -100,19 +102,31 @@ def drafted(asking: Asking, model: Session, writers: list[Integration]) -> Actio
     known = arguments_of(tool)
     given = {each.name: typed(each, tool) for each in draft.arguments if each.name in known}
     arguments = given | integration.fixed_arguments
-    text = json.dumps(arguments)
     is_whole = all(name in arguments for name, is_required in known.items() if is_required)
-    # The model read a masked request, and "[email]" is nobody's address.
-    is_usable = len(text) <= LONGEST_ARGUMENTS and not re.search(
-        r"\[(?:email|phone|national ID)\]|\\u0000|\\ud[89a-f]", text
-    )
-    return action_on(
-        integration, arguments if given and is_whole and is_usable else integration.arguments_for(asking.run.question)
-    )
+    if not (given and is_whole and is_usable(arguments)):
+        arguments = integration.arguments_for(asking.run.question)
+    return action_on(integration, arguments)
+
+
+def is_usable(arguments: dict[str, Any]) -> bool:
+    try:
+        text = json.dumps(arguments, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        return False
+    return len(text) <= LONGEST_ARGUMENTS and not UNUSABLE.search(text)
 
 
 def typed(argument: Argument, tool: ServerTool) -> Any:
-    if '"string"' not in json.dumps(declared := tool.schema["properties"][argument.name]) or "items" in str(declared):
+    declared = tool.schema["properties"][argument.name]
+    if not takes_string(declared):
         with suppress(ValueError, RecursionError):
             return json.loads(argument.value, parse_constant=str)
     return clean(argument.value)
+
+
+def takes_string(schema: Any) -> bool:
+    if not isinstance(schema, dict):
+        return False
+    kinds, choices = schema.get("type"), schema.get("anyOf") or schema.get("oneOf")
+    is_named = "string" in (kinds if isinstance(kinds, list) else [kinds])
+    return is_named or (isinstance(choices, list) and any(map(takes_string, choices)))

@@ -15,12 +15,14 @@ from approvals.approvers import rule_set
 from approvals.gate import approval_begin, approval_decide, approval_get, approval_list
 from approvals.models import Approval
 from approvals.showing import Shown, summary_of
+from integrations.mcp.calling import ServerTool
 from integrations.mcp.editing import integration_save
 from memory.access import Door
 from memory.audit import audit_entries
 from memory.errors import NotAllowed, NotFound
 from memory.jobs import run_due_jobs
 from memory.models import Job, Person
+from research.acting.choosing import Argument, typed
 from research.glossary.client import server_environment
 from research.respond import respond
 from tests.api.helpers import Rest
@@ -98,6 +100,36 @@ def test_a_council_advises_and_a_model_drafts_the_arguments(cast, tickets, deplo
         f"Dissent from historian: Advises going ahead. {FREEZE}",
     ]
     assert (approval.arguments, tickets.calls) == ({"query": "billing", "replicas": 3}, [])
+
+
+@pytest.mark.parametrize(
+    ("drafted", "stored"),
+    [
+        ({"query": "billing 🚀"}, {"query": "billing 🚀"}),
+        ({"query": "billing", "replicas": "1e999"}, {"query": ORDER}),
+        ({"query": "billing", "replicas": '"\\ud800"'}, {"query": ORDER}),
+        ({"query": "[email]"}, {"query": ORDER}),
+    ],
+)
+def test_only_a_draft_that_cannot_be_used_gives_way_to_the_requests_words(cast, deployer, settings, drafted, stored):
+    draft = {"integration": "deploy", "arguments": [{"name": name, "value": each} for name, each in drafted.items()]}
+    with ScriptedModel(settings) as model:
+        model.configure(model_provider="openai_compat")
+        model.will(draft)
+        assert request(cast).approval.arguments == stored
+
+
+@pytest.mark.parametrize(
+    ("declared", "value"),
+    [
+        ({"type": "string", "description": "Of the items"}, "[12]"),
+        ({"anyOf": [{"type": "string"}, {"type": "null"}]}, "[12]"),
+        ({"anyOf": [{"type": "array", "items": {"type": "string"}}]}, [12]),
+        ({"type": "object", "properties": {"name": {"type": "string"}}}, [12]),
+    ],
+)
+def test_a_drafted_argument_stays_text_only_where_the_tool_takes_text(declared, value):
+    assert typed(Argument(name="a", value="[12]"), ServerTool("t", "", {"properties": {"a": declared}}, False)) == value
 
 
 def test_rejected_or_expired_it_never_runs(cast, tickets, deployer):
