@@ -1,7 +1,6 @@
 """Which endpoint a workspace uses, and the writes that register others."""
 
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -10,6 +9,7 @@ from django.db.models import QuerySet
 
 from integrations.llm.models import Endpoint
 from integrations.secrets import MASK, encrypt
+from integrations.web.addresses import is_web_address
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import InvalidInput, NotFound
@@ -72,7 +72,7 @@ def endpoint_save(*, actor: Actor, endpoint_id: int | None = None, api_key: str 
     for name in values.keys() & FIELDS:
         setattr(endpoint, name, values[name])
     if endpoint.provider != Endpoint.Provider.FAKE and not is_web_address(endpoint.base_url):
-        raise InvalidInput("The base URL must start with http:// or https://, and hold no password.")
+        raise InvalidInput("The base URL must start with http:// or https://, and hold no space or password.")
     if endpoint.is_default:
         endpoint_list(actor).exclude(pk=endpoint.pk).update(is_default=False)
     try:
@@ -82,14 +82,6 @@ def endpoint_save(*, actor: Actor, endpoint_id: int | None = None, api_key: str 
     endpoint.save()
     audit(actor=actor, event="endpoint.saved", target=endpoint, reads_private=endpoint.reads_private)
     return endpoint
-
-
-def is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and not parts.password and parts.port != 0
-    except ValueError:
-        return False
 
 
 @transaction.atomic

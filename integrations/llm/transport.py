@@ -36,7 +36,12 @@ def provider_for(endpoint: Endpoint, timeout: float) -> Provider:
 
 def send(endpoint: Endpoint, request: Request, timeout: float, on_text: Callable[[str], None]) -> Completion:
     """`on_text` is given all of the text so far, in the caller's thread."""
-    provider = provider_for(endpoint, timeout)
+    try:
+        provider = provider_for(endpoint, timeout)
+    except ModelFailed:
+        raise
+    except Exception:  # each library has its own idea of a bad address, and its own error
+        raise ModelFailed("has an address or a key that cannot be used") from None
     events: SimpleQueue[str | Completion | ModelFailed] = SimpleQueue()
 
     def pump() -> None:

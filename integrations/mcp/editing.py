@@ -4,15 +4,14 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 
-from integrations.llm.endpoints import is_web_address
 from integrations.mcp.models import PLACEHOLDER, Integration
 from integrations.secrets import MASK, SecretUnreadable, encrypt
+from integrations.web.addresses import is_web_address
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import InvalidInput, NotAllowed, NotFound
@@ -101,8 +100,8 @@ def validate(draft: Integration) -> None:
         raise InvalidInput(f"{field.replace('_', ' ').capitalize()}: {messages[0]}") from None
     if draft.is_stdio and not draft.command:
         raise InvalidInput("A stdio integration needs a command.")
-    if not draft.is_stdio and (not is_web_address(draft.url) or urlsplit(draft.url).username):
-        raise InvalidInput("The URL must start with http:// or https://, and hold no password.")
+    if not draft.is_stdio and not is_web_address(draft.url):
+        raise InvalidInput("The URL must start with http:// or https://, and hold no space or password.")
     if not PLACEHOLDER.search(draft.query_template):
         raise InvalidInput("The query template must hold {question} or {keywords}.")
     fixed = json.dumps(draft.fixed_arguments, ensure_ascii=False)

@@ -2,6 +2,7 @@
 
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from urllib.parse import urlsplit
 
 import anyio
 
@@ -27,3 +28,13 @@ def is_public(address: Address) -> bool:
         if address not in GLOBAL_UNICAST or address.sixtofour or address.teredo:
             return False
     return address.is_global and not address.is_multicast
+
+
+def is_web_address(url: str) -> bool:
+    """One that can be called, and shown: a token may stand in the place of a user's name."""
+    try:
+        parts = urlsplit(url)
+        is_whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return is_whole and "@" not in parts.netloc and url.isprintable() and " " not in url

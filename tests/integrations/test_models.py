@@ -256,3 +256,15 @@ def test_vision_reads_images_and_scans_once_set_and_keeps_private_ones_back(cast
     assert server.requests == []
     assert [row.text for row in add(cast.general).passages.all()] == ["The Pro plan is $29 a month."]
     assert "data:image/png;base64,iVBOR" in server.heard
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:1/v1\n", "http://token@127.0.0.1:1/v1"])
+def test_an_address_with_a_line_break_or_a_token_is_refused(cast, url):
+    with pytest.raises(InvalidInput, match="base URL"):
+        endpoint_save(actor=actor(cast.superuser), name="local", base_url=url, model="m")
+
+
+def test_an_address_that_the_library_refuses_is_a_failure_like_any_other(cast, server):
+    server.configure(openai_base_url=f"{server.url}\t/", anthropic_base_url=f"{server.url}\t/")
+    with pytest.raises(ModelFailed, match="cannot be used"):
+        chat(cast)
