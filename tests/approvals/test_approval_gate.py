@@ -190,9 +190,12 @@ def test_access_is_checked_again_before_the_call(cast, tickets, deployer, change
 
 
 def test_a_failure_is_told_from_an_unknown_outcome_and_neither_is_retried(cast, tickets):
-    tickets.add(cast.superuser, "deploy", timeout=3)
+    deployer = tickets.add(cast.superuser, "deploy")
     approvals = [request(cast, text).approval for text in ("Deploy it nowhere", "Deploy it slowly", ORDER)]
-    for each in approvals:
+    decide(cast.operator, approvals[0])
+    run_due_jobs()  # with time enough for its reply
+    integration_save(actor=actor(cast.operator), integration_id=deployer.pk, timeout=4)
+    for each in approvals[1:]:
         decide(cast.operator, each)
     approval_begin(approvals[2].pk)  # and its worker stops there
     assert [after_the_worker(each).status for each in approvals] == ["failed", "unknown", "unknown"]
@@ -200,18 +203,18 @@ def test_a_failure_is_told_from_an_unknown_outcome_and_neither_is_retried(cast, 
     assert len(tickets.made("deploy")) == 2
 
 
-@pytest.mark.install
 def test_an_approved_write_runs_exactly_once_though_its_worker_is_killed(transactional_db, cast, tickets, deployer):
     quick, slow = request(cast).approval, request(cast, "Deploy search slowly").approval
     for each in (quick, slow):
         decide(cast.operator, each)
     command = [*LORE, "shell", "--no-imports", "-c", "from memory.jobs import run_due_jobs; run_due_jobs()"]
-    with subprocess.Popen(command, env=server_environment()) as worker:
+    with subprocess.Popen(command, env=server_environment(), stdin=subprocess.DEVNULL) as worker:
         try:
-            until(lambda: len(tickets.calls) == 2, seconds=120)
+            until(lambda: len(tickets.calls) == 2 or worker.poll() is not None, seconds=240)
+            assert worker.poll() is None, "The worker ended by itself."
         finally:
             worker.kill()
-    until(lambda: after_the_worker(slow).status == "unknown")
+    until(lambda: after_the_worker(slow).status == "unknown", seconds=120)  # Postgres must notice that it is gone
     assert (after_the_worker(quick).status, len(tickets.calls)) == ("done", 2)
 
 
