@@ -33,6 +33,9 @@ class Cue:
     def number_of(self, words):
         return int(re.search(rf"^\[(\d+)\] .*{re.escape(words)}", self.text, re.MULTILINE)[1])
 
+    def ranking(self, *names):
+        return Says(json.dumps({"specialists": names}))
+
     def position(self, stance, advice, reason, citing=None, rejects=()):
         reasons = [{"text": reason, "evidence": [self.number_of(citing or reason)]}]
         proposal = {"stance": stance, "recommendation": advice, "reasons": reasons, "disagrees_with": list(rejects)}

@@ -1,5 +1,6 @@
 """An office with twelve plain facts, and a suite that asks for each."""
 
+import re
 from datetime import timedelta
 
 from django.db.models import F
@@ -42,3 +43,11 @@ def next_day(suite):
     run_suites_and_watch_scores()
     run_due_jobs()
     return history_of(suite).first()
+
+
+def restating(cue, is_careless):
+    """An agent's position. When careless, it restates a fact that was not asked for."""
+    right = next(text for text, question, _ in FACTS if f"Question: {question}" in cue.text)
+    shown = [text for text, _, _ in FACTS if re.search(rf"^\[\d+\] .*{re.escape(text)}", cue.text, re.MULTILINE)]
+    wrong = next(text for text in reversed(shown) if text != right)
+    return cue.position("neither", "", wrong if is_careless else right)

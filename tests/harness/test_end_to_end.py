@@ -1,7 +1,6 @@
 """From a drop to a rollback, with real answers, real jobs and the REST routes."""
 
 import random
-import re
 
 from harness.models import Finding, Proposal
 from harness.record import track_record
@@ -12,7 +11,7 @@ from research.agents.editing import agent_list, agent_save, routing_set
 from research.respond import respond
 from tests.api.helpers import Rest
 from tests.cast import actor
-from tests.harness.office import FACTS, next_day
+from tests.harness.office import FACTS, next_day, restating
 from tests.playing import Cue
 
 CARELESS = "Answer with whatever you saw last."
@@ -21,16 +20,9 @@ _, PRICE, _ = FACTS[0]
 
 
 def analyst_answers(operator, model, is_careless):
-    """Every question goes to one agent. When careless, it restates a fact that was not asked for."""
+    """Every question goes to one agent."""
 
-    def part(request):
-        cue = Cue.of(request)
-        right = next(text for text, question, _ in FACTS if f"Question: {question}" in cue.text)
-        shown = [text for text, _, _ in FACTS if re.search(rf"^\[\d+\] .*{re.escape(text)}", cue.text, re.MULTILINE)]
-        wrong = next(text for text in reversed(shown) if text != right)
-        return cue.position("neither", "", wrong if is_careless(request["messages"][0]["content"]) else right)
-
-    model.will(part)
+    model.will(lambda request: restating(Cue.of(request), is_careless(request["messages"][0]["content"])))
     analyst = agent_list(operator).get(name="analyst")
     routing_set(actor=operator, agent_id=analyst.pk, every_question=True)
     return analyst

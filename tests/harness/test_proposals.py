@@ -1,4 +1,4 @@
-"""The rules of searching and deciding. A rule stands in for each replay here; `test_end_to_end` replays for real."""
+"""The rules of searching and deciding. A rule stands in for each replay here, and other modules replay for real."""
 
 import random
 
