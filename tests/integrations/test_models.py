@@ -264,7 +264,7 @@ def test_an_address_with_a_line_break_or_a_token_is_refused(cast, url):
         endpoint_save(actor=actor(cast.superuser), name="local", base_url=url, model="m")
 
 
-def test_an_address_that_the_library_refuses_is_a_failure_like_any_other(cast, server):
-    server.configure(openai_base_url=f"{server.url}\t/", anthropic_base_url=f"{server.url}\t/")
+def test_an_address_that_the_library_refuses_is_a_failure_like_any_other(cast, model):
+    model.configure(openai_base_url=f"{model.url}\t/", anthropic_base_url=f"{model.url}\t/")
     with pytest.raises(ModelFailed, match="cannot be used"):
         chat(cast)
