@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from memory.errors import InvalidInput
@@ -58,7 +58,7 @@ class Core(Section):
     secret_key: Annotated[str, Field(min_length=32)] | None = None
     old_secret_key: Annotated[str, Field(min_length=32)] | None = None
     public_url: Annotated[WebUrl, AfterValidator(without_path)] = ""
-    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "WARNING"
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "WARNING"
     log_format: Literal["text", "json"] = "text"
     metrics_key: Annotated[str, Field(min_length=16)] | None = None
     alert_minutes: int = Field(default=5, ge=1, le=1440)

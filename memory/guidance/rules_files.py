@@ -63,7 +63,8 @@ def decoded(name: str, content: bytes) -> str:
 
 def rules_in(text: str) -> Iterator[Rule]:
     """Each list item and each paragraph is a rule. Code belongs to the words before it, and a lead-in to its list."""
-    text = FRONT_MATTER.sub("", text)
+    # Text that was pasted from a page has no-break spaces, and Markdown sees no bullet before one.
+    text = FRONT_MATTER.sub("", "\n".join(line.rstrip() for line in text.replace("\xa0", " ").split("\n")))
     lines, heading = text.split("\n"), ""
     held: Rule | None = None
 

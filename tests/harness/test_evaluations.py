@@ -8,10 +8,11 @@ from django.core.management import call_command
 from harness.models import Case, Evaluation, Result
 from harness.suites.cases import Draft, case_add, suite_save
 from harness.suites.evaluations import evaluation_start
+from harness.suites.files import line_of
 from harness.suites.grading import holds
 from harness.tasks import run_suites_and_watch_scores
 from memory.choosing import policy_change
-from memory.errors import LoreError
+from memory.errors import InvalidInput, LoreError
 from memory.jobs import run_due_jobs
 from memory.models import Fact, Job
 from research.agents.editing import routing_set
@@ -210,3 +211,8 @@ def test_a_suite_over_rest(cast, prices):
     (failure,) = rest.ok(f"GET /evaluations/{totals['id']}/results?outcome=failed")["items"]
     assert (failure["expected"], failure["answer"]["citations"][0]["message"]) == (["$5"], prices[1].ref)
     assert [rest(f"DELETE {each}").status_code for each in (f"/cases/{case['id']}", path, path)] == [204, 204, 404]
+
+
+def test_a_date_in_another_form_is_refused_with_the_form_to_use():
+    with pytest.raises(InvalidInput, match="like 2026-03-24, not '01/04/2026'"):
+        line_of('{"question": "How much is Pro?", "expected": "$49", "date": "01/04/2026"}')

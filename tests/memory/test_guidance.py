@@ -25,7 +25,7 @@ from memory.guidance.entries import (
 from memory.guidance.finding import guidance_search
 from memory.guidance.likeness import lookalikes
 from memory.guidance.pack import pack_for
-from memory.guidance.rules_files import rules_import
+from memory.guidance.rules_files import rules_import, rules_in
 from memory.guidance.selectors import entry_get, review_queue, status_of, successor_of
 from memory.models import Fact, Link
 from memory.models.scoped import Scope
@@ -282,3 +282,10 @@ def test_a_rules_file_becomes_proposals_once(cast):
 def test_a_bad_rules_file_is_refused(cast, content):
     with pytest.raises(InvalidInput):
         rules_import(actor=actor(cast.member), name="AGENTS.md", content=content, scope=Scope())
+
+
+def test_no_break_spaces_and_trailing_spaces_change_no_rule():
+    text = "---\nglobs: *.py\n---\n# Backend\n\nNever:\n\n- commit secrets\n- push to main\n"
+    for typed in (text, text.replace(" ", "\xa0"), text.replace("\n", " \n")):
+        rules = [(each.heading, each.text) for each in rules_in(typed)]
+        assert rules == [("Backend", "Never: commit secrets"), ("Backend", "Never: push to main")]

@@ -38,3 +38,8 @@ def test_a_bad_setting_in_the_env_file_stops_the_start_with_one_line(home):
     done = lore(home, "facts", check=False, LORE_ENV_FILE=str(home / "settings"))
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert done.stderr.startswith("lore: LORE_HALF_LIFE_DAYS")
+
+
+def test_the_log_level_is_read_in_either_case(monkeypatch):
+    monkeypatch.setenv("LORE_LOG_LEVEL", "info")
+    assert load(Core).log_level == "INFO"
