@@ -1,6 +1,6 @@
 """An approval's life. Each step locks the row, is audited, and is announced in the same transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -20,7 +20,7 @@ from memory.errors import NotAllowed, NotFound, OverLimit
 from memory.jobs import job_add
 from memory.locks import lock_until_commit
 from memory.models import Fact, Message
-from memory.sources import Source
+from memory.sources import Source, all_stand, stored
 
 Status = Approval.Status
 EXPIRE = "approvals.expire"
@@ -46,8 +46,8 @@ class Action:
 class Briefing:
     advice: list[str] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
-    messages: Iterable[Message] = ()
-    facts: Iterable[Fact] = ()
+    messages: Sequence[Message] = ()
+    facts: Sequence[Fact] = ()
     """With `messages`, all that its words may have come from."""
 
 
@@ -111,16 +111,11 @@ def approval_request(*, actor: Actor, request: str, action: Action, briefing: Br
 def attach(approval: Approval, briefing: Briefing) -> None:
     """Unless one of its sources was erased while the council sat."""
     take_turn()
-    messages, facts = (
-        {each.pk for each in briefing.messages},
-        {each.pk for each in briefing.facts if not each._state.adding},
-    )
-    left = Message.objects.live().filter(pk__in=messages).count(), Fact.objects.in_force().filter(pk__in=facts).count()
-    if left == (len(messages), len(facts)):
+    if all_stand(briefing.messages, briefing.facts):
         approval.briefing = {"advice": briefing.advice, "sources": briefing.sources}
         approval.save(update_fields=["briefing"])
-        approval.messages.set(messages)
-        approval.facts.set(Fact.objects.filter(pk__in=facts))
+        approval.messages.set(briefing.messages)
+        approval.facts.set(stored(briefing.facts))
 
 
 def take_turn() -> None:

@@ -85,3 +85,15 @@ def fact_json(view: FactView) -> dict[str, Any]:
         "superseded_by": str(step.successor.first.pk) if step.successor else None,
         "permalink": statement_source(fact)["permalink"],
     }
+
+
+def all_stand(messages: Iterable[Message], facts: Iterable[Fact]) -> bool:
+    """Whether none has been erased or forgotten since it was read. A fact that was never stored cannot have been."""
+    message_ids, fact_ids = {each.pk for each in messages}, {each.pk for each in stored(facts)}
+    live, in_force = Message.objects.live().filter(pk__in=message_ids), Fact.objects.in_force().filter(pk__in=fact_ids)
+    return (live.count(), in_force.count()) == (len(message_ids), len(fact_ids))
+
+
+def stored(facts: Iterable[Fact]) -> list[Fact]:
+    """Without the statements that answering read for itself."""
+    return [each for each in facts if not each._state.adding]

@@ -4,9 +4,10 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
-from harness.models.suites import Evaluation, OperatedQuerySet
+from harness.models.suites import Evaluation
 from harness.statistics import Difference
 from memory.models import Person, Workspace
+from research.models.agents import OperatedQuerySet
 
 
 class Finding(models.Model):

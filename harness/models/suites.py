@@ -11,14 +11,7 @@ from memory.access import Actor, Door, readable_scopes
 from memory.models import Fact, Message, Person, Workspace
 from memory.models.scoped import Scoped
 from research.models import Run
-from research.models.agents import operated_by
-
-
-class OperatedQuerySet[M: models.Model](models.QuerySet[M]):
-    """For rows that hold names and counts, and nobody's words."""
-
-    def visible_to(self, actor: Actor) -> Self:
-        return self.filter(operated_by(actor))
+from research.models.agents import OperatedQuerySet, operated_by
 
 
 class Evidenced(models.Model):

@@ -10,7 +10,7 @@ from harness.setups import Staging
 from harness.suites.grading import LEADING_CITATIONS, grade
 from memory.errors import ModelUnavailable, NotFound
 from memory.jobs import describe_failure
-from memory.models import Fact, Message
+from memory.sources import all_stand, stored
 from research.models import Route
 from research.respond import respond
 from research.routing import route_of
@@ -67,13 +67,10 @@ def tried(case: Case, staging: Staging) -> tuple[Result, Reply | None]:
 @transaction.atomic
 def kept(evaluation: Evaluation, result: Result | None, reply: Reply | None) -> Result | None:
     take_turn()
-    messages = {each.pk for each in reply.messages} if reply else set()
-    facts = {each for each in reply.facts if not each._state.adding} if reply else set()
-    is_whole = Message.objects.live().filter(pk__in=messages).count() == len(messages)
-    is_whole &= Fact.objects.in_force().filter(pk__in=[each.pk for each in facts]).count() == len(facts)
+    messages, facts = (reply.messages, stored(reply.facts)) if reply else ([], [])
     if not Evaluation.objects.filter(pk=evaluation.pk).exists():
         raise NotFound("The suite was deleted while it ran.")
-    if result and is_whole and Case.objects.filter(pk=result.case_id).exists():
+    if result and all_stand(messages, facts) and Case.objects.filter(pk=result.case_id).exists():
         result.evaluation = evaluation
         result.save()
         result.messages.add(*messages)

@@ -44,11 +44,6 @@ class Composition:
             return cls.of_agent(routing.agent)
         return cls.of_team(routing.team) if routing.team else cls(Route.RESEARCH)
 
-    def with_agent(self, draft: Agent) -> Self:
-        """With a draft in place of the stored agent that it changes."""
-        members = tuple(draft if each == draft else each for each in self.members)
-        return replace(self, members=members, lead=draft if self.lead == draft else self.lead)
-
     def candidates(self) -> list[Self]:
         """What an `auto` team may be: its members as a router, as a council, and each alone."""
         together = [replace(self, mode=mode) for mode in (Team.Mode.ROUTER, Team.Mode.COUNCIL)]

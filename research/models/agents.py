@@ -23,7 +23,9 @@ def operated_by(actor: Actor) -> models.Q:
     return models.Q(workspace=actor.workspace) if actor.has_role(Role.OPERATOR) else NOTHING
 
 
-class AgentQuerySet(models.QuerySet["Agent"]):
+class OperatedQuerySet[M: models.Model](models.QuerySet[M]):
+    """For rows that hold names and counts, and nobody's words."""
+
     def visible_to(self, actor: Actor) -> Self:
         return self.filter(operated_by(actor))
 
@@ -41,7 +43,7 @@ class Agent(models.Model):
     )
     tools = ArrayField(models.TextField(choices=ToolName), default=list, blank=True)
 
-    objects = AgentQuerySet.as_manager()
+    objects = OperatedQuerySet["Agent"].as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -67,11 +69,6 @@ class Prompt(models.Model):
         return f"{self.agent} v{self.version}"
 
 
-class TeamQuerySet(models.QuerySet["Team"]):
-    def visible_to(self, actor: Actor) -> Self:
-        return self.filter(operated_by(actor))
-
-
 class Team(models.Model):
     class Mode(models.TextChoices):
         ROUTER = "router"
@@ -91,7 +88,7 @@ class Team(models.Model):
         help_text="Picks the specialist, or writes the verdict. Empty for the first member.",
     )
 
-    objects = TeamQuerySet.as_manager()
+    objects = OperatedQuerySet["Team"].as_manager()
 
     class Meta:
         ordering = ["name"]

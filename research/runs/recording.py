@@ -9,8 +9,9 @@ from django.dispatch import Signal, receiver
 
 from integrations.mcp.models import Integration
 from memory.locks import lock_until_commit
-from memory.models import Fact, Message
+from memory.models import Message
 from memory.signals import erasing
+from memory.sources import all_stand, stored
 from memory.tracing import record_step
 from research.models import GlossaryEntry, Run
 from research.runs.asking import Asking
@@ -38,21 +39,17 @@ def with_costs(asking: Asking) -> Run:
 def run_record(asking: Asking, reply: Reply) -> None:
     run = with_costs(asking)
     record_step("question", run.door, reply.status, run.ms / 1000, run=str(run.pk))
-    message_ids = {message.pk for message in reply.messages}
-    facts = {fact for fact in reply.facts if not fact._state.adding}
     take_turn()
-    live = Message.objects.live().filter(pk__in=message_ids)
-    in_force = Fact.objects.in_force().filter(pk__in=[fact.pk for fact in facts])
     entries = GlossaryEntry.objects.filter(pk__in=reply.entry_ids)
-    is_whole = (live.count(), in_force.count(), entries.count()) == (len(message_ids), len(facts), len(reply.entry_ids))
+    is_whole = all_stand(reply.messages, reply.facts) and entries.count() == len(reply.entry_ids)
     if not is_whole or (run.follows_id and not Run.objects.filter(pk=run.follows_id).exists()):
         return
     reply.run_id = run.pk
     run.outcome, run.answer = reply.status, reply.as_json()
     run.steps = run.answer.pop("steps")
     run.save(force_insert=True)
-    run.messages.add(*message_ids)
-    run.facts.add(*facts)
+    run.messages.add(*reply.messages)
+    run.facts.add(*stored(reply.facts))
     run.terms.add(*entries)
     run.integrations.add(*Integration.objects.filter(pk__in=[each.pk for each in asking.lookups.used]))
     recorded.send(sender=Run, run=run)

@@ -82,7 +82,7 @@ COMMANDS: list[Command] = []
 def command(pattern: str | re.Pattern[str], usage: str, about: str) -> Callable[[CommandHandler], CommandHandler]:
     """Text that matches the whole pattern is this command, after `/lore`, in a mention or in a direct message.
 
-    The handler replies through `slackbot.asking.replying`. A `LoreError` that it raises goes to the asker alone.
+    The handler replies through `slackbot.asking.replying`. A refusal that it raises goes to the asker alone.
     """
 
     def register(handler: CommandHandler) -> CommandHandler:

@@ -49,7 +49,7 @@ def on_event(*kinds: str) -> Callable[[EventHandler], EventHandler]:
 def on_interaction(name: str) -> Callable[[InteractionHandler], InteractionHandler]:
     """By action_id, up to any colon, or by callback_id. It runs in a transaction, and takes effect once.
 
-    The card that it returns, or the `LoreError` that it raises, is shown to that person alone.
+    The card that it returns, or its `InvalidInput`, `NotAllowed` or `NotFound`, is shown to that person alone.
     """
 
     def register(handler: InteractionHandler) -> InteractionHandler:
