@@ -106,7 +106,7 @@ def line_of(text: str) -> Line:
     except ValidationError as error:
         fault = error.errors()[0]
         if fault["loc"] == ("date",):
-            raise InvalidInput(f"Write its date like 2026-03-24, not {str(fault['input'])[:40]!r}.") from None
+            raise InvalidInput(f"date: Write it like 2026-03-24, not {str(fault['input'])[:40]!r}.") from None
         problem = (
             f"{fault['loc'][0]}: {fault['msg']}." if fault["loc"] else f"Expected a JSON object such as {EXAMPLE}."
         )
