@@ -15,12 +15,14 @@ from approvals.approvers import rule_set
 from approvals.gate import approval_begin, approval_decide, approval_get, approval_list
 from approvals.models import Approval
 from approvals.showing import Shown, summary_of
+from integrations.mcp.calling import ServerTool
 from integrations.mcp.editing import integration_save
 from memory.access import Door
 from memory.audit import audit_entries
 from memory.errors import NotAllowed, NotFound
 from memory.jobs import run_due_jobs
 from memory.models import Job, Person
+from research.acting.choosing import Argument, typed
 from research.glossary.client import server_environment
 from research.respond import respond
 from tests.api.helpers import Rest
@@ -100,6 +102,36 @@ def test_a_council_advises_and_a_model_drafts_the_arguments(cast, tickets, deplo
     assert (approval.arguments, tickets.calls) == ({"query": "billing", "replicas": 3}, [])
 
 
+@pytest.mark.parametrize(
+    ("drafted", "stored"),
+    [
+        ({"query": "billing 🚀"}, {"query": "billing 🚀"}),
+        ({"query": "billing", "replicas": "1e999"}, {"query": ORDER}),
+        ({"query": "billing", "replicas": '"\\ud800"'}, {"query": ORDER}),
+        ({"query": "[email]"}, {"query": ORDER}),
+    ],
+)
+def test_only_a_draft_that_cannot_be_used_gives_way_to_the_requests_words(cast, deployer, settings, drafted, stored):
+    draft = {"integration": "deploy", "arguments": [{"name": name, "value": each} for name, each in drafted.items()]}
+    with ScriptedModel(settings) as model:
+        model.configure(model_provider="openai_compat")
+        model.will(draft)
+        assert request(cast).approval.arguments == stored
+
+
+@pytest.mark.parametrize(
+    ("declared", "value"),
+    [
+        ({"type": "string", "description": "Of the items"}, "[12]"),
+        ({"anyOf": [{"type": "string"}, {"type": "null"}]}, "[12]"),
+        ({"anyOf": [{"type": "array", "items": {"type": "string"}}]}, [12]),
+        ({"type": "object", "properties": {"name": {"type": "string"}}}, [12]),
+    ],
+)
+def test_a_drafted_argument_stays_text_only_where_the_tool_takes_text(declared, value):
+    assert typed(Argument(name="a", value="[12]"), ServerTool("t", "", {"properties": {"a": declared}}, False)) == value
+
+
 def test_rejected_or_expired_it_never_runs(cast, tickets, deployer):
     rejected, late = request(cast).approval, request(cast, "Deploy search to production").approval
     assert decide(cast.operator, rejected, approve=False)
@@ -158,9 +190,12 @@ def test_access_is_checked_again_before_the_call(cast, tickets, deployer, change
 
 
 def test_a_failure_is_told_from_an_unknown_outcome_and_neither_is_retried(cast, tickets):
-    tickets.add(cast.superuser, "deploy", timeout=3)
+    deployer = tickets.add(cast.superuser, "deploy")
     approvals = [request(cast, text).approval for text in ("Deploy it nowhere", "Deploy it slowly", ORDER)]
-    for each in approvals:
+    decide(cast.operator, approvals[0])
+    run_due_jobs()  # with time enough for its reply
+    integration_save(actor=actor(cast.operator), integration_id=deployer.pk, timeout=4)
+    for each in approvals[1:]:
         decide(cast.operator, each)
     approval_begin(approvals[2].pk)  # and its worker stops there
     assert [after_the_worker(each).status for each in approvals] == ["failed", "unknown", "unknown"]
@@ -168,18 +203,18 @@ def test_a_failure_is_told_from_an_unknown_outcome_and_neither_is_retried(cast, 
     assert len(tickets.made("deploy")) == 2
 
 
-@pytest.mark.install
 def test_an_approved_write_runs_exactly_once_though_its_worker_is_killed(transactional_db, cast, tickets, deployer):
     quick, slow = request(cast).approval, request(cast, "Deploy search slowly").approval
     for each in (quick, slow):
         decide(cast.operator, each)
     command = [*LORE, "shell", "--no-imports", "-c", "from memory.jobs import run_due_jobs; run_due_jobs()"]
-    with subprocess.Popen(command, env=server_environment()) as worker:
+    with subprocess.Popen(command, env=server_environment(), stdin=subprocess.DEVNULL) as worker:
         try:
-            until(lambda: len(tickets.calls) == 2, seconds=120)
+            until(lambda: len(tickets.calls) == 2 or worker.poll() is not None, seconds=240)
+            assert worker.poll() is None, "The worker ended by itself."
         finally:
             worker.kill()
-    until(lambda: after_the_worker(slow).status == "unknown")
+    until(lambda: after_the_worker(slow).status == "unknown", seconds=120)  # Postgres must notice that it is gone
     assert (after_the_worker(quick).status, len(tickets.calls)) == ("done", 2)
 
 
