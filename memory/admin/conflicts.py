@@ -14,9 +14,11 @@ from memory.console.site import console
 from memory.errors import InvalidInput
 from memory.facts.rights import may_settle
 from memory.facts.rulings import conflict_settle
-from memory.facts.selectors import Conflict, conflict_list
+from memory.facts.selectors import Conflict, conflict_list, conflicting_ids, conflicts_in
 from memory.facts.stating import MOST_CHARACTERS
+from memory.models import Fact, Role
 from memory.sources import sources_of
+from memory.timeline.reading import bare_chains_of
 
 LISTED = 20
 
@@ -29,7 +31,15 @@ def choices(actor: Actor, conflict: Conflict) -> list[str]:
 
 
 def count_to_settle(actor: Actor) -> int:
-    return sum(bool(choices(actor, conflict)) for conflict in conflict_list(actor=actor))
+    """Every page shows this count, so it reads no text."""
+    conflicts = [each for chain in bare_chains_of(actor, conflicting_ids(actor)) for each in conflicts_in(chain)]
+    if actor.has_role(Role.REVIEWER):
+        return len(conflicts)
+    sides = [(each.earlier.first.pk, each.later.first.pk) for each in conflicts]
+    facts = Fact.objects.filter(pk__in={pk for pair in sides for pk in pair}).select_related("channel")
+    rights = facts.only("author", "owner", "origin", "state", "private_to", "channel__is_private")
+    own = {fact.pk for fact in rights if may_settle(actor, fact)}
+    return sum(not own.isdisjoint(pair) for pair in sides)
 
 
 @console.page

@@ -30,6 +30,7 @@ from memory.timeline.reading import FactView
 from memory.timeline.strength import Strength, strength_of
 
 FACTS = Entry("Facts", "neurology", Section.MEMORY, order=0)
+SPARE_STATEMENTS = 40
 STATUSES = ["current", "disputed", "superseded", "faded", "forgotten"]
 COLUMNS = "id kind subject value text status strength author owner channel at due done permalink".split()
 BULK_ACTIONS: dict[str, tuple[Callable[..., object], str]] = {
@@ -76,10 +77,10 @@ class FactFilter(FilterForm):
             facts = facts.filter(Q(author__in=people) | Q(owner__in=people))
         return facts
 
-    def views(self) -> Iterator[FactView]:
+    def views(self, among: QuerySet[Fact]) -> Iterator[FactView]:
         status, strength = self.chosen()["status"], self.chosen()["strength"]
         if status == "forgotten":
-            forgotten = self.statements() & Fact.objects.forgotten_for(self.actor)
+            forgotten = among & Fact.objects.forgotten_for(self.actor)
             rows = forgotten.select_related(
                 "workspace", "author", "owner", "channel", "message__author", "message__channel__workspace"
             )
@@ -89,8 +90,26 @@ class FactFilter(FilterForm):
                 None if status == "all" else [status] if status else ["faded"] if strength == "faded" else STANDING
             )
             before = self.end_of(self.chosen()["as_of"])
-            views = fact_list(actor=self.actor, among=self.statements(), statuses=statuses, before=before)
+            views = fact_list(actor=self.actor, among=among, statuses=statuses, before=before)
         return (view for view in views if strength in ("", band(view.strength)))
+
+    def rows(self) -> list[FactView]:
+        chosen, window = self.chosen(), self.window()
+        is_plain = chosen["status"] in ("", "current", "all") and not (chosen["strength"] or chosen["as_of"])
+        if is_plain:
+            return first_views(self.actor, self.statements(), self.views, window.stop)[window]
+        return list(islice(self.views(self.statements()), window.start, window.stop))
+
+
+def first_views(
+    actor: Actor, among: QuerySet[Fact], views: Callable[[QuerySet[Fact]], Iterator[FactView]], count: int
+) -> list[FactView]:
+    """Working out chains is the cost of a list, so the latest few statements are tried before all of them."""
+    most = count + SPARE_STATEMENTS
+    visible = (among & Fact.objects.visible_to(actor)).order_by("-said_at", "anchor")
+    latest = list(visible.values_list("pk", flat=True)[:most])
+    found = list(islice(views(Fact.objects.filter(pk__in=latest)), count))
+    return found if len(found) == count or len(latest) < most else list(islice(views(among), count))
 
 
 class ForgottenView(FactView):
@@ -117,13 +136,12 @@ class ExplorerPage(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         form = FactFilter(self.request.GET, self.actor)
-        window = form.window()
-        return super().get_context_data(**form.page_context(list(islice(form.views(), window.start, window.stop))))
+        return super().get_context_data(**form.page_context(form.rows()))
 
     def post(self, request: HttpRequest) -> HttpResponse:
         if file_type := request.POST.get("export"):
-            views = FactFilter(request.GET, self.actor).views()
-            response = download("facts", file_type, COLUMNS, map(fact_json, views))
+            form = FactFilter(request.GET, self.actor)
+            response = download("facts", file_type, COLUMNS, map(fact_json, form.views(form.statements())))
             audit(actor=self.actor, event="facts.exported", target=self.actor.workspace)
             return response
         self.act_on_each(request.POST.get("action", ""), request.POST.getlist("fact"))
