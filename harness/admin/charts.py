@@ -1,12 +1,13 @@
 """A suite's history as charts. Places are percentages of the drawing, from its top left."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from django.db.models import Prefetch, prefetch_related_objects
+
 from harness.models import Evaluation, Suite
 from harness.statistics import Estimate
-from harness.suites.evaluations import history_of
 
 MOST_POINTS = 40
 HEADROOM = 1.2
@@ -33,9 +34,16 @@ class Chart:
         return list(pairwise(self.points))
 
 
-def charts_of(suite: Suite) -> list[Chart]:
+def with_charts(suites: Sequence[Suite]) -> list[tuple[Suite, list[Chart]]]:
+    """One query reads what `history_of` gives for each."""
+    finished = Evaluation.objects.filter(purpose=Evaluation.Purpose.HISTORY, error="", finished_at__isnull=False)
+    latest = finished.exclude(passed=0, failed=0).defer("setup", "case_ids").order_by("-pk")[:MOST_POINTS]
+    prefetch_related_objects(suites, Prefetch("evaluations", latest, to_attr="history"))
+    return [(suite, charts_of(vars(suite)["history"][::-1])) for suite in suites]
+
+
+def charts_of(history: list[Evaluation]) -> list[Chart]:
     """The share that passed, then time, and cost where there was any. None before the first evaluation."""
-    history = list(history_of(suite).defer("setup", "case_ids")[:MOST_POINTS])[::-1]
     if not history:
         return []
 
@@ -43,7 +51,7 @@ def charts_of(suite: Suite) -> list[Chart]:
         def y(value: float) -> float:
             return round(100 - 100 * value / ceiling, 1)
 
-        places = [round(100 * (place + 0.5) / len(history), 1) for place in range(len(history))]
+        places = [round(100 * place / (len(history) - 1), 1) for place in range(len(history))] if history[1:] else [100]
         points = [
             Point(each, written(value.mean), x, y(value.mean), y(value.high), y(value.low))
             for each, value, x in zip(history, values, places, strict=True)

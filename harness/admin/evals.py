@@ -6,8 +6,8 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from harness.admin.charts import charts_of
-from harness.models import Case, Result
+from harness.admin.charts import with_charts
+from harness.models import Case, Result, Suite
 from harness.suites import cases
 from harness.suites.compositions import examples_for
 from harness.suites.evaluations import (
@@ -21,12 +21,15 @@ from harness.suites.evaluations import (
 from harness.suites.files import MOST_BYTES, cases_import
 from memory.console.entries import Entry, Section
 from memory.console.lists import DayField, FilterForm
+from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
 from memory.models import Role
 
 EVALS = Entry("Evals", "monitoring", Section.RESEARCH, Role.OPERATOR, order=61)
+name_rows(Suite, Suite.objects.visible_to)
+name_rows(Case, Case.objects.visible_to)
 
 
 class SuiteForm(FilterForm):
@@ -56,7 +59,7 @@ class EvalsPage(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         suites = cases.suite_list(self.actor).annotate(size=Count("cases"))
-        return super().get_context_data(suites=[(suite, charts_of(suite)) for suite in suites], **kwargs)
+        return super().get_context_data(suites=with_charts(list(suites)), **kwargs)
 
     def post(self, request: HttpRequest) -> HttpResponse:
         try:
@@ -77,7 +80,7 @@ class SuitePage(Page):
             title=f"Suite: {suite}",
             suite=suite,
             size=suite.cases.count(),
-            charts=charts_of(suite),
+            charts=with_charts([suite])[0][1],
             examples=examples_for(self.actor),
             is_busy=any(not each.finished_at for each in rows),
             **form.page_context(rows) | kwargs,

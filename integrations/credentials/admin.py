@@ -13,11 +13,13 @@ from integrations.credentials.models import ApiKey, Grant
 from integrations.credentials.oauth.consent import scope_choices
 from integrations.credentials.setups import setups
 from memory.console.entries import Entry, Section
+from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
 
 CONNECT = Entry("Connect", "power", Section.START, order=80)
+name_rows(ApiKey, ApiKey.objects.visible_to)
 
 
 def number(text: str) -> int:

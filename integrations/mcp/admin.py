@@ -9,6 +9,7 @@ from integrations.secrets import MASK
 from memory.access import Actor
 from memory.console.editors import Editor, several
 from memory.console.entries import Entry, Section, Vital
+from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
@@ -28,6 +29,7 @@ def integrations_in_use(actor: Actor) -> Vital:
 
 
 INTEGRATIONS = Entry("Integrations", "cable", Section.RESEARCH, Role.OPERATOR, order=34, health=integrations_in_use)
+name_rows(Integration, Integration.objects.visible_to)
 
 
 @console.page

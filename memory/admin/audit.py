@@ -1,6 +1,5 @@
 """The audit log. Entries hold ids, so names are looked up as they are shown, through the access filter."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import batched
 from typing import Any
@@ -8,16 +7,18 @@ from typing import Any
 from auditlog.models import LogEntry
 from django import forms
 from django.contrib.contenttypes.models import ContentType
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from memory.access import Actor, Door
 from memory.audit import audit, audit_entries
 from memory.console.entries import Entry, Section
 from memory.console.lists import DayField, FilterForm, download
+from memory.console.names import REFERRING, name_rows, rows_named
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.models import Channel, Document, Fact, Group, Person, Role, Workspace
+from memory.models import Channel, Document, Fact, Group, Person, Role
+from memory.templatetags.console import door as door_name
 
 COLUMNS = ["at", "person", "door", "event", "kind", "id", "details"]
 EXPORT_BATCH = 2000
@@ -26,7 +27,7 @@ EXPORT_BATCH = 2000
 class AuditFilter(FilterForm):
     event = forms.CharField(max_length=100, widget=forms.SearchInput({"placeholder": "such as forgotten"}))
     person = forms.CharField(max_length=200)
-    door = forms.ChoiceField(choices=[("", "Any"), *((door.value, door.value) for door in Door)])
+    door = forms.ChoiceField(label="Through", choices=[("", "Any"), *((each.value, door_name(each)) for each in Door)])
     since = DayField(label="From")
     until = DayField()
     target = forms.CharField(max_length=100, widget=forms.HiddenInput)
@@ -60,9 +61,7 @@ def described(actor: Actor, entries: Sequence[LogEntry]) -> list[dict[str, Any]]
             "kind": ContentType.objects.get_for_id(entry.content_type_id).name,
             "id": entry.object_pk,
             "details": "; ".join(
-                f"{name.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
-                for name, value in entry.additional_data["details"].items()
-                if value not in (None, "", []) and name != "amends"
+                f"{name.replace('_', ' ')}: {', '.join(map(str, values))}" for name, _, values in details_of(entry)
             ),
         }
         for entry in entries
@@ -75,24 +74,47 @@ def who(entry: LogEntry, people: dict[int, Person]) -> str:
     return people[person].name if person in people else "Someone"
 
 
-def with_targets(actor: Actor, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Adds the row that each entry is about, where it still exists and this auditor may read it."""
-    readable: list[QuerySet[Any]] = [
-        Fact.objects.within_reach_of(actor).filter(state__in=[Fact.State.ACTIVE, Fact.State.FORGOTTEN]).only("text"),
-        Document.objects.visible_to(actor),
-        Person.objects.visible_to(actor),
-        Channel.objects.visible_to(actor),
-        Group.objects.visible_to(actor),
-        Workspace.objects.filter(pk=actor.workspace.pk),
+def readable_facts(actor: Actor) -> QuerySet[Fact]:
+    return Fact.objects.within_reach_of(actor).filter(state__in=[Fact.State.ACTIVE, Fact.State.FORGOTTEN]).only("text")
+
+
+name_rows(Fact, readable_facts)
+name_rows(Document, Document.objects.visible_to)
+name_rows(Channel, Channel.objects.visible_to)
+name_rows(Person, Person.objects.visible_to, ("approvers.set", "people"))
+name_rows(Group, Group.objects.visible_to, ("approvers.set", "groups"), ("integration.saved", "groups"))
+
+
+def details_of(entry: LogEntry) -> list[tuple[str, str | None, list[Any]]]:
+    """Each with its name, the kind of row that it refers to if any, and its values."""
+    return [
+        (name, REFERRING.get((entry.additional_data["event"], name)), value if isinstance(value, list) else [value])
+        for name, value in entry.additional_data["details"].items()
+        if value not in (None, "", []) and name != "amends"
     ]
-    ids = defaultdict(list)
-    for row in rows:
-        ids[row["kind"]].append(row["id"])
-    targets: dict[tuple[str, str], Model] = {}
-    for each in readable:
-        kind = str(each.model._meta.verbose_name)
-        targets |= {(kind, str(target.pk)): target for target in each.filter(pk__in=ids[kind])}
-    return [row | {"target": targets.get((row["kind"], row["id"]))} for row in rows]
+
+
+def with_names(actor: Actor, entries: Sequence[LogEntry]) -> list[dict[str, Any]]:
+    """For the screen: the row that each entry is about, and names for the ids that an export keeps."""
+    rows, details = described(actor, entries), [details_of(entry) for entry in entries]
+    referred = [(kind, str(pk)) for each in details for _, kind, values in each if kind for pk in values]
+    named = rows_named(actor, [*((row["kind"], row["id"]) for row in rows), *referred])
+
+    def shown(kind: str | None, value: Any) -> str:
+        if kind:
+            return str(named.get((kind, str(value)), "(deleted or hidden)"))
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+    def line(name: str, kind: str | None, values: list[Any]) -> str:
+        label = name.removeprefix("is_").replace("_", " ").capitalize()
+        return f"{label}: {', '.join(shown(kind, value) for value in values)}"
+
+    return [
+        row | {"target": named.get((row["kind"], row["id"])), "details": " · ".join(line(*one) for one in each)}
+        for row, each in zip(rows, details, strict=True)
+    ]
 
 
 @console.page
@@ -102,7 +124,7 @@ class AuditPage(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         form = AuditFilter(self.request.GET, self.actor)
-        rows = with_targets(self.actor, described(self.actor, list(form.entries()[form.window()])))
+        rows = with_names(self.actor, list(form.entries()[form.window()]))
         return super().get_context_data(**form.page_context(rows))
 
     def post(self, request: HttpRequest) -> HttpResponse:

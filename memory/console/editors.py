@@ -32,9 +32,15 @@ def several(
 def channel_field(actor: Actor, otherwise: str, *, disabled: bool = False) -> forms.Field:
     channels = Channel.objects.visible_to(actor).exclude(slack_id=LIBRARY).order_by("name")
     choices = [("", otherwise), *((each.pk, f"#{each.name}") for each in channels)]
+    first = choices[1][0] if choices[1:] else None  # or a new row would overwrite the workspace's default
     return forms.TypedChoiceField(
-        label="Channel", choices=choices, coerce=int, empty_value=None, required=False, disabled=disabled
+        label="Channel", choices=choices, initial=first, coerce=int, empty_value=None, required=False, disabled=disabled
     )
+
+
+def name_field() -> forms.Field:
+    hint = "Letters, digits, hyphens and underscores, with no spaces."
+    return forms.SlugField(max_length=60, help_text=hint, error_messages={"invalid": hint})
 
 
 class Editor(Page):
@@ -46,6 +52,8 @@ class Editor(Page):
     noun: ClassVar[str]
     test_hint: ClassVar[str] = ""
     """Empty where there is no test."""
+    test_asks: ClassVar[bool] = True
+    """Whether the test takes a question."""
 
     def fields(self) -> dict[str, forms.Field]:
         raise NotImplementedError
@@ -70,7 +78,7 @@ class Editor(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         is_new = not self.kwargs["pk"]
-        title = f"New {self.noun}" if is_new else self.noun.capitalize()
+        title = f"{'New' if is_new else 'Edit'} {self.noun}"
         return super().get_context_data(
             form=self.form(), title=title, is_new=is_new, back=reverse(f"admin:{self.back}"), **kwargs
         )

@@ -116,8 +116,11 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
         context: dict[str, Any] = super().each_context(request)
         if actor := signed_in_actor(request):
             screens = self.screens(actor)
-            here = max((each.url for each in screens if request.path.startswith(each.url)), key=len, default=None)
-            context |= {"actor": actor, "screens": screens, "current_screen": here}
+            around = [each for each in screens if request.path.startswith(each.url)]
+            here = max(around, key=lambda each: len(each.url), default=None)
+            if here and here.url not in (request.path, reverse("admin:index")):
+                vars(request)["screen_above"] = here  # the theme gives its header nothing but the request
+            context |= {"actor": actor, "screens": screens, "current_screen": here and here.url}
             context |= {"site_subheader": actor.workspace.name, "people_held": people_held(request)}
         return context
 

@@ -1,9 +1,14 @@
+import json
+import unicodedata
 from datetime import datetime
+from decimal import Decimal
+from typing import Any
 
 from django import template
 from django.utils import dateformat, timezone
 
 from memory.models import Fact
+from memory.models.documents import LIBRARY
 from memory.models.scoped import Scoped
 
 register = template.Library()
@@ -33,8 +38,42 @@ def shown_value(fact: Fact) -> str:
 @register.filter
 def audience(row: Scoped) -> str:
     if row.channel:
-        return str(row.channel)
+        return "the workspace" if row.channel.slack_id == LIBRARY else str(row.channel)
     return "personal" if row.private_to_id else "a group" if row.group_id else "the workspace"
+
+
+@register.filter
+def duration(ms: float | None) -> str:
+    return "" if ms is None else f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:,.1f} s"
+
+
+@register.filter
+def dollars(amount: float | Decimal | None) -> str:
+    """One question can cost a fraction of a cent."""
+    return "$0" if not amount else f"${amount:.4f}" if amount < 1 else f"${amount:,.2f}"
+
+
+@register.filter
+def door(name: str) -> str:
+    return {"cli": "Command line", "rest": "REST", "mcp": "MCP"}.get(name) or name.capitalize()
+
+
+@register.filter
+def composition(key: str) -> str:
+    """A route's name opens the key of a composition that has no agents."""
+    return key.replace("high_consequence", "approval gate", 1) if key.startswith("high_consequence") else key
+
+
+@register.filter
+def arguments(given: dict[str, Any]) -> list[tuple[str, str]]:
+    """An action's arguments, with characters that are unseen, or that reorder text, spelled out."""
+
+    def shown(value: Any) -> str:
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        is_unseen = (each != "\n" and unicodedata.category(each) in ("Cc", "Cf") for each in text)
+        return "".join(json.dumps(each)[1:-1] if unseen else each for each, unseen in zip(text, is_unseen, strict=True))
+
+    return [(shown(name), shown(value)) for name, value in given.items()]
 
 
 @register.filter

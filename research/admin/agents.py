@@ -5,23 +5,57 @@ from typing import Any
 from django import forms
 
 from integrations.llm.endpoints import default_endpoint, endpoint_list
-from memory.console.editors import Editor, several
-from memory.console.entries import Entry, Section
+from integrations.llm.limits import seconds_at_rest
+from memory.access import Actor
+from memory.console.editors import Editor, name_field, several
+from memory.console.entries import Entry, Section, Vital
+from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.models import Role
 from research.agents import editing
 from research.agents.composition import Composition
 from research.agents.trying import try_out
-from research.models import Team, ToolName
+from research.models import Agent, Team, ToolName
 
-AGENTS = Entry("Agents", "smart_toy", Section.RESEARCH, Role.OPERATOR, order=31)
+TOOLS: dict[str, str] = {
+    ToolName.SEARCH_MEMORY: "Search memory",
+    ToolName.REMEMBER_FACT: "Remember a fact",
+    ToolName.GET_MCP_ARTIFACT: "Call an integration",
+    ToolName.SEARCH_INTERNET: "Search the web",
+    ToolName.FETCH_URL: "Read a web page",
+}
+
+
+def agents_ready(actor: Actor) -> Vital:
+    """An agent can answer while it has a model that is not resting after failures."""
+    default = default_endpoint(actor.workspace)
+    agents = Agent.objects.visible_to(actor).select_related("endpoint__workspace")
+    if not (default or any(each.endpoint for each in agents)) or not actor.workspace.policy.language_models:
+        return Vital("unused", "No model to run on")
+    seated = [(each, model) for each in agents if (model := each.endpoint or default)]
+    resting = {name for name, model in {model.name: model for _, model in seated}.items() if seconds_at_rest(model)}
+    if stuck := [each.name for each, model in seated if model.name in resting]:
+        return Vital("bad", f"Model failing: {', '.join(stuck)}")
+    return Vital("good", f"{len(seated)} ready") if seated else Vital("unused", "None in use")
+
+
+AGENTS = Entry("Agents", "smart_toy", Section.RESEARCH, Role.OPERATOR, order=31, health=agents_ready)
 TEAMS = Entry("Teams", "groups", Section.RESEARCH, Role.OPERATOR, order=32)
 MODES = (
     "Router: one specialist answers. Council: all answer, cross-examine, and a verdict keeps any dissent. "
     "Auto: whichever of those has the best record for the kind of question."
 )
 TRIAL = "It answers from public text, as in a public channel. Nothing is saved or done."
+
+# Runs show these names to every member, so an auditor need not be an operator.
+name_rows(
+    Agent,
+    lambda actor: Agent.objects.filter(workspace=actor.workspace),
+    ("team.saved", "members"),
+    ("routing.set", "agent"),
+)
+name_rows(Team, lambda actor: Team.objects.filter(workspace=actor.workspace), ("routing.set", "team"))
 
 
 @console.page
@@ -30,7 +64,8 @@ class AgentsPage(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         model = default_endpoint(self.actor.workspace)
-        return super().get_context_data(agents=editing.agent_list(self.actor), default_model=model and model.label)
+        agents = [(each, [TOOLS.get(tool, tool) for tool in each.tools]) for each in editing.agent_list(self.actor)]
+        return super().get_context_data(agents=agents, default_model=model and model.label)
 
 
 @console.page
@@ -47,14 +82,15 @@ class AgentPage(Editor):
 
     def fields(self) -> dict[str, forms.Field]:
         models = [("", "The default"), *((each.pk, each.name) for each in endpoint_list(self.actor))]
+        tools = [(name, f"{TOOLS.get(name, name)} ({name})") for name in ToolName.values]
         return {
-            "name": forms.CharField(max_length=60),
+            "name": name_field(),
             "specialty": forms.CharField(required=False, help_text="What it is good at. A router chooses by this."),
             "prompt": forms.CharField(label="System prompt", widget=forms.Textarea({"rows": 6})),
             "endpoint_id": forms.TypedChoiceField(
                 label="Model", choices=models, coerce=int, empty_value=None, required=False
             ),
-            "tools": several("Tools", ToolName.choices, str, "A tool that is not set up is not offered."),
+            "tools": several("Tools", tools, str, "A tool that is not set up is not offered."),
         }
 
     def stored(self, pk: int) -> dict[str, Any]:
@@ -78,7 +114,7 @@ class TeamPage(Editor):
     def fields(self) -> dict[str, forms.Field]:
         agents = [(each.pk, each.name) for each in editing.agent_list(self.actor)]
         return {
-            "name": forms.CharField(max_length=60),
+            "name": name_field(),
             "mode": forms.ChoiceField(choices=Team.Mode.choices, help_text=MODES),
             "member_ids": several("Members", agents),
             "lead_id": forms.TypedChoiceField(

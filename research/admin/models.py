@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Avg, Count, F, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -14,11 +15,14 @@ from integrations.llm.probing import probe
 from integrations.llm.wire import ModelFailed
 from integrations.secrets import MASK
 from memory.access import Actor
+from memory.console.editors import Editor, name_field
 from memory.console.entries import Entry, Section, Vital
+from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.errors import InvalidInput, NotFound
+from memory.errors import NotFound
 from memory.models import Role
+from research.models.agents import operated_by
 
 LATEST_FAILURES = 5
 
@@ -30,20 +34,7 @@ def model_in_use(actor: Actor) -> Vital:
 
 
 MODELS = Entry("Models", "memory", Section.RESEARCH, Role.OPERATOR, order=30, health=model_in_use)
-
-
-class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
-    key = forms.CharField(
-        label="API key",
-        required=False,
-        max_length=1000,
-        widget=forms.PasswordInput({"autocomplete": "off"}),
-        help_text="Stored encrypted, and never shown. Leave it empty to keep the stored one.",
-    )
-
-    class Meta:
-        model = Endpoint
-        fields = endpoints.FIELDS
+name_rows(Endpoint, lambda actor: Endpoint.objects.filter(operated_by(actor)), ("agent.saved", "endpoint"))
 
 
 @console.page
@@ -84,32 +75,42 @@ class ModelsPage(Page):
 
 
 @console.page
-class EndpointPage(Page):
-    """Endpoint 0 is a new one."""
-
-    route, name, template_name, listed = "models/<int:pk>/", "model", "console/model.html", False
+class EndpointPage(Editor):
+    route, name, back, noun = "models/<int:pk>/", "model", "models", "endpoint"
     entry = Entry("Model endpoint", MODELS.icon, MODELS.section, Role.SUPERUSER)
+    test_hint, test_asks = "Asks the model for one word, with none of the workspace's text. Nothing is saved.", False
 
-    def form(self) -> EndpointForm:
-        pk = self.kwargs["pk"]
-        return EndpointForm(
-            self.request.POST or None, instance=endpoints.endpoint_get(self.actor, pk) if pk else None, label_suffix=""
+    def fields(self) -> dict[str, forms.Field]:
+        own = forms.fields_for_model(Endpoint, endpoints.FIELDS, labels={"reads_private": "May read private text"})
+        key = forms.CharField(
+            label="API key",
+            required=False,
+            max_length=1000,
+            widget=forms.PasswordInput({"autocomplete": "off"}),
+            help_text="Stored encrypted, and never shown. Leave it empty to keep the stored one.",
         )
+        address = {name: own.pop(name) for name in ("name", "provider", "base_url", "model")}
+        return address | {"name": name_field(), "key": key} | own
 
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(form=self.form(), is_new=not self.kwargs["pk"])
+    def stored(self, pk: int) -> dict[str, Any]:
+        return vars(endpoints.endpoint_get(self.actor, pk)) if pk else {}
 
-    def post(self, request: HttpRequest, pk: int) -> HttpResponse:
-        if "delete" in request.POST:
-            endpoints.endpoint_delete(actor=self.actor, endpoint_id=pk)
-            return redirect("admin:models")
+    def saved(self, pk: int, values: dict[str, Any]) -> Endpoint:
+        key = values.pop("key") or MASK
+        return endpoints.endpoint_save(actor=self.actor, endpoint_id=pk, api_key=key, **values)
+
+    def save(self, pk: int, values: dict[str, Any]) -> None:
+        self.saved(pk, values)
+
+    def remove(self, pk: int) -> None:
+        endpoints.endpoint_delete(actor=self.actor, endpoint_id=pk)
+
+    def test(self, pk: int, values: dict[str, Any], question: str) -> dict[str, Any]:
+        with transaction.atomic():  # the draft passes every check of a save, and is not kept
+            draft = self.saved(pk, values)
+            transaction.set_rollback(True)
+        draft.name += " (test)"  # so that its failures do not rest the stored endpoint
         try:
-            if not (form := self.form()).is_valid():
-                name, errors = next(iter(form.errors.items()))
-                raise InvalidInput(f"{name.replace('_', ' ').capitalize()}: {errors[0]}")
-            key = form.cleaned_data.pop("key") or MASK
-            endpoints.endpoint_save(actor=self.actor, endpoint_id=pk, api_key=key, **form.cleaned_data)
-        except InvalidInput as problem:
-            return self.retry(problem)
-        messages.success(request, "Saved. Test it to be sure.")
-        return redirect("admin:models")
+            return {"probe": {"ok": True, "output": probe(draft)}}
+        except ModelFailed as error:
+            return {"probe": {"ok": False, "notices": [str(error)]}}

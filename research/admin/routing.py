@@ -5,6 +5,7 @@ from django import forms
 from memory.console.editors import Editor, channel_field
 from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
+from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
@@ -14,6 +15,7 @@ from research.agents.trying import destination_of
 from research.models import Routing
 
 ROUTING = Entry("Routing", "alt_route", Section.RESEARCH, Role.OPERATOR, order=33)
+name_rows(Routing, lambda actor: Routing.objects.visible_to(actor).select_related("channel"))
 
 
 @console.page
@@ -31,7 +33,7 @@ class RoutingPage(Page):
 
 @console.page
 class RoutePage(Editor):
-    route, name, entry, back, noun = "routing/<int:pk>/", "route", ROUTING, "routing", "routing"
+    route, name, entry, back, noun = "routing/<int:pk>/", "route", ROUTING, "routing", "route"
 
     def row(self, pk: int) -> Routing:
         if routing := editing.routing_list(self.actor).filter(pk=pk).first():

@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 
 from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
+from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import NotFound
@@ -18,6 +19,7 @@ from research.runs.rating import run_rate
 from research.runs.statistics import retrievals_saved
 
 RUNS = Entry("Runs", "history", Section.RESEARCH, order=10)
+name_rows(Run, lambda actor: Run.objects.visible_to(actor).only("question"))
 ANY = [("", "Any")]
 
 

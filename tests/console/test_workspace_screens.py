@@ -4,14 +4,18 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from django_celery_beat.models import PeriodicTask
 
+from integrations.llm.limits import seconds_at_rest
+from integrations.llm.models import Endpoint
 from lore_project.demo.sample import write_export
 from lore_project.serving.schedules import create_missing_schedules
 from lore_project.uploads import upload_path
 from memory.facts.stating import fact_dispute
 from memory.jobs import run_due_jobs
 from memory.models import Group, Job, Workspace
+from research.agents.editing import agent_list
 from tests.cast import actor
 from tests.console.helpers import browser, screens, stated
+from tests.scripted import Fails, ScriptedModel
 
 SCRIPT = "<script>alert(1)</script>"
 ROLE_SCREENS = {"Audit": "auditor", "Failed work": "operator", "Sources": "operator", "Settings": "operator"}
@@ -168,5 +172,33 @@ def test_documents_are_uploaded_for_their_audience_and_a_bad_one_is_named(cast):
 def test_the_overview_tells_only_an_operator_what_is_down(cast):
     vitals = browser(cast.operator).get("/console/").context["vitals"]
     tones = {screen.entry.title: vital.tone for screen, vital in vitals}
-    assert (tones["Health"], tones["Slack"], tones["Models"]) == ("bad", "unused", "unused")
+    assert (tones["Health"], tones["Slack"], tones["Models"], tones["Agents"]) == ("bad", *["unused"] * 3)
     assert "Stopped" not in browser(cast.reviewer).get("/console/").text
+
+
+def test_an_endpoint_is_tested_before_it_is_saved(cast, settings):
+    with ScriptedModel(settings) as model:
+        client = browser(cast.superuser)
+        form = {"name": "local", "provider": "openai_compat", "base_url": model.url, "model": "tiny", "key": "sesame"}
+        form |= {"input_price": 0, "output_price": 0, "is_default": "on"}
+        page = client.post("/console/models/0/", form | {"test": "1"})
+        assert "tiny answered in" in page.text
+        assert "sesame" not in page.text
+        assert not Endpoint.objects.exists()
+
+        client.post("/console/models/0/", form)
+        stored = Endpoint.objects.get()
+        url, kept_key = f"/console/models/{stored.pk}/", form | {"key": "", "test": "1"}
+        assert "enter the API key again" in client.post(url, kept_key | {"base_url": f"{model.url}/other"}).text
+        model.will(Fails(401))
+        assert "refused the API key" in client.post(url, kept_key).text
+        assert not seconds_at_rest(stored)
+
+        ready = f"{len(agent_list(actor(cast.superuser)))} ready"
+        assert ready in client.get("/console/").text
+
+
+def test_a_page_below_a_screen_links_back_to_it(cast):
+    client = browser(cast.operator)
+    assert '<a href="/console/agents/">Agents</a>' in client.get("/console/agents/0/").text
+    assert '<a href="/console/agents/">Agents</a>' not in client.get("/console/agents/").text
