@@ -7,25 +7,49 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from approvals import approvers
-from approvals.gate import approval_decide, approval_get, approval_list, waiting_for
-from approvals.models import ApproverRule
+from approvals.gate import approval_decide, approval_get, approval_list
+from approvals.models import Approval, ApproverRule
 from approvals.showing import Shown, summary_of
+from memory.access import Actor
 from memory.console.editors import Editor, channel_field, several
 from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
+from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
 from memory.models import Group, Person, Role
 
+MOST_CARDS = 3
+
+
+def to_decide(actor: Actor) -> list[Approval]:
+    """What `gate.waiting_for` gives. Every page counts it, so requests that the rules treat alike share one check."""
+    pending = Approval.objects.open().filter(workspace=actor.workspace)
+    if not pending.exists():
+        return []
+    ruled = set(ApproverRule.objects.filter(workspace=actor.workspace).values_list("channel", flat=True))
+    verdicts: dict[tuple[int | None, bool], bool] = {}
+
+    def may_approve(approval: Approval) -> bool:
+        is_apart = approval.channel_id in ruled or (approval.channel and approval.channel.is_private)
+        case = (approval.channel_id if is_apart else None, approval.asker == actor.person)
+        if case not in verdicts:
+            verdicts[case] = approvers.may_approve(actor.person, approval)
+        return verdicts[case]
+
+    return list(filter(may_approve, approval_list(actor).filter(pk__in=pending)))
+
+
 APPROVALS = Entry(
     "Approvals",
     "approval",
     Section.REVIEW,
-    waiting=lambda actor: len(waiting_for(actor)),
+    waiting=lambda actor: len(to_decide(actor)),
     order=0,
     progress=lambda actor: list(approval_list(actor).values_list("pk", "status")[:20]),
 )
+name_rows(Approval, Approval.objects.visible_to)
 
 
 @console.page
@@ -33,10 +57,12 @@ class ApprovalsPage(Page):
     route, name, template_name, entry = "approvals/", "approvals", "console/approvals.html", APPROVALS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        form, waiting = FilterForm(self.request.GET, self.actor), waiting_for(self.actor)
-        others = approval_list(self.actor).exclude(pk__in=[each.pk for each in waiting])
+        form, waiting = FilterForm(self.request.GET, self.actor), to_decide(self.actor)
+        oldest = waiting[::-1][:MOST_CARDS]
+        others = approval_list(self.actor).exclude(pk__in=[each.pk for each in oldest])
         return super().get_context_data(
-            waiting=[Shown.to(self.actor, each) for each in reversed(waiting)],
+            waiting=[Shown.to(self.actor, each) for each in oldest],
+            more=len(waiting) - len(oldest),
             rules=approvers.rule_list(self.actor) if self.actor.has_role(Role.OPERATOR) else [],
             **form.page_context(list(others[form.window()])),
         )
@@ -49,7 +75,7 @@ class ApprovalPage(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(
-            shown=Shown.to(self.actor, approval_get(self.actor, kwargs["pk"])), title="Approval"
+            shown=Shown.to(self.actor, approval_get(self.actor, kwargs["pk"])), title="Request"
         )
 
     def post(self, request: HttpRequest, pk: UUID) -> HttpResponse:

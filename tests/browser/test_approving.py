@@ -31,7 +31,7 @@ def test_add_an_integration_and_approve_an_action(visit, tickets):
     expect(asker.get_by_role("button", name="Approve")).to_have_count(0)
 
     operator.get_by_role("link", name="Approvals 1 waiting").click()  # the count arrives by a live update
-    expect(operator.locator("pre")).to_contain_text('"query": "Deploy billing to production"')
+    expect(operator.get_by_role("definition")).to_have_text("Deploy billing to production")
     assert tickets.calls == []
     operator.get_by_role("button", name="Approve").click()
     for page in (operator, asker):

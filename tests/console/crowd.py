@@ -1,15 +1,20 @@
 """Rows for every list of the console, made without any model."""
 
+from datetime import timedelta
 from uuid import uuid4
 
 from django.utils import timezone
 
+from approvals.models import Approval
+from harness.models import Evaluation, Suite
 from integrations.credentials.models import ApiKey
 from memory.access import Actor
 from memory.audit import audit_each
 from memory.models import Channel, Document, Fact, Group, Job, Link, Person
-from research.models import Run
-from slackbot.models import Gap
+from research.models import GlossaryEntry, Run
+from slackbot.models import Gap, Presence
+
+MOST_SUITES = 20
 
 
 def add_to_every_list(cast, count):
@@ -45,3 +50,10 @@ def add_to_every_list(cast, count):
     add(Document, lambda key, person, channel: {"author": person, "channel": channel, "pages": 1, "at": now})
     add(Job, lambda key, person, channel: here | {"kind": "memory.decay", "key": key, "status": "parked"})
     add(ApiKey, lambda key, person, channel: {"person": person, "digest": key, "scopes": ["read"]})
+    add(GlossaryEntry, lambda key, person, channel: here | {"term": key, "meaning": key, "author": person})
+    add(Presence, lambda key, person, channel: {"channel": channel})
+    request = here | {"request": "Deploy billing", "expires_at": now + timedelta(days=1)}
+    add(Approval, lambda key, person, channel: request | {"asker": person, "channel": channel})
+    suites = Suite.objects.bulk_create(Suite(name=key, **here) for key in keys[:MOST_SUITES])
+    passed = here | {"purpose": "history", "setup": {}, "case_ids": [], "finished_at": now, "passed": 1}
+    Evaluation.objects.bulk_create(Evaluation(suite=suite, **passed) for suite in suites)
