@@ -16,6 +16,7 @@ from memory.console.models import ConsoleAdmin
 from memory.console.session import actor_of
 from memory.console.site import console
 from memory.models import Channel, Group, Person, Role, TermCount
+from memory.models.documents import LIBRARY
 from memory.people import channel_configure, group_save, person_set_roles
 
 MOST_NAMES = 200
@@ -37,7 +38,7 @@ class ChannelAdmin(ConsoleAdmin):
     entry = Entry("Channels", "tag", Section.WORKSPACE, order=10)
     editor_role = Role.OPERATOR
     empty_text = "The channels that you may read appear here, once an export is imported or Slack is connected."
-    list_display = ["title", "audience", "member_count", "message_count", "facts", "captures", "slack_only"]
+    list_display = ["title", "audience", "member_count", "message_count", "facts", "capture", "reach"]
     list_filter = ["is_private", "is_archived", "captures", "slack_only"]
     search_fields = ["name"]
     ordering = ["name"]
@@ -54,7 +55,11 @@ class ChannelAdmin(ConsoleAdmin):
 
     @admin.display(description="Audience", ordering="is_private")
     def audience(self, channel: Channel) -> str:
-        notes = {"shared": channel.is_shared, "archived": channel.is_archived}
+        notes = {
+            "shared": channel.is_shared,
+            "archived": channel.is_archived,
+            "uploaded documents": channel.slack_id == LIBRARY,
+        }
         return ", ".join(["Private" if channel.is_private else "Public", *filter(notes.get, notes)])
 
     @admin.display(description="Members", ordering="people")
@@ -64,6 +69,14 @@ class ChannelAdmin(ConsoleAdmin):
     @admin.display(description="Messages", ordering="stored")
     def message_count(self, channel: Any) -> str:
         return f"{channel.stored or 0:,}"
+
+    @admin.display(description="Capture", ordering="captures")
+    def capture(self, channel: Channel) -> str:
+        return "On" if channel.captures else "Off"
+
+    @admin.display(description="Slack only", ordering="slack_only")
+    def reach(self, channel: Channel) -> str:
+        return "Yes" if channel.slack_only else "No"
 
     def facts(self, channel: Channel) -> str:
         url = reverse("admin:memory_fact_changelist", query={"channel": channel.pk})

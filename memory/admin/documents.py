@@ -57,6 +57,7 @@ class DocumentPage(Page):
         if (document := Document.objects.visible_to(self.actor).filter(pk=kwargs["pk"]).first()) is None:
             raise NotFound("There is no such document.")
         return super().get_context_data(
+            title="Document",
             document=document,
             passages=document.passages.visible_to(self.actor).order_by("at").values("page", "text"),
             may_delete=may_delete(self.actor, document),

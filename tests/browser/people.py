@@ -2,9 +2,11 @@
 
 import json
 
+from integrations.credentials.keys import key_create
 from lore_project.demo.loading import load_sample
 from memory.access import Actor, Door
 from memory.facts.stating import fact_dispute, fact_remember
+from memory.guidance.entries import Draft, entry_create
 from memory.ingest.messages import IncomingMessage, messages_store
 from memory.models import Workspace
 from memory.people import person_find, person_set_roles
@@ -23,6 +25,9 @@ def prepare():
     )
     fact_remember(actor=sam, text="The office opens at 9am.")
     fact_dispute(actor=jonas, fact_id=fact_remember(actor=sam, text=MARKUP).fact.pk, value=f"No: {MARKUP}")
+    maya = Actor.of(person_find(sprout, "maya"), Door.CLI)
+    entry_create(actor=maya, draft=Draft("Quiet hours", "Page nobody between midnight and six.", tags=["operations"]))
+    key_create(actor=maya, person=maya.person, name="Laptop", scopes=["read", "propose"], days=30)
     empty = Workspace.objects.create(slug="newco", name="Newco")
     owner = empty.people.create(slack_id="UOLGA", handle="olga", name="Olga Berg", roles=["superuser"])
     people = [*sprout.people.all(), owner]

@@ -25,8 +25,9 @@ def test_every_screen_opens_for_each_role(visit, handle):
 
 def test_every_screen_fits_a_phone(visit):
     page = visit("maya", **PHONE)
-    for path in screen_links(page):
-        page.goto(path)
+    forms = ["memory/person/1/change", "memory/fact/add", "guidance/new", "agents/0", "models/0", "integrations/0"]
+    for path in [*screen_links(page), *(f"/console/{form}/" for form in forms)]:
+        assert page.goto(path).status == 200, path
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
     expect(page.locator(".lore-screens")).to_be_hidden()
     page.locator("#main").get_by_role("button", name="Show or hide the screens").press("Enter")
