@@ -14,6 +14,7 @@ from harness.proposals.deciding import proposal_accept, proposal_get, proposal_l
 from harness.proposals.describing import described, worsened
 from harness.proposals.findings import finding_list, improvement_seek
 from harness.record import scored_runs, track_record
+from harness.setups import current_setup
 from integrations.llm.endpoints import known_endpoints
 from memory.access import Actor
 from memory.console.entries import Entry, Section, Vital
@@ -32,7 +33,9 @@ DECISIONS = {
 
 
 def count_open(actor: Actor) -> int:
-    return Proposal.objects.visible_to(actor).filter(status=Proposal.Status.OPEN).count()
+    """Not those made on an earlier set-up, which are about to be withdrawn."""
+    proposals = Proposal.objects.visible_to(actor).filter(status=Proposal.Status.OPEN)
+    return proposals.filter(finding__setup=current_setup(actor.workspace)).count() if proposals.exists() else 0
 
 
 def health(actor: Actor) -> Vital:
@@ -42,7 +45,7 @@ def health(actor: Actor) -> Vital:
         return Vital("warn", drop.evidence)
     mean = scored_runs(actor.workspace).filter(asked_at__gt=since).aggregate(mean=Avg("judgement__score"))["mean"]
     if mean is None:
-        return Vital("unused", "No answer was scored this week")
+        return Vital("unused", "No scores this week")
     return Vital("good" if mean >= 5 else "warn", f"This week's answers score {mean:.1f} of 10")
 
 

@@ -29,7 +29,7 @@ def rows_named(actor: Actor, references: Iterable[Reference]) -> dict[Reference,
     ids = defaultdict(set)
     for kind, pk in references:
         ids[kind].add(pk)
-    found = {}
+    found: dict[Reference, Model] = {}
     for kind in ids.keys() & READERS.keys():
         column = "slack_id" if kind == SLACK_ID else "pk"
         rows = READERS[kind](actor).filter(**{f"{column}__in": ids[kind]})
