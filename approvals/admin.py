@@ -23,22 +23,24 @@ from memory.models import Group, Person, Role
 MOST_CARDS = 3
 
 
-def to_decide(actor: Actor) -> list[Approval]:
-    """What `gate.waiting_for` gives. Every page counts it, so requests that the rules treat alike share one check."""
+def to_decide(actor: Actor) -> list[UUID]:
+    """The ids of `gate.waiting_for`. Every page counts them, so requests that the rules treat alike share a check."""
     pending = Approval.objects.open().filter(workspace=actor.workspace)
     if not pending.exists():
         return []
     ruled = set(ApproverRule.objects.filter(workspace=actor.workspace).values_list("channel", flat=True))
-    verdicts: dict[tuple[int | None, bool], bool] = {}
-
-    def may_approve(approval: Approval) -> bool:
-        is_apart = approval.channel_id in ruled or (approval.channel and approval.channel.is_private)
-        case = (approval.channel_id if is_apart else None, approval.asker == actor.person)
-        if case not in verdicts:
-            verdicts[case] = approvers.may_approve(actor.person, approval)
-        return verdicts[case]
-
-    return list(filter(may_approve, approval_list(actor).filter(pk__in=pending)))
+    rows = approval_list(actor).filter(pk__in=pending).values_list("pk", "channel", "channel__is_private", "asker")
+    cases = {
+        pk: (channel if is_private or channel in ruled else None, asker == actor.require_person().pk)
+        for pk, channel, is_private, asker in rows
+    }
+    examples = pending.filter(pk__in={case: pk for pk, case in cases.items()}.values())
+    allowed = {
+        cases[each.pk]
+        for each in examples.select_related("workspace", "channel")
+        if approvers.may_approve(actor.person, each)
+    }
+    return [pk for pk, case in cases.items() if case in allowed]
 
 
 APPROVALS = Entry(
@@ -58,13 +60,12 @@ class ApprovalsPage(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         form, waiting = FilterForm(self.request.GET, self.actor), to_decide(self.actor)
-        oldest = waiting[::-1][:MOST_CARDS]
-        others = approval_list(self.actor).exclude(pk__in=[each.pk for each in oldest])
+        approvals, oldest = approval_list(self.actor), waiting[-MOST_CARDS:]
         return super().get_context_data(
-            waiting=[Shown.to(self.actor, each) for each in oldest],
+            waiting=[Shown.to(self.actor, each) for each in approvals.filter(pk__in=oldest).reverse()],
             more=len(waiting) - len(oldest),
             rules=approvers.rule_list(self.actor) if self.actor.has_role(Role.OPERATOR) else [],
-            **form.page_context(list(others[form.window()])),
+            **form.page_context(list(approvals.exclude(pk__in=oldest)[form.window()])),
         )
 
 

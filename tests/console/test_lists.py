@@ -54,7 +54,7 @@ def test_the_approval_badge_agrees_with_the_gate(cast):
         for asker in (cast.member, cast.operator, cast.chief):
             Approval.objects.create(channel=channel, asker=asker, private_to=None if channel else asker, **common)
     for person in (cast.member, cast.insider, cast.operator, cast.superuser, cast.guest, cast.stranger):
-        assert to_decide(actor(person)) == waiting_for(actor(person))
+        assert to_decide(actor(person)) == [each.pk for each in waiting_for(actor(person))]
     page = browser(cast.operator).get("/console/approvals/")
     assert (len(page.context["waiting"]), page.context["more"]) == (3, 1)
 
