@@ -98,5 +98,7 @@ document.addEventListener("DOMContentLoaded", () => {
     Object.assign(toggle, { tabIndex: 0, role: "button", ariaLabel: "Show or hide the screens" });
     toggle.addEventListener("keydown", ({ key }) => ["Enter", " "].includes(key) && toggle.click());
   }
+  // The sidebar is taller than a laptop's screen.
+  document.querySelector(".lore-screens [aria-current]")?.scrollIntoView({ block: "nearest" });
   if (document.querySelector(".lore-sidebar")) listen();
 });
