@@ -7,25 +7,51 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from approvals import approvers
-from approvals.gate import approval_decide, approval_get, approval_list, waiting_for
-from approvals.models import ApproverRule
+from approvals.gate import approval_decide, approval_get, approval_list
+from approvals.models import Approval, ApproverRule
 from approvals.showing import Shown, summary_of
+from memory.access import Actor
 from memory.console.editors import Editor, channel_field, several
 from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
+from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
 from memory.models import Group, Person, Role
 
+MOST_CARDS = 3
+
+
+def to_decide(actor: Actor) -> list[UUID]:
+    """The ids of `gate.waiting_for`. Every page counts them, so requests that the rules treat alike share a check."""
+    pending = Approval.objects.open().filter(workspace=actor.workspace)
+    if not pending.exists():
+        return []
+    ruled = set(ApproverRule.objects.filter(workspace=actor.workspace).values_list("channel", flat=True))
+    rows = approval_list(actor).filter(pk__in=pending).values_list("pk", "channel", "channel__is_private", "asker")
+    cases = {
+        pk: (channel if is_private or channel in ruled else None, asker == actor.require_person().pk)
+        for pk, channel, is_private, asker in rows
+    }
+    examples = pending.filter(pk__in={case: pk for pk, case in cases.items()}.values())
+    allowed = {
+        cases[each.pk]
+        for each in examples.select_related("workspace", "channel")
+        if approvers.may_approve(actor.person, each)
+    }
+    return [pk for pk, case in cases.items() if case in allowed]
+
+
 APPROVALS = Entry(
     "Approvals",
     "approval",
     Section.REVIEW,
-    waiting=lambda actor: len(waiting_for(actor)),
+    waiting=lambda actor: len(to_decide(actor)),
     order=0,
     progress=lambda actor: list(approval_list(actor).values_list("pk", "status")[:20]),
 )
+name_rows(Approval, Approval.objects.visible_to)
 
 
 @console.page
@@ -33,12 +59,13 @@ class ApprovalsPage(Page):
     route, name, template_name, entry = "approvals/", "approvals", "console/approvals.html", APPROVALS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        form, waiting = FilterForm(self.request.GET, self.actor), waiting_for(self.actor)
-        others = approval_list(self.actor).exclude(pk__in=[each.pk for each in waiting])
+        form, waiting = FilterForm(self.request.GET, self.actor), to_decide(self.actor)
+        approvals, oldest = approval_list(self.actor), waiting[-MOST_CARDS:]
         return super().get_context_data(
-            waiting=[Shown.to(self.actor, each) for each in reversed(waiting)],
+            waiting=[Shown.to(self.actor, each) for each in approvals.filter(pk__in=oldest).reverse()],
+            more=len(waiting) - len(oldest),
             rules=approvers.rule_list(self.actor) if self.actor.has_role(Role.OPERATOR) else [],
-            **form.page_context(list(others[form.window()])),
+            **form.page_context(list(approvals.exclude(pk__in=oldest)[form.window()])),
         )
 
 
@@ -49,7 +76,7 @@ class ApprovalPage(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(
-            shown=Shown.to(self.actor, approval_get(self.actor, kwargs["pk"])), title="Approval"
+            shown=Shown.to(self.actor, approval_get(self.actor, kwargs["pk"])), title="Request"
         )
 
     def post(self, request: HttpRequest, pk: UUID) -> HttpResponse:
