@@ -14,7 +14,7 @@ from memory.access import Actor
 from memory.jobs import job_add
 from memory.models import Fact
 from memory.signals import erasing, vouched
-from research.models import Run
+from research.models import Route, Run
 from research.runs.rating import rated
 from research.runs.recording import recorded, take_turn
 
@@ -25,7 +25,7 @@ KEEP_VERDICT = "harness.keep_verdict"
 @receiver(recorded)
 def schedule_judging(*, run: Run, **_: Any) -> None:
     """The sweep finds the job within seconds, so the asker does not wait for the broker."""
-    if run.outcome != Run.Outcome.STOPPED:
+    if run.outcome != Run.Outcome.STOPPED and run.route != Route.HIGH_CONSEQUENCE:  # a request to act has no answer
         job_add(workspace=run.workspace, kind=JUDGE, key=str(run.pk), wake=False)
 
 

@@ -30,6 +30,7 @@ CLAUSE = re.compile(
     re.I,
 )
 PRONOUN = re.compile(r"\b(?:it|that|this|they|them)\b(?= ?[?.]|$| (?:is|was|due|be|change|start|end))|\bit\b", re.I)
+NO_OBJECT = re.compile(r"(?:who|when|where|why|how)(?: (?:was|is|has|did))?(?: we)? \w+ed", re.IGNORECASE)
 ASKING = re.compile(
     r"^(?:(?:who|what|when|where|why|which|how(?: much| many| long)?|is|are|was|were|did|does|do|owns|leads|we|"
     r"decided?|about|on)(?:['’]s)? )+",
@@ -79,4 +80,4 @@ def following_on(part: str, earlier: str) -> str:
     subject = subject_of(earlier)
     if PRONOUN.search(part):
         return PRONOUN.sub(lambda _: subject, part, count=1)
-    return part if query_terms(part) else f"{part} {subject}"
+    return part if query_terms(part) and not NO_OBJECT.fullmatch(part) else f"{part} {subject}"

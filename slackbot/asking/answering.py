@@ -18,11 +18,16 @@ from slackbot.files.noticing import is_reading_files
 from slackbot.guide.ask_them import answer_in_thread, offer_to_ask
 from slackbot.models import Question
 from slackbot.outgoing.blocks import notice
+from slackbot.outgoing.posts import post_add
 from slackbot.researching.command import research
 from slackbot.researching.realtime import RealTimeSearch
 from slackbot.sync.channels import channel_watched
 
 NOT_HERE = "I don't work in this conversation. Ask me in a direct message, or with /lore."
+IN_TROUBLE = (
+    "Something went wrong with your question. I'll keep trying, and operators see it in the console if I can't."
+)
+FAILURES_BEFORE_TELLING = 3
 
 
 @handles("slack.question")
@@ -33,6 +38,8 @@ def run_question(job: Job) -> None:
         request = Request(slack, question, channel_of(slack, question))
         if request.is_public and request.channel and is_reading_files(request.channel, question.ts):
             raise RetryLater(0.5)
+        if job.attempts >= FAILURES_BEFORE_TELLING:
+            post_add(key=f"trouble:{question.key}", place=request.private_place, card=notice(IN_TROUBLE))
         with working(request):
             try:
                 carry_out(request, question.text or "")

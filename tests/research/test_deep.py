@@ -146,6 +146,7 @@ def test_nothing_is_learnt_where_capture_is_switched_off(cast):
     [
         ("Who owns billing and when is it due?", ["Who owns billing?", "when is billing due?"]),
         ("Compare the Pro price and the Team price", ["What is the Pro price?", "What is the Team price?"]),
+        ("Why did billing move, and who decided?", ["Why did billing move?", "who decided billing move?"]),
         ("What are the terms and conditions?", []),
     ],
 )

@@ -88,6 +88,19 @@ def test_a_poisonous_event_is_parked_in_sight_and_holds_up_no_other(lore, team, 
     assert not Event.objects.filter(payload__isnull=False).exists()
 
 
+def test_an_asker_hears_once_that_their_question_keeps_failing(lore, team, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr(replying, "respond", lambda **_: 1 / 0)
+        question = team.say(team.general, MEMBER, f"@Lore {PRICE}")
+        for _ in range(MOST_ATTEMPTS - 2):
+            Job.objects.filter(status=Job.Status.PENDING).update(run_after=timezone.now())
+            lore.settle(patience=0)
+    assert len(team.called("chat.postEphemeral")) == 1
+    Job.objects.filter(status=Job.Status.PENDING).update(run_after=timezone.now())
+    lore.settle()
+    assert len(team.posts(team.general, question)) == 1
+
+
 def test_lost_connections_to_postgres_are_replaced_and_do_not_pile_up(lore, team):
     others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
     others += " AND backend_type = 'client backend'"
