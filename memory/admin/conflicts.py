@@ -32,7 +32,8 @@ def choices(actor: Actor, conflict: Conflict) -> list[str]:
 
 def count_to_settle(actor: Actor) -> int:
     """Every page shows this count, so it reads no text."""
-    conflicts = [each for chain in bare_chains_of(actor, conflicting_ids(actor)) for each in conflicts_in(chain)]
+    chains = bare_chains_of(actor, Fact.objects.visible_to(actor), conflicting_ids(actor))
+    conflicts = [each for chain in chains for each in conflicts_in(chain)]
     if actor.has_role(Role.REVIEWER):
         return len(conflicts)
     sides = [(each.earlier.first.pk, each.later.first.pk) for each in conflicts]
