@@ -7,6 +7,7 @@ many thousands of facts, an index first narrows those to the nearest `NEIGHBOURS
 
 import math
 from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -100,7 +101,7 @@ def predecessors(fact: Fact, *, by_index: bool) -> dict[UUID, float]:
     """The earlier facts to judge this one against, each with the similarity of their subjects."""
     if fact.is_entry:  # only a reviewer changes guidance
         return {}
-    parameters = {
+    parameters: dict[str, Any] = {
         "fact": fact.pk,
         "workspace": fact.workspace_id,
         "anchor": fact.anchor,
