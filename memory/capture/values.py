@@ -144,14 +144,14 @@ def dated_value(shown: str, today: date, clocks: str, *, is_due_date: bool) -> V
 
 
 # A name can stand for anything ("free", "unlimited", "the platform team"), and a bare number for any quantity.
-QUANTITIES = {ValueType.MONEY, ValueType.PERCENT, ValueType.DURATION, ValueType.VERSION, ValueType.TIME, ValueType.DATE}
+NUMBERED = QUANTITIES | {ValueType.VERSION, ValueType.TIME, ValueType.DATE}
 
 
 def comparable(a: str, b: str) -> bool:
     """Whether values of these two types could answer the same question."""
     if a == b or ValueType.NAME in (a, b) or "" in (a, b):
         return True
-    return {a, b} == {ValueType.DATE, ValueType.TIME} or (ValueType.COUNT in (a, b) and bool({a, b} & QUANTITIES))
+    return {a, b} == {ValueType.DATE, ValueType.TIME} or (ValueType.COUNT in (a, b) and {a, b} <= NUMBERED)
 
 
 def same_value(a: str, b: str) -> bool:
