@@ -82,3 +82,4 @@ def test_only_like_is_compared_with_like():
     assert comparable("money", "count")
     assert not comparable("money", "date")
     assert not comparable("person", "count")
+    assert comparable("count", "version")
