@@ -69,27 +69,49 @@ def own_signals(candidates: list[Candidate], query: Query, keywords: Keywords) -
 
 def signals(candidates: list[Candidate], query: Query, keywords: Keywords) -> dict[str, Column]:
     found = own_signals(candidates, query, keywords)
-    match = ((found["words"] + found["meaning"]) / 2) ** 2
-    weights = keywords.weights
-    total = max(sum(weights.values()), 1e-9)
-    around = {name: np.zeros(len(candidates)) for name in BESIDE + AROUND}
-    for run in conversations(candidates):
-        scores = match[run]
-        around["previous"][run[1:]] = scores[:-1]
-        around["previous_asks"][run[1:]] = scores[:-1] * found["asks"][run[:-1]]
-        around["second_previous"][run[2:]] = scores[:-2]
-        around["next"][run[:-1]] = scores[1:]
-        around["second_next"][run[:-2]] = scores[2:]
-        around["opening"][run] = scores[0]
-        around["opens"][run[0]] = 1
-        around["best_nearby"][run] = scores.max()
-        around["mean_nearby"][run] = scores.sum() / (len(run) + 1)
-        around["meaning_nearby"][run] = np.sort(found["meaning"][run])[-3:].sum() / 3
-        around["size_nearby"][run] = np.log(len(run)) / 3
+    runs = list(conversations(candidates))
+    order = np.array([place for run in runs for place in run])
+    sizes = np.array([len(run) for run in runs])
+    around = conversation_signals(*(found[name][order] for name in ("words", "meaning", "asks")), sizes=sizes)
+    around["words_nearby"] = np.repeat(shares_of_words(runs, candidates, query, keywords), sizes)
+    back = np.argsort(order)
+    return found | {name: around[name][back] for name in BESIDE + AROUND}
+
+
+def conversation_signals(words: Column, meaning: Column, asks: Column, *, sizes: NDArray[np.int_]) -> dict[str, Column]:
+    """The columns hold one conversation after another, each as long as `sizes` says."""
+    match = ((words + meaning) / 2) ** 2
+    starts = np.cumsum(sizes) - sizes
+    run = np.repeat(np.arange(len(sizes)), sizes)
+    place = np.arange(len(run)) - starts[run]
+
+    def beside(column: Column, step: int) -> Column:
+        return np.where((place + step >= 0) & (place + step < sizes[run]), np.roll(column, -step), 0)
+
+    nearest_three = meaning[np.lexsort((-meaning, run))] * (place < 3)
+    return {
+        "previous": beside(match, -1),
+        "previous_asks": beside(match * asks, -1),
+        "second_previous": beside(match, -2),
+        "next": beside(match, 1),
+        "second_next": beside(match, 2),
+        "opening": match[starts][run],
+        "opens": (place == 0).astype(float),
+        "best_nearby": np.maximum.reduceat(match, starts)[run],
+        "mean_nearby": (np.add.reduceat(match, starts) / (sizes + 1))[run],
+        "meaning_nearby": np.add.reduceat(nearest_three, starts)[run] / 3,
+        "size_nearby": np.log(sizes)[run] / 3,
+    }
+
+
+def shares_of_words(runs: list[list[int]], candidates: list[Candidate], query: Query, keywords: Keywords) -> Column:
+    """How much of the query each conversation holds, counting its channel's name."""
+    weights, held = keywords.weights, []
+    for run in runs:
         covered = {term for place in run for term in candidates[place].matched}
         covered |= query.channel_terms.get(candidates[run[0]].channel_id, set())
-        around["words_nearby"][run] = sum(weight for term, weight in weights.items() if term in covered) / total
-    return found | around
+        held.append(sum(weight for term, weight in weights.items() if term in covered))
+    return np.array(held, dtype=float) / max(sum(weights.values()), 1e-9)
 
 
 def scores(found: dict[str, Column]) -> Column:

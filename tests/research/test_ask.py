@@ -3,9 +3,11 @@ from datetime import date, timedelta
 import pytest
 from django.utils import timezone
 
+from memory.capture.values import ValueType
 from memory.errors import ModelUnavailable
 from research.answering.ask import ask
 from research.answering.intent import Wants, intent_of
+from research.answering.signals import expected_types
 from tests.cast import actor
 
 
@@ -65,6 +67,11 @@ def test_an_everyday_value_that_changes_without_notice(cast):
     cast.say(cast.general, cast.member, "Any tips for a new kitten? I live in Leeds and have 2 cats already.")
     cast.say(cast.general, cast.member, "Looking for a big litter box for my 3 cats.", "2026-06-03 10:00")
     assert answer(cast, "How many cats do I have?").headline.startswith("3")
+
+
+def test_a_count_is_the_kind_of_value_that_how_many_asks_for():
+    assert ValueType.COUNT in expected_types("How many seats did we buy?")
+    assert ValueType.COUNT not in expected_types("When do the seats renew?")
 
 
 def test_lists(cast):
