@@ -26,7 +26,7 @@ from research.answering.signals import Signals
 
 SHRINKAGE = 4.0
 # Added to the fitted log odds of belonging: an outdated value costs more than a stray one.
-LEANING = 0.4
+LEANING = 0.6
 
 Matrix = NDArray[np.float64]
 Examples = list[tuple[Signals, bool]]
@@ -114,15 +114,19 @@ def fit(cases: list[Case]) -> None:
     contests = [[(each.signals, case.wants(each)) for each in case.contenders] for case in whole]
     choice.WEIGHTS["leads"] = softmax_choice([each for each in contests if any(label for _, label in each)])
     leads = [(case, max(case.contenders, key=choice.relevance)) for case in whole]
-    beside: Examples = []
-    for case, lead in leads:
-        if case.is_story and case.wants(lead):
-            case.inquiry.follow(lead)
-            beside += [(signals, case.wants(other)) for other, signals in companions(case.inquiry, lead)]
-    choice.WEIGHTS["belongs"] = logistic(beside, LEANING)
+    followed = [(case, lead, companions(case.inquiry, lead)) for case, lead in leads]
+    stories = [(case, lead, beside) for case, lead, beside in followed if case.is_story and case.wants(lead)]
+    alone = [(signals, case.wants(each)) for case, _, beside in stories for each, signals in beside]
+    choice.WEIGHTS["resembles"] = logistic(alone)
+    together = [
+        (signals, case.wants(each))
+        for case, lead, beside in stories
+        for each, signals in choice.in_company(case.inquiry, lead, beside)
+    ]
+    choice.WEIGHTS["belongs"] = logistic(together, LEANING)
     timelines = [
-        (choice.answer_signals(case.inquiry, choice.members_with(case.inquiry, lead)), case.wants(lead))
-        for case, lead in leads
+        (choice.answer_signals(case.inquiry, choice.members_with(case.inquiry, lead, beside)), case.wants(lead))
+        for case, lead, beside in followed
     ]
     choice.WEIGHTS["answers"] = logistic(timelines)
 

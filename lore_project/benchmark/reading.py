@@ -9,8 +9,9 @@ from lore_project.benchmark.figures import Figure, latency, peak_memory
 from memory.access import Actor, Door
 from memory.models import Message, Workspace
 from memory.people import person_find
-from memory.search.messages import finder_for, search_messages
+from memory.search.messages import finder_for
 from memory.search.query import read_query
+from memory.search.results import search
 from memory.terminal import progress
 from research.respond import respond
 
@@ -29,7 +30,7 @@ def search_figures(workspace: Workspace, company: Company, count: int) -> Iterat
 
 
 def reader_figures(measure: str, actor: Actor, queries: list[str], messages: int) -> Iterator[Figure]:
-    yield from latency(measure, lambda text: search_messages(actor=actor, text=text), queries)
+    yield from latency(measure, lambda text: search(actor=actor, text=text), queries)
     shares, seen = [], Message.objects.visible_to(actor).count() / messages
     with progress("Scanning exactly", len(queries[:COMPARED])) as advance:
         for text in queries[:COMPARED]:

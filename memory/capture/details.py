@@ -21,7 +21,8 @@ CAPTURE_FROM = 0.5
 WHOLE_QUOTE = 200
 LONGEST_QUOTE = 400
 FIRST_PERSON = re.compile(r"(?:i|me|my|mine|myself)(?:['’](?:ll|m))?", re.IGNORECASE)
-UNCLOSED_ASIDE = re.compile(r" [(\[][^()\[\]]*$")
+# An aside that the span does not close, or a number's sentence ending inside it.
+OVERRUN = re.compile(r" [(\[][^()\[\]]*$|(?<=\d)\. (?=\d)|[?!] ")
 OLD_TO_NEW = re.compile(r".{1,30}? to (?=\S)")
 ROUTINE = re.compile(r"\b(?:every|each|weekly|daily|(?:mon|tues|wednes|thurs|fri|satur|sun)days)\b", re.IGNORECASE)
 
@@ -81,8 +82,8 @@ def completed(statement: Statement, said: Utterance, source: Utterance, mention:
 def whole_value(said: Utterance, mention: Mention) -> Span:
     """The reader's span, widened to all of a date ("two weeks from today"), or cut to the new side of a change."""
     start, end = mention.value
-    if aside := UNCLOSED_ASIDE.search(said.spoken, start + 1, end):
-        return start, aside.start()
+    if overrun := OVERRUN.search(said.spoken, start + 1, end):
+        return start, overrun.start()
     near, is_dated = max(0, start - 40), any(periods_in(said.spoken[start:end], said.day))
     for period in periods_in(said.spoken[near : end + 40], said.day):
         first, last = (near + offset for offset in period.span)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -22,11 +22,20 @@ OUTSIDE, VALUE_START, VALUE, SUBJECT = range(len(TAGS))
 SIGNAL_BIAS = np.array([0, 0, 1.2, 0.7])
 # Phrases that leave little doubt add to the reader's own view.
 CUES = {
-    "change": re.compile(r"\b(?:instead|no longer|replac(?:es|ing)|s(?:wapp|witch)(?:ed|ing)|back to)\b", re.I),
+    "change": re.compile(
+        r"\b(?:instead|no longer|replac(?:es|ing)|s(?:wapp|witch)(?:ed|ing)|(?:back|over) to)\b", re.I
+    ),
     "addition": re.compile(r"\b(?:in addition|on top of|as well|alongside|additional(?:ly)?)\b", re.I),
     "cancellation": re.compile(r"\b(?:shelv|scrapp|cancell?|abandon)(?:ed|ing)\b|\bcall(?:ed|ing) (?:it )?off\b", re.I),
 }
 CUE_BIAS = 2.5
+# The words after these name what is given up, which the reader is apt to take for the new value.
+GIVEN_UP = re.compile(
+    r"(?:\b(?:instead of|rather than|replac(?:es|ing)|(?:mov|migrat|switch)(?:ed|ing) (?:off|away from))"
+    r"|(?:\bhave|\bhas|['’]ve) (?:left|replaced))(?: (?!(?:to|onto|for|with|as|by|and|in|on|at)\b)[\w-]{1,40}){1,3}",
+    re.IGNORECASE,
+)
+GIVEN_UP_DOUBT = 0.05
 MOST_MENTIONS = 12
 # A message is read again as the context of those that follow it.
 READINGS_KEPT = 512
@@ -145,11 +154,18 @@ def subject_runs(tags: Floats, words: list[Word]) -> list[list[int]]:
 
 def value_runs(tags: Floats, words: list[Word]) -> list[list[int]]:
     likelihood = tags[:, VALUE_START] + tags[:, VALUE]
+    likelihood[given_up(words[: len(tags)])] *= GIVEN_UP_DOUBT
     floor = float(np.clip(0.6 * likelihood.max(), 1e-4, 0.35))
     best, *others = [trimmed(run, words) for run in islice(best_runs(likelihood, floor), MOST_MENTIONS)]
     # A second statement needs firm evidence: it is more often an old value or a detail.
     firm = [run for run in others if likelihood[run].max() > 0.8 and not set(run) & set(best)]
     return sorted([best, *firm])
+
+
+def given_up(words: list[Word]) -> list[int]:
+    ends = list(accumulate(len(word.text) for word in words))
+    phrases = [match.span() for match in GIVEN_UP.finditer("".join(word.text for word in words))]
+    return [place for place, at in enumerate(ends) if any(start < at <= end for start, end in phrases)]
 
 
 def is_filler(run: list[int], words: list[Word]) -> bool:

@@ -23,19 +23,17 @@ IDLE_BELOW = 0.1
 FAR_APART = 6
 NO_LINK = -4.0
 
+Companions = list[tuple[Evidence, Signals]]
 Links = dict[UUID, dict[UUID, float]]
 
 
-def companions(inquiry: Inquiry, lead: Evidence) -> list[tuple[Evidence, Signals]]:
+def companions(inquiry: Inquiry, lead: Evidence) -> Companions:
     """The likeliest other statements of the lead's timeline, each with its signs."""
+    inquiry.follow(lead)
     newest = max(inquiry.chained, key=when_said, default=None)
 
     def promise(each: Evidence) -> float:
-        if each.fact == newest:
-            return math.inf
-        nearness = 8 * float(each.vector @ lead.vector) + 4 * each.signals["subject"] + each.signals["found"]
-        is_reply = thread_of(each.fact) == thread_of(lead.fact) and each.fact.signal != Fact.Signal.PLAIN
-        return nearness + 2 * max(each.fact.confidence, is_reply) + (each.fact.author_id == lead.fact.author_id) / 2
+        return math.inf if each.fact == newest else nearness(lead, each) + 2 * (each.fact in inquiry.chained)
 
     others = [each for each in inquiry.found.values() if could_share_timeline(lead.fact, each.fact)]
     others = sorted(others, key=promise, reverse=True)[:MOST_COMPANIONS]
@@ -67,6 +65,17 @@ def companions(inquiry: Inquiry, lead: Evidence) -> list[tuple[Evidence, Signals
         }
         found.append((each, signals))
     return found
+
+
+def nearness(lead: Evidence, each: Evidence) -> float:
+    """What can be told without a judge. The weights are those of a logistic fit on the stories, rounded."""
+    fact, signals = each.fact, each.signals
+    is_change = fact.signal != Fact.Signal.PLAIN
+    is_reply = is_change and thread_of(fact) == thread_of(lead.fact)
+    news = (is_change + (fact.signal == Fact.Signal.CANCELLATION)) * (fact.said_at > lead.fact.said_at)
+    meaning = 5 * float(each.vector @ lead.vector) + 3 * signals["subject"]
+    match = signals["found"] + signals["own_words"] + fact.confidence
+    return meaning + 2 * match + 1.5 * (is_reply + (fact.author_id == lead.fact.author_id)) + news + signals["part"]
 
 
 def could_share_timeline(a: Fact, b: Fact) -> bool:

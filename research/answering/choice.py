@@ -1,10 +1,12 @@
 """From weighed evidence to the timeline that answers the question, or to none.
 
-Three small linear models decide which statement `leads`, which others `belong` with it, and whether that `answers` at
-all. `research.fitting` fits them. The resolver alone then says which value is current.
+Small linear models decide which statement `leads`, which others `resemble` it, which of those `belong` with it given
+their company, and whether that `answers` at all. `research.fitting` fits them. The resolver alone then says which value
+is current.
 """
 
 import json
+import math
 from pathlib import Path
 from uuid import UUID
 
@@ -16,7 +18,8 @@ from memory.models import Fact, Ruling
 from memory.search.terms import index_terms
 from memory.timeline.chain import Chain, Rulings, resolve, ruling_on
 from memory.timeline.reading import rulings_on
-from research.answering.belonging import companions, excludes
+from research.answering.belonging import Companions, companions, excludes
+from research.answering.company import company_signals
 from research.answering.evidence import Evidence, Inquiry
 from research.answering.signals import Signals
 
@@ -46,10 +49,15 @@ def contenders(inquiry: Inquiry) -> list[Evidence]:
     return best
 
 
-def members_with(inquiry: Inquiry, lead: Evidence) -> list[Evidence]:
+def in_company(inquiry: Inquiry, lead: Evidence, beside: Companions) -> Companions:
+    """The same statements, with the further signs that a first opinion of all the others gives."""
+    chances = {each: (1 + math.tanh(log_odds("resembles", signals) / 2)) / 2 for each, signals in beside} | {lead: 1}
+    return [(each, signals | company_signals(inquiry, lead, each, chances)) for each, signals in beside]
+
+
+def members_with(inquiry: Inquiry, lead: Evidence, beside: Companions) -> list[Evidence]:
     """The lead and those that belong with it. Of two that exclude each other, the likelier stays."""
-    inquiry.follow(lead)
-    odds = [(log_odds("belongs", signals), each) for each, signals in companions(inquiry, lead)]
+    odds = [(log_odds("belongs", signals), each) for each, signals in in_company(inquiry, lead, beside)]
     members = [lead]
     for value, each in sorted(odds, key=lambda pair: -pair[0]):
         if value > 0 and not any(excludes(other.fact, each.fact) for other in members[1:]):
@@ -78,7 +86,7 @@ def answer_signals(inquiry: Inquiry, members: list[Evidence]) -> Signals:
 def timeline_for(inquiry: Inquiry) -> Chain | None:
     if (lead := max(contenders(inquiry), key=relevance, default=None)) is None:
         return None
-    members = members_with(inquiry, lead)
+    members = members_with(inquiry, lead, companions(inquiry, lead))
     if log_odds("answers", answer_signals(inquiry, members)) < inquiry.actor.workspace.policy.answer_threshold:
         return None
     return with_peoples_word(inquiry, firmest([each.fact for each in members]))

@@ -81,6 +81,19 @@ def test_the_new_value_is_picked_among_others(cast, text):
     assert [fact["value"] for fact in facts(cast)] == ["$49"]
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("we've moved off Jenkins, builds are in Buildkite from today", "Buildkite"),
+        ("Cutover is complete: we have left Acme Pay for Stripe.", "Stripe"),
+        ("seats per trial account come down to 6. 8 was too generous", "6"),
+    ],
+)
+def test_what_is_given_up_is_not_the_value(cast, text, value):
+    cast.say(cast.general, cast.member, text)
+    assert [fact["value"] for fact in facts(cast)] == [value]
+
+
 def test_a_value_can_return(cast):
     for month, text in enumerate(["Pro is $29", "Pro is $49", "Pro is $29 again"], 3):
         cast.say(cast.pricing, cast.member, text, f"2026-0{month}-02 10:00")
