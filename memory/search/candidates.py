@@ -14,7 +14,7 @@ from memory.search.vectors import vector_literal
 from memory.search.vocabulary import Keywords
 
 HITS = 120
-SCORED_ROWS = 12_000
+SCORED_ROWS = 6_000
 NEIGHBOURS = 10
 TYPICAL_TERMS = 20
 

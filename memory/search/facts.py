@@ -84,10 +84,10 @@ def relevance_of(facts: QuerySet[Fact], text: str, limit: int) -> dict[UUID, flo
 
 def search_facts(*, actor: Actor, text: str, limit: int = 10, among: QuerySet[Fact] | None = None) -> list[FactHit]:
     """One hit for each value, best first. Replaced and faded ones rank lower. `among` narrows the statements."""
-    text, facts = checked_text(text), (Fact.objects.all() if among is None else among) & Fact.objects.visible_to(actor)
-    if not facts.exists():
+    text, among = checked_text(text), Fact.objects.all() if among is None else among
+    if not among.filter(workspace=actor.workspace).exists():  # far quicker to ask than through the access filter
         return []
-    query = read_query(actor, text)
+    facts, query = among & Fact.objects.visible_to(actor), read_query(actor, text)
     scores = relevance_of(narrowed(facts, query), query.text, limit)
     views = views_of(chains_of(actor, scores))
     hits = [

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import F, Func, Q, TextField, Value
@@ -20,6 +21,7 @@ from memory.models import Channel, Person
 from memory.search.terms import query_terms
 
 MOST_CHARACTERS = 2000
+CHANNEL_NAMES_KEPT = 20_000
 FILTER = re.compile(r"(?<!\S)(in|from|before|after):(\S+)", re.IGNORECASE)
 
 
@@ -78,11 +80,16 @@ def read_query(actor: Actor, raw: str, before: datetime | None = None) -> Query:
     query.before = min(filter(None, (named, before)), default=None)
     query.named_people = people_named_in(actor, query.text)
     asked = set(query_terms(query.text))
-    query.channel_terms = {pk: asked & set(query_terms(name)) for pk, _, name in channels}
+    query.channel_terms = {pk: asked & terms_of_channel(name) for pk, _, name in channels}
     query.named_channels = channels_named(query.channel_terms)
     if period := period_named(query.text, timezone.localdate(timezone=actor.zone)):
         query.named_period = midnight(period.first), midnight(period.last + timedelta(days=1))
     return query
+
+
+@lru_cache(maxsize=CHANNEL_NAMES_KEPT)
+def terms_of_channel(name: str) -> frozenset[str]:
+    return frozenset(query_terms(name))
 
 
 def people_named_in(actor: Actor, text: str) -> set[int]:
