@@ -1,4 +1,7 @@
-"""Time the ack and the answer of `lore runslack` under a steady flow: `python -m tests.slackbot.benchmark`."""
+"""Time the ack and the answer of `lore runslack` under a steady flow:
+
+LORE_HOME=$(mktemp -d) lore shell -c "from tests.slackbot.benchmark import main; main()"
+"""
 
 import os
 import tempfile
@@ -61,6 +64,6 @@ def measure(home, team):
     print(f"everything captured {behind:.0f} s after the last event")
 
 
-if __name__ == "__main__":
+def main():
     with tempfile.TemporaryDirectory(prefix="lore-home-") as folder:
         measure(Path(folder), acme(FakeSlack()))
