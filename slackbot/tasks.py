@@ -21,6 +21,7 @@ import slackbot.outreach.tasks
 import slackbot.reminders.commands
 import slackbot.researching.command
 import slackbot.sync.events
+import slackbot.sync.flood
 import slackbot.sync.history
 import slackbot.sync.workspace
 

@@ -14,6 +14,8 @@ from lore_project.serving.presence import RENEW_SECONDS, report
 
 WORKER_THREADS = 4
 SECONDS_TO_FINISH = 25
+# An ack waits for the interpreter after each trip to Postgres, by default for 5 ms while another thread answers.
+SWITCH_SECONDS = 0.0005
 
 
 def serve_web(host: str, port: int) -> None:
@@ -25,6 +27,7 @@ def serve_web(host: str, port: int) -> None:
 def run_bot() -> None:
     from slackbot.bot import running_bot
 
+    sys.setswitchinterval(SWITCH_SECONDS)
     with running_bot():
         threading.Event().wait()
 

@@ -31,7 +31,8 @@ class Part:
         self.start()
 
     def start(self) -> None:
-        self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, start_new_session=True)
+        # Ctrl-C misses a group of its own. Not a session: Linux weighs priorities only within one.
+        self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, process_group=0)
         self.started_at = time.monotonic()
         self.restart_at: float | None = None
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 MOST_THREADS = 8
-BULK_NICENESS = 5
+BULK_NICENESS = 15
 
 is_bulk = ContextVar("is_bulk", default=False)
 

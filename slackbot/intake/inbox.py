@@ -25,6 +25,7 @@ from slackbot.outgoing.posts import Place, post_add
 from slackbot.records import CONTENT_SUBTYPES, slack_id, stamp
 from slackbot.sync.people import person_for
 
+CHATTER = "slack.message"
 SLASH_COMMAND = "slash_command"
 INTERACTIONS = ("block_actions", "message_action", "view_submission")
 SECRET_FIELDS = ("response_url", "action_token")
@@ -32,7 +33,7 @@ UNUSED_FIELDS = ("token", "interactivity")
 DEEPEST = 24
 KEPT = timedelta(days=7)  # far longer than Slack retries
 # Not "slack.reaction": that job is the record of which messages Lore has marked.
-FINISHED_JOBS = ("slack.event", "slack.message", "slack.question", "slack.post", "slack.conflicts")
+FINISHED_JOBS = ("slack.event", CHATTER, "slack.question", "slack.post", "slack.conflicts")
 
 
 def scrubbed(value: Any, depth: int = 0) -> Any:
@@ -95,7 +96,7 @@ def event_accept(workspace: Workspace, body: Json) -> str | None:
     started, event = time.perf_counter(), event_from(workspace, body)
     if not event.key:
         return None
-    kind = "slack.message" if is_chatter(event) else "slack.event"
+    kind = CHATTER if is_chatter(event) else "slack.event"
     with traced(slack_id(body.get("event_id"))):
         with transaction.atomic():
             Event.objects.bulk_create([event], ignore_conflicts=True)
@@ -105,7 +106,6 @@ def event_accept(workspace: Workspace, body: Json) -> str | None:
 
 
 @handles("slack.event")
-@handles("slack.message")
 def run_event(job: Job) -> None:
     row = Event.objects.filter(workspace=job.workspace, key=job.key, payload__isnull=False)
     if not (event := row.first()):

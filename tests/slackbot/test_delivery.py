@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
-from memory.jobs import MOST_ATTEMPTS, job_add, run_one_job
+from memory.jobs import MOST_ATTEMPTS, job_add, run_due_jobs, run_one_job
 from memory.models import Job
 from slackbot.asking import replying
 from slackbot.bot import running_bot
@@ -86,6 +86,36 @@ def test_a_poisonous_event_is_parked_in_sight_and_holds_up_no_other(lore, team, 
     console.post("/console/jobs/", {"job": "all"})
     lore.settle()
     assert not Event.objects.filter(payload__isnull=False).exists()
+
+
+def test_a_flood_is_stored_together_and_its_questions_are_still_answered(lore, team):
+    question = team.say(team.general, MEMBER, f"@Lore {PRICE}")
+    lore.settle()
+    texts = [f"line {number}" for number in range(30)]
+    for text in texts[:20]:
+        team.say(team.pricing, MEMBER, text)
+    team.say(team.general, MEMBER, "and who decided that?", thread=question)
+    for text in texts[20:]:
+        team.say(team.pricing, MEMBER, text)
+    lore.accept()
+    assert run_due_jobs() < len(texts)
+    lore.settle()
+    assert set(texts) <= set(lore.texts(team.pricing))
+    assert len(team.posts(team.general, question)) == 2
+    assert not Event.objects.filter(payload__isnull=False).exists()
+
+
+def test_one_bad_message_in_a_flood_holds_up_no_other(lore, team, monkeypatch):
+    texts = [f"line {number}" for number in range(8)]
+    with monkeypatch.context() as broken:
+        broken.setattr("slackbot.sync.messages.instructs", lambda text: text == "line 3" and 1 / 0)
+        for text in texts:
+            team.say(team.general, MEMBER, text)
+        lore.settle(patience=0)
+    assert set(lore.texts(team.general)) == set(texts) - {"line 3"}
+    assert Job.objects.exclude(error="").update(run_after=timezone.now()) == 1
+    lore.settle()
+    assert set(lore.texts(team.general)) == set(texts)
 
 
 def test_an_asker_hears_once_that_their_question_keeps_failing(lore, team, monkeypatch):
