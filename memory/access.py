@@ -6,6 +6,7 @@ and no role widens them.
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
@@ -67,7 +68,12 @@ class Actor:
         """Guests and outsiders see only their own channels, and so does a reply that one of them could read."""
         if self.person and not self.person.is_full_member:
             return False
-        return self.is_active and not (self.audience and self.audience.has_outsiders())
+        return self.is_active and not self.is_overheard
+
+    @cached_property
+    def is_overheard(self) -> bool:
+        """Asked once, since one reply reads dozens of times. A post checks again, with a new actor, as it is sent."""
+        return bool(self.audience and self.audience.has_outsiders())
 
     def has_role(self, role: str) -> bool:
         if self.person is None:

@@ -5,15 +5,16 @@ import time
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
+from psycopg.types.json import Jsonb
 
 from integrations.secrets import decrypt, encrypt
 from memory.access import Actor, Door
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.ingest.messages import MOST_CHARACTERS
 from memory.ingest.screening import screen
-from memory.jobs import handles, job_add
+from memory.jobs import handles
 from memory.models import Job, Message, Workspace
 from memory.tracing import record_step, traced
 from slackbot.client import Slack
@@ -34,6 +35,22 @@ DEEPEST = 24
 KEPT = timedelta(days=7)  # far longer than Slack retries
 # Not "slack.reaction": that job is the record of which messages Lore has marked.
 FINISHED_JOBS = ("slack.event", CHATTER, "slack.question", "slack.post", "slack.conflicts")
+# One statement, since in a busy process each trip to Postgres waits for the interpreter. The ORM would make seven.
+ACCEPT = """
+    WITH event AS (
+        INSERT INTO slackbot_event (workspace_id, key, kind, channel_slack_id, ts, payload, received_at)
+        VALUES (%(workspace_id)s, %(key)s, %(kind)s, %(channel_slack_id)s, %(ts)s, %(payload)s, %(received_at)s)
+        ON CONFLICT DO NOTHING
+    )
+    INSERT INTO memory_job (
+        workspace_id, kind, key, payload, status, urgent, attempts, generation, error, trace, run_after, created_at
+    )
+    VALUES (
+        %(workspace_id)s, %(job_kind)s, %(key)s, '{}', %(pending)s, true, 0, 0, '', %(trace)s,
+        %(received_at)s, %(received_at)s
+    )
+    ON CONFLICT DO NOTHING RETURNING id
+"""
 
 
 def scrubbed(value: Any, depth: int = 0) -> Any:
@@ -97,11 +114,11 @@ def event_accept(workspace: Workspace, body: Json) -> str | None:
     if not event.key:
         return None
     kind = CHATTER if is_chatter(event) else "slack.event"
-    with traced(slack_id(body.get("event_id"))):
-        with transaction.atomic():
-            Event.objects.bulk_create([event], ignore_conflicts=True)
-            job = job_add(workspace=workspace, kind=kind, key=event.key, urgent=True, wake=False)
-        record_step("event", event.kind, "accepted", time.perf_counter() - started, job=job.pk)
+    with traced(slack_id(body.get("event_id"))) as trace, connection.cursor() as cursor:
+        job = {"job_kind": kind, "pending": Job.Status.PENDING.value, "trace": trace}
+        cursor.execute(ACCEPT, vars(event) | job | {"payload": Jsonb(event.payload)})
+        ids = {"job": row[0]} if (row := cursor.fetchone()) else {}
+        record_step("event", event.kind, "accepted", time.perf_counter() - started, **ids)
     return kind
 
 

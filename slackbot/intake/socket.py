@@ -29,6 +29,8 @@ sdk_logger.setLevel(logging.WARNING)
 
 PATIENCE_SECONDS = 2.5  # Slack waits three for the ack
 THREADS = 4
+# The SDK hands nothing on until a read ends where a message does, which small reads of a backlog seldom do.
+READ_BYTES = 128 * 1024
 
 
 def patiently[T](work: Callable[[], T]) -> T:
@@ -66,7 +68,9 @@ class Socket:
         app.use(self.accept)
         for action_id in OPENERS:
             app.action(action_id)(self.open_modal)
-        self.handler = SocketModeHandler(app, self.app_token, concurrency=THREADS, ping_interval=5)
+        self.handler = SocketModeHandler(
+            app, self.app_token, concurrency=THREADS, ping_interval=5, receive_buffer_size=READ_BYTES
+        )
 
     def open(self) -> None:
         # Asked for here, since the SDK would sleep through a rate limit and hold up the other workspaces.
