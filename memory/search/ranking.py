@@ -111,7 +111,7 @@ def shares_of_words(runs: list[list[int]], candidates: list[Candidate], query: Q
         covered = {term for place in run for term in candidates[place].matched}
         covered |= query.channel_terms.get(candidates[run[0]].channel_id, set())
         held.append(sum(weight for term, weight in weights.items() if term in covered))
-    return np.array(held, dtype=float) / max(sum(weights.values()), 1e-9)
+    return np.divide(held, max(sum(weights.values()), 1e-9), dtype=float)
 
 
 def scores(found: dict[str, Column]) -> Column:

@@ -4,9 +4,12 @@ import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from memory.capture.details import CAPTURE_FROM
+from memory.capture.values import ValueType
 from memory.dates import spelled
 from memory.models import Fact, Message
 from memory.search.messages import Hit
+from memory.search.terms import query_terms
 from memory.sources import link_sources, message_source, sources_of
 from memory.timeline.chain import Chain, Status, Step
 from memory.timeline.reading import views_of
@@ -14,7 +17,8 @@ from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, shortene
 from research.answering.signals import expected_types, is_other_type
 
 LONGEST_VALUE = 70
-LONGEST_QUOTE = 250
+SHORTEST_QUOTE = 30
+MOST_NAME_WORDS = 4
 MOST_RESTATEMENTS = 3
 MOST_LINKS = 3
 NEAREST = 3
@@ -47,15 +51,29 @@ def told(fact: Fact, zone: ZoneInfo) -> str:
     return f"{speaker(fact)} {verb}{place} on {day_of(fact.said_at, zone)}: “{fact.text}”{reason}"
 
 
+def excerpt(fact: Fact, room: int) -> str:
+    """The statement's own words, from near the value where they must be cut."""
+    text = re.sub(r"[*`]", "", fact.text)
+    if len(text) > room and (at := text.find(fact.value)) > max(room // 2, room - LONGEST_VALUE):
+        text = "…" + text[at - room // 2 :].split(" ", 1)[-1]
+    return f"“{shortened(text, room)}”"
+
+
 def with_quote(lead: str, fact: Fact) -> str:
-    """The statement's own words follow the value, from near the value where they must be cut."""
     who = f" {speaker(fact)}{' approved' if fact.proposal_id else ''}: "
-    room, text = MOST_HEADLINE_CHARACTERS - len(lead) - len(who) - 2, re.sub(r"[*`]", "", fact.text)
-    if room < 30 or text == fact.value:
-        return shortened(lead)
-    if len(text) > room and (at := text.find(fact.value)) > room - LONGEST_VALUE:
-        text = "…" + text[max(0, at - room // 2) :].split(" ", 1)[-1]
-    return f"{lead}{who}“{shortened(text, room)}”"
+    room = MOST_HEADLINE_CHARACTERS - len(lead) - len(who) - 2
+    return shortened(lead) if room < SHORTEST_QUOTE or fact.text == fact.value else f"{lead}{who}{excerpt(fact, room)}"
+
+
+def in_own_words(steps: list[Step], after: str, zone: ZoneInfo) -> str:
+    facts = [step.first for step in steps]
+    credits = [
+        f"({'approved by ' if fact.proposal_id else ''}{speaker(fact)}, {day_of(fact.said_at, zone)})" for fact in facts
+    ]
+    spare = MOST_HEADLINE_CHARACTERS - len(after) - len("“”  and ".join([*credits, ""]))
+    room = max(spare // len(facts), SHORTEST_QUOTE)
+    quotes = " and ".join(f"{excerpt(fact, room)} {credit}" for fact, credit in zip(facts, credits, strict=True))
+    return f"{quotes} {after}".strip()
 
 
 def messages_of(facts: list[Fact]) -> list[Message]:
@@ -78,14 +96,13 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
             f"{value_of(step.first)} ({speaker(step.first)}, {day_of(step.first.said_at, zone)})" for step in steps
         )
         lead = headline = f"Disputed: {' or '.join(sides)}."
-    elif len(chain.steps) == 1 and not has_telling_value(question, first):
-        quote = f"“{shortened(first.text, LONGEST_QUOTE)}” ({speaker(first)}, {day_of(first.said_at, zone)})"
-        lead = headline = f"{quote} {age_note(chain, steps[0], as_of)}".strip()
-    else:
-        lead = f"{' and '.join(value_of(step.first) for step in steps)} {validity(steps[0], earlier, zone)}"
-        if age := age_note(chain, steps[0], as_of):
-            lead = f"{lead} {age}"
+    elif all(has_telling_value(question, step.first) for step in steps):
+        values = " and ".join(value_of(step.first) for step in steps)
+        lead = f"{values} {validity(steps[0], earlier, zone)} {age_note(chain, steps[0], as_of)}".strip()
         headline = with_quote(lead, first)
+    else:
+        after = f"{change_note(steps[0], earlier, zone)} {age_note(chain, steps[0], as_of)}".strip()
+        lead = headline = in_own_words(steps, after, zone)
     lines += [f"Before that, {told(step.first, zone)}" for step in earlier]
     cited = [step.first for step in steps] + [fact for step in steps for fact in step.facts[1:][-MOST_RESTATEMENTS:]]
     replaced = [step.first for step in earlier] + [fact for step in earlier for fact in step.facts[1:]]
@@ -101,24 +118,40 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
     )
 
 
+def is_crisp(fact: Fact) -> bool:
+    """Whether the value reads well with no sentence around it. A loose phrase does not, nor a guess at a name."""
+    if fact.signal == Fact.Signal.CANCELLATION or fact.origin in (Fact.Origin.CORRECTED, Fact.Origin.DISPUTED):
+        return True
+    is_loose = fact.value.islower() or len(fact.value.split()) > MOST_NAME_WORDS or fact.confidence < CAPTURE_FROM
+    return bool(fact.value) and not (fact.value_type == ValueType.NAME and is_loose and not fact.due_on)
+
+
 def has_telling_value(question: str, fact: Fact) -> bool:
-    """Where the value is of another kind than was asked for, or is a loose phrase, the sentence says it better."""
-    is_phrase = fact.value_type == "name" and (fact.value.islower() or len(fact.value.split()) > 4)
-    return (
-        bool(fact.value) and not is_other_type(expected_types(question), fact) and not (is_phrase and not fact.due_on)
-    )
+    """Where the value is of another kind than was asked for, or only repeats the question, the sentence says more."""
+    is_echo = fact.value_type == ValueType.NAME and set(query_terms(fact.value)) <= set(query_terms(question))
+    return is_crisp(fact) and not is_other_type(expected_types(question), fact) and not is_echo
 
 
 def validity(step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
     since = day_of(step.first.said_at, zone)
     if step.successor:
         successor = step.successor.first
-        return f"from {since} until {day_of(successor.said_at, zone)}, then {value_of(successor)}."
-    was = f", was {value_of(earlier[0].first)}" if earlier and step.first.signal != Fact.Signal.CANCELLATION else ""
+        then = f", then {value_of(successor)}" if is_crisp(successor) else ""
+        return f"from {since} until {day_of(successor.said_at, zone)}{then}."
     if step.first.signal == Fact.Signal.CANCELLATION:
         return f"on {since}."
+    was = f", was {value_of(earlier[0].first)}" if earlier and is_crisp(earlier[0].first) else ""
     # "9 May since 3 April" would read as nonsense.
     return f"(set on {since}){was}." if step.first.value_type == "date" else f"since {since}{was}."
+
+
+def change_note(step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
+    if step.successor:
+        return f"That held until {day_of(step.successor.first.said_at, zone)}."
+    if not earlier:
+        return ""
+    then, now = (day_of(each.first.said_at, zone) for each in (earlier[0], step))
+    return f"It replaces what was said {'earlier that day' if then == now else f'on {then}'}."
 
 
 def age_note(chain: Chain, step: Step, as_of: datetime | None) -> str:

@@ -22,7 +22,7 @@ def note_files(channel: Channel, records: Sequence[Json]) -> None:
         shares_remove(actor=Actor.system(channel.workspace, Door.SLACK), shares=lost)
     if not channel.workspace.policy.slack_files:
         return
-    for message in channel.messages.live().filter(ts__in=[ts for ts in kept if kept[ts]], bot_name=""):
+    for message in channel.messages.live().filter(ts__in=[ts for ts in kept if kept[ts]], bot_name="").order_by("ts"):
         for file_id in sorted(kept[message.ts] - {""}):
             job_add(workspace=channel.workspace, kind="slack.file", key=f"{message.pk}:{file_id}")
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db import connection, transaction
 from django.utils import timezone
-from psycopg.types.json import Jsonb
 
 from integrations.secrets import decrypt, encrypt
 from memory.access import Actor, Door
@@ -116,7 +115,7 @@ def event_accept(workspace: Workspace, body: Json) -> str | None:
     kind = CHATTER if is_chatter(event) else "slack.event"
     with traced(slack_id(body.get("event_id"))) as trace, connection.cursor() as cursor:
         job = {"job_kind": kind, "pending": Job.Status.PENDING.value, "trace": trace}
-        cursor.execute(ACCEPT, vars(event) | job | {"payload": Jsonb(event.payload)})
+        cursor.execute(ACCEPT, vars(event) | job | {"payload": json.dumps(event.payload)})
         ids = {"job": row[0]} if (row := cursor.fetchone()) else {}
         record_step("event", event.kind, "accepted", time.perf_counter() - started, **ids)
     return kind

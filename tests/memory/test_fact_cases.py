@@ -50,6 +50,18 @@ def test_a_change_in_other_words_and_another_channel(cast):
     assert not results[new.ref]["superseded"]
 
 
+def test_a_value_that_is_a_loose_phrase_is_given_in_its_sentence(cast):
+    old, new = "Release notes are written by hand", "From now on release notes are generated from commits instead"
+    cast.say(cast.general, cast.member, old, "2026-03-02 10:00")
+    cast.say(cast.general, cast.member, new, LATER)
+    now, then = (
+        ask(actor=actor(cast.member), question="How are release notes made?", as_of=day).headline
+        for day in (None, date(2026, 3, 10))
+    )
+    assert now.startswith(f"“{new}” ({cast.member.name}, 24 March 2026) It replaces what was said on 2 March 2026.")
+    assert then.startswith(f"“{old}” ({cast.member.name}, 2 March 2026)")
+
+
 @pytest.mark.parametrize(
     "text",
     [
