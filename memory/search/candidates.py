@@ -85,12 +85,14 @@ class Finder:
             for term, rows in zip(terms, accumulate(self.keywords.counts.values()), strict=True)
             if rows <= SCORED_ROWS
         ]
-        score = " + ".join(f"(%(term{i})s = ANY(m.terms))::int * {weights[term]:f}" for i, term in enumerate(terms))
+        score = " + ".join(  # a bare decimal would be a `numeric`, whose arithmetic is slow
+            f"(%(term{i})s = ANY(m.terms))::int * {weights[term]:f}::float8" for i, term in enumerate(terms)
+        )
         statement = f"""
             SELECT id FROM (
                 SELECT id, terms[:], at FROM memory_message m  -- the slice is unpacked once, not once a term
                 WHERE {self.allowed} AND m.terms {{}} %(selecting)s::text[] LIMIT {SCORED_ROWS}
-            ) m ORDER BY ({score}) / (0.8 + 0.2 * cardinality(m.terms) / {TYPICAL_TERMS}.0) DESC, at DESC
+            ) m ORDER BY ({score}) / (0.8 + 0.2 * cardinality(m.terms)::float8 / {TYPICAL_TERMS}) DESC, at DESC
             LIMIT {limit}"""
         named = {f"term{i}": term for i, term in enumerate(terms)}
         # When every term is common, ask for the rarest ones together.
@@ -130,7 +132,7 @@ class Finder:
         similarity = "-(e.vector <#> %(vector)s::halfvec)" if self.probe else "0"
         vectors = "LEFT JOIN memory_embedding e ON e.message_id = m.id AND e.model = %(model)s" if self.probe else ""
         named = {f"term{i}": term for i, term in enumerate(self.keywords.counts)}
-        matches = ", ".join(f"CASE WHEN %({name})s = ANY(m.terms) THEN %({name})s END" for name in named)
+        matches = ", ".join(f"CASE WHEN %({name})s = ANY(unpacked) THEN %({name})s END" for name in named)
         beside = "SELECT id FROM memory_message WHERE channel_id = s.channel_id"
         rows = self.rows(
             f"""WITH wanted AS (
@@ -143,10 +145,11 @@ class Finder:
                         UNION ALL ({beside} AND ts = s.thread_ts)
                     ) near WHERE s.id = ANY(%(seeds)s::bigint[]))
                 SELECT m.id, m.channel_id, m.ts, m.thread_ts, m.at, m.author_id, m.bot_name <> '',
-                       strpos(right(m.text, 120), '?') > 0, cardinality(m.terms),
+                       strpos(right(m.text, 120), '?') > 0, cardinality(unpacked),
                        array_remove(ARRAY[{matches}]::text[], NULL),
                        coalesce({similarity}, 0)
-                FROM wanted, LATERAL (SELECT * FROM memory_message WHERE id = wanted.id OFFSET 0) m {vectors}
+                FROM wanted, LATERAL (
+                    SELECT *, terms[:] AS unpacked FROM memory_message WHERE id = wanted.id OFFSET 0) m {vectors}
                 WHERE {self.allowed}""",
             hits=hits,
             seeds=seeds,
