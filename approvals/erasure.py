@@ -8,9 +8,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
-from approvals.gate import Status, move, moved, take_turn
+from approvals.gate import Status, move, moved
 from approvals.models import Approval
 from memory.access import Actor
+from memory.locks import take_turn_with_erasure
 from memory.models import Message
 from memory.signals import erasing
 
@@ -32,7 +33,7 @@ def approvals_erase(approvals: QuerySet[Approval]) -> None:
 
 @receiver(erasing)
 def follow_erasure(*, message_ids: Collection[int], fact_ids: Collection[UUID], **_: Any) -> None:
-    take_turn()
+    take_turn_with_erasure()
     asked = Message.objects.filter(pk__in=message_ids).values_list("channel__workspace", "channel__slack_id", "ts")
     if rows := list(asked):
         names = [f"{channel}/{ts}" for _, channel, ts in rows]

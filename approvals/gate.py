@@ -18,7 +18,7 @@ from memory.access import Actor
 from memory.audit import audit
 from memory.errors import NotAllowed, NotFound, OverLimit
 from memory.jobs import job_add
-from memory.locks import lock_until_commit
+from memory.locks import lock_until_commit, take_turn_with_erasure
 from memory.models import Fact, Message
 from memory.sources import Source, all_stand, stored
 
@@ -110,17 +110,12 @@ def approval_request(*, actor: Actor, request: str, action: Action, briefing: Br
 
 def attach(approval: Approval, briefing: Briefing) -> None:
     """Unless one of its sources was erased while the council sat."""
-    take_turn()
+    take_turn_with_erasure()
     if all_stand(briefing.messages, briefing.facts):
         approval.briefing = {"advice": briefing.advice, "sources": briefing.sources}
         approval.save(update_fields=["briefing"])
         approval.messages.set(briefing.messages)
         approval.facts.set(stored(briefing.facts))
-
-
-def take_turn() -> None:
-    """Briefing and erasure take turns. Runs use the same lock, so an erasure needs only the one."""
-    lock_until_commit("runs")
 
 
 @transaction.atomic

@@ -12,11 +12,12 @@ from harness.judging.feedback import feedback_keep, run_answered_with
 from harness.models import Case, Feedback, Result
 from memory.access import Actor
 from memory.jobs import job_add
+from memory.locks import take_turn_with_erasure
 from memory.models import Fact
 from memory.signals import erasing, vouched
 from research.models import Route, Run
 from research.runs.rating import rated
-from research.runs.recording import recorded, take_turn
+from research.runs.recording import recorded
 
 JUDGE = "harness.judge"
 KEEP_VERDICT = "harness.keep_verdict"
@@ -50,7 +51,7 @@ def schedule_verdict(*, actor: Actor, facts: list[Fact], amendment: Fact | None,
 
 @receiver(erasing)
 def erase_cases(*, message_ids: Collection[int], fact_ids: Collection[UUID], **_: Any) -> None:
-    take_turn()
+    take_turn_with_erasure()
     for held in (Q(messages__in=message_ids), Q(facts__in=fact_ids)):
         # A case that names no source took its value from wherever a passing answer found it.
         passed = Result.objects.filter(held, outcome=Result.Outcome.PASSED)

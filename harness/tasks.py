@@ -17,10 +17,10 @@ from harness.suites.evaluations import EVALUATE, drop_old_results, start_due_sui
 from harness.suites.replaying import replay
 from memory.errors import ModelUnavailable
 from memory.jobs import RetryLater, handles, job_add
+from memory.locks import take_turn_with_erasure
 from memory.models import Job, Person, Workspace
 from memory.neural.hub import SECONDS_BETWEEN_TRIES
 from research.models import Run
-from research.runs.recording import take_turn
 
 SCHEDULES = {"harness.run_suites_and_watch_scores": timedelta(minutes=10)}
 WATCH = "harness.watch"
@@ -53,7 +53,7 @@ def run_judging(job: Job) -> None:
 @handles(KEEP_VERDICT)
 @transaction.atomic
 def keep_verdict(job: Job) -> None:
-    take_turn()
+    take_turn_with_erasure()
     said, verdict = job.payload, Feedback.Verdict(job.payload["verdict"])
     if (run := Run.objects.filter(pk=said["run"]).first()) is None:
         return

@@ -25,6 +25,11 @@ def lock_until_commit(name: str) -> None:
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [lock_number(name)])
 
 
+def take_turn_with_erasure() -> None:
+    """Whatever stores an answer's text takes turns with its erasure, so that none slips in while it is just going."""
+    lock_until_commit("runs")
+
+
 @contextmanager
 def database_lock(name: str, *, wait: bool = True) -> Iterator[bool]:
     """Hold a lock across transactions and machines. Yields whether it was had."""

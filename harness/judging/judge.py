@@ -12,10 +12,10 @@ from harness.judging.relevance import check_relevance
 from harness.judging.support import check_support
 from harness.models import Judgement
 from memory.access import Actor, Door
+from memory.locks import take_turn_with_erasure
 from memory.timeline.reading import readable_facts
 from research.models import Run
 from research.runs.following import whole_question
-from research.runs.recording import take_turn
 
 
 def hearing_of(run: Run) -> Hearing:
@@ -54,6 +54,6 @@ def run_judge(run: Run) -> None:
         "judge_score": score_of(checks, opinion["score"] if opinion else None),
     }
     with transaction.atomic():
-        take_turn()
+        take_turn_with_erasure()
         if Run.objects.filter(pk=run.pk).exists():
             Judgement.objects.update_or_create(run=run, defaults=judged)

@@ -16,11 +16,11 @@ from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import InvalidInput, NotFound
 from memory.ingest.screening import clean, screen
+from memory.locks import take_turn_with_erasure
 from memory.models import Fact, Message, Person, Role
 from memory.search.query import checked_text
 from research.models import Run
 from research.runs.following import whole_question
-from research.runs.recording import take_turn
 
 FEEDBACK_SUITE = "feedback"
 MOST_FEEDBACK_CASES = 300
@@ -99,7 +99,7 @@ def suite_save(*, actor: Actor, name: str, every_hours: int | None = None) -> Su
 @transaction.atomic
 def suite_delete(*, actor: Actor, suite_id: int) -> None:
     suite = suite_get(actor, suite_id)
-    take_turn()
+    take_turn_with_erasure()
     audit(actor=actor, event="suite.deleted", target=suite)
     suite.delete()
 
@@ -108,7 +108,7 @@ def suite_delete(*, actor: Actor, suite_id: int) -> None:
 def case_add(*, actor: Actor, suite_id: int, draft: Draft) -> Case:
     """It replaces a case with the same question, asker and day."""
     suite = suite_get(actor, suite_id)
-    take_turn()
+    take_turn_with_erasure()
     case = store(checked(actor, suite, draft, Case.Origin.WRITTEN))
     require_room(suite)
     audit(actor=actor, event="case.saved", target=case)
@@ -118,7 +118,7 @@ def case_add(*, actor: Actor, suite_id: int, draft: Draft) -> Case:
 @transaction.atomic
 def case_remove(*, actor: Actor, case_id: int) -> None:
     actor.require_role(Role.OPERATOR)
-    take_turn()
+    take_turn_with_erasure()
     if (case := Case.objects.visible_to(actor).filter(pk=case_id).first()) is None:
         raise NotFound("There is no such case.")
     audit(actor=actor, event="case.removed", target=case)

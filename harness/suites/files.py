@@ -14,9 +14,9 @@ from harness.suites.cases import MOST_CASES, Draft, MissingSource, checked, requ
 from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import InvalidInput, LoreError
+from memory.locks import take_turn_with_erasure
 from memory.models import Person
 from memory.people import person_find
-from research.runs.recording import take_turn
 
 MOST_BYTES = 5_000_000
 EXAMPLE = '{"question": "How much is Pro?", "expected": "$49"}'
@@ -65,7 +65,7 @@ def cases_import(*, actor: Actor, suite_id: int, content: bytes, mirror: bool = 
             audit(actor=actor, event="cli.acted_as", target=person)
         return person
 
-    take_turn()
+    take_turn_with_erasure()
     for number, text in lines:
         try:
             line = line_of(text)

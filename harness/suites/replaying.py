@@ -10,11 +10,11 @@ from harness.setups import Staging
 from harness.suites.grading import LEADING_CITATIONS, grade
 from memory.errors import ModelUnavailable, NotFound
 from memory.jobs import describe_failure
+from memory.locks import take_turn_with_erasure
 from memory.sources import all_stand, stored
 from research.models import Route
 from research.respond import respond
 from research.routing import route_of
-from research.runs.recording import take_turn
 from research.runs.reply import Reply
 
 
@@ -66,7 +66,7 @@ def tried(case: Case, staging: Staging) -> tuple[Result, Reply | None]:
 
 @transaction.atomic
 def kept(evaluation: Evaluation, result: Result | None, reply: Reply | None) -> Result | None:
-    take_turn()
+    take_turn_with_erasure()
     messages, facts = (reply.messages, stored(reply.facts)) if reply else ([], [])
     if not Evaluation.objects.filter(pk=evaluation.pk).exists():
         raise NotFound("The suite was deleted while it ran.")

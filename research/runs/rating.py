@@ -8,8 +8,8 @@ from django.dispatch import Signal
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import NotFound
+from memory.locks import take_turn_with_erasure
 from research.models import Run
-from research.runs.recording import take_turn
 
 # With `actor`, `run` and `is_helpful`, inside the transaction. The harness keeps the rating.
 rated = Signal()
@@ -19,7 +19,7 @@ rated = Signal()
 def run_rate(*, actor: Actor, run_id: UUID, is_helpful: bool) -> None:
     """Anyone who may see an answer may rate it. Their later rating replaces their earlier one."""
     actor.require_person()
-    take_turn()
+    take_turn_with_erasure()
     if (run := Run.objects.visible_to(actor).filter(pk=run_id).first()) is None:
         raise NotFound("There is no such run.")
     rated.send(sender=Run, actor=actor, run=run, is_helpful=is_helpful)

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.dispatch import Signal, receiver
 
 from integrations.mcp.models import Integration
-from memory.locks import lock_until_commit
+from memory.locks import take_turn_with_erasure
 from memory.models import Message
 from memory.signals import erasing
 from memory.sources import all_stand, stored
@@ -19,11 +19,6 @@ from research.runs.reply import Reply
 
 # With `run`, inside the transaction that stored it.
 recorded = Signal()
-
-
-def take_turn() -> None:
-    """Recording and erasure take turns, so that no run slips in with text that is just going."""
-    lock_until_commit("runs")
 
 
 def with_costs(asking: Asking) -> Run:
@@ -39,7 +34,7 @@ def with_costs(asking: Asking) -> Run:
 def run_record(asking: Asking, reply: Reply) -> None:
     run = with_costs(asking)
     record_step("question", run.door, reply.status, run.ms / 1000, run=str(run.pk))
-    take_turn()
+    take_turn_with_erasure()
     entries = GlossaryEntry.objects.filter(pk__in=reply.entry_ids)
     is_whole = all_stand(reply.messages, reply.facts) and entries.count() == len(reply.entry_ids)
     if not is_whole or (run.follows_id and not Run.objects.filter(pk=run.follows_id).exists()):
@@ -68,7 +63,7 @@ def run_record_unfinished(asking: Asking, outcome: Run.Outcome) -> None:
 
 @receiver(erasing)
 def erase_runs(*, message_ids: Collection[int], fact_ids: Collection[UUID], **_: Any) -> None:
-    take_turn()
+    take_turn_with_erasure()
     asked = Message.objects.filter(pk__in=message_ids).values_list("channel__workspace", "channel__slack_id", "ts")
     if rows := list(asked):
         Run.objects.filter(workspace=rows[0][0], asked_in__in=[f"{channel}/{ts}" for _, channel, ts in rows]).delete()
