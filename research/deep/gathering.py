@@ -18,6 +18,7 @@ from memory.search.terms import query_terms
 from memory.search.vocabulary import keywords_for
 from research.deep.plan import Plan
 from research.deep.pool import Pool
+from research.deep.rereading import reread
 from research.deep.weighing import LEADING, Focus, Weighed, add_ties, centre_of, vectors_of, weigh
 from research.glossary.lookup import Definition, whole
 
@@ -194,9 +195,9 @@ class Gathering:
             or weighed.signals["all_words"][places[0]]
             or any(found[p].candidate.matched or found[p].candidate.similarity >= LEAST_SIMILARITY for p in places)
         ]
-        places = sorted((place for each in discussions for place in each), key=lambda place: -score[place])
+        scores = {found[place].candidate.pk: score[place] for each in discussions for place in each}
         return Gathered(
-            ranked=[found[place].candidate.pk for place in places],
+            ranked=reread(self.actor, self.query.text, scores),
             discussions=[[found[place].candidate.pk for place in each] for each in discussions],
             missing=self.missing(weighed, discussions[: 3 * LEADING]),
             hops=self.hops,

@@ -1,0 +1,27 @@
+"""The judge of answers reads the best messages against the question, which costs too much for the rest."""
+
+from memory.access import Actor
+from memory.capture.passages import clipped, spoken
+from memory.capture.utterances import is_english_script
+from memory.errors import ModelUnavailable
+from memory.models import Message
+from memory.neural.encoders import encoder
+
+MOST_MESSAGES = 30
+MOST_WORDS = 70
+JUDGE_WEIGHT = 0.5
+
+
+def reread(actor: Actor, question: str, scores: dict[int, float]) -> list[int]:
+    """The ids of the scored messages, best first."""
+    ranked = sorted(scores, key=lambda pk: -scores[pk])
+    if not is_english_script(question):
+        return ranked
+    best = Message.objects.visible_to(actor).filter(pk__in=ranked[:MOST_MESSAGES]).select_related("author", "document")
+    pairs = [(question, f"{each.author_name}: {clipped(spoken(each.text), MOST_WORDS)}") for each in best]
+    try:
+        odds = encoder("answers").log_odds(pairs)
+    except ModelUnavailable:
+        return ranked
+    judged = {each.pk: scores[each.pk] + JUDGE_WEIGHT * its for each, its in zip(best, odds, strict=True)}
+    return sorted(judged, key=lambda pk: (-judged[pk], pk)) + ranked[MOST_MESSAGES:]
