@@ -20,6 +20,7 @@ from memory.jobs import RetryLater, handles, job_add
 from memory.locks import take_turn_with_erasure
 from memory.models import Job, Person, Workspace
 from memory.neural.hub import SECONDS_BETWEEN_TRIES
+from memory.neural.runtime import in_bulk
 from research.models import Run
 
 SCHEDULES = {"harness.run_suites_and_watch_scores": timedelta(minutes=10)}
@@ -45,7 +46,8 @@ def run_watch(job: Job) -> None:
 def run_judging(job: Job) -> None:
     if run := Run.objects.filter(pk=UUID(job.key), judgement__judge_score=None).first():
         try:
-            run_judge(run)
+            with in_bulk():
+                run_judge(run)
         except ModelUnavailable:
             raise RetryLater(SECONDS_BETWEEN_TRIES) from None
 
