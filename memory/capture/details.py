@@ -12,12 +12,14 @@ from memory.capture.passages import (
 )
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
-from memory.capture.values import ValueType, read_value
+from memory.capture.values import NAMES, ValueType, read_value
 from memory.dates import WEEKDAYS, periods_in
 from memory.models import Fact, Message, Person
 from memory.search.terms import index_terms
 
 CAPTURE_FROM = 0.5
+# Casual talk is full of names and titles that read a little like a statement.
+CAPTURE_A_NAME_FROM = 0.6
 WHOLE_QUOTE = 200
 LONGEST_QUOTE = 400
 FIRST_PERSON = re.compile(r"(?:i|me|my|mine|myself)(?:['’](?:ll|m))?", re.IGNORECASE)
@@ -37,7 +39,10 @@ class Statement:
 
     @property
     def is_settled(self) -> bool:
-        return self.fact.confidence >= CAPTURE_FROM
+        fact = self.fact
+        is_news = fact.signal != Fact.Signal.PLAIN or fact.kind == Fact.Kind.COMMITMENT or fact.proposal_id is not None
+        is_only_a_name = fact.value_type in NAMES and not is_news
+        return fact.confidence >= (CAPTURE_A_NAME_FROM if is_only_a_name else CAPTURE_FROM)
 
 
 def quotation(said: Utterance, mention: Mention, *, among_others: bool) -> str:

@@ -9,8 +9,9 @@ from memory.capture.details import CAPTURE_FROM, Statement, completed, quotation
 from memory.capture.passages import Stance, clipped, focus, needed_context, passage, sentences
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
-from memory.capture.values import QUANTITIES, ValueType
+from memory.capture.values import NAMES, QUANTITIES, ValueType
 from memory.models import Fact
+from memory.search.terms import STOP_WORDS, query_terms
 
 # Real chat is full of sentences that only sound like statements. These signs scale the reader's confidence down.
 IN_A_QUESTION, UNASSERTED, NO_SUBJECT, LOOSE_FACT = 0.5, 0.5, 0.8, 0.8
@@ -25,6 +26,10 @@ CHANGELOG_LINE = re.compile(
     r"^\W*(?:feat|fix|chore|docs|perf|refactor|test|ci)(?:\([\w./ -]{1,30}\))?!?: | by @.{1,40} in #\d"
 )
 ASKS_FOR_REVIEW = re.compile(r"\b(?:(?:needs?|for|please)(?: an?)? review|PTAL|RFR)\b", re.IGNORECASE)
+# The sentence that Slack itself wrote for a file in older exports, a retweet, and a link followed by its title.
+PASSED_ON = re.compile(r"@.{1,60}? (?:(?:uploaded|shared) a file: |commented on .{1,60}? file )|RT @|http\S+ [A-Z]")
+MENTION = re.compile(r"@[\w.-]+(?: [A-Z][\w-]+)?")
+CALLS_OUT = re.compile(r"^\W*(?:cc|ping|kudos|props|shout-? ?out|welcome)\b", re.IGNORECASE)
 
 LIST_READ_FROM = 0.25
 LISTED_FROM = 0.75
@@ -105,11 +110,21 @@ def doubt(said: Utterance, mention: Mention, fact: Fact) -> float:
         (QUESTION.search(sentence), IN_A_QUESTION),
         (is_plain and fact.kind != Fact.Kind.COMMITMENT and HEDGE.search(sentence), UNASSERTED),
         (CHANGELOG_LINE.search(sentence), UNASSERTED),
+        (PASSED_ON.match(said.text), UNASSERTED),
+        (is_plain and fact.value_type in NAMES and only_calls_on_people(said), UNASSERTED),
         (ASKS_FOR_REVIEW.search(sentence) and "http" in said.text, UNASSERTED),
         (is_plain and mention.subject is None and fact.kind != Fact.Kind.COMMITMENT, NO_SUBJECT),
         (is_plain and fact.kind == Fact.Kind.FACT and fact.value_type == ValueType.NAME, LOOSE_FACT),
     ]
     return math.prod(factor for applies, factor in signs if applies)
+
+
+def only_calls_on_people(said: Utterance) -> bool:
+    """A name with nothing beside it makes nobody an owner, unless it answers a question."""
+    rest, mentions = MENTION.subn("", said.spoken)
+    is_asked_for = any(each.spoken.rstrip().endswith("?") for each in said.context[-1:])
+    is_bare = not set(query_terms(rest)) - STOP_WORDS - {"link"}
+    return bool(mentions and (CALLS_OUT.search(rest) or (is_bare and not is_asked_for)))
 
 
 def borrowed_subject(context: Sequence[Utterance]) -> str:

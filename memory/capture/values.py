@@ -25,6 +25,7 @@ class ValueType(StrEnum):
     NAME = "name"
 
 
+NAMES = {ValueType.NAME, ValueType.PERSON}
 QUANTITIES = {ValueType.MONEY, ValueType.PERCENT, ValueType.COUNT, ValueType.DURATION}
 
 

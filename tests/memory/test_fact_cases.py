@@ -106,6 +106,22 @@ def test_what_is_given_up_is_not_the_value(cast, text, value):
     assert [fact["value"] for fact in facts(cast)] == [value]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@Mina Park @Raj Patel",
+        "cc @Mina Park",
+        "kudos to @Mina Park for running the offsite",
+        "@Mina Park uploaded a file: Warehouse floor plan (https://acme.slack.com/files/mina/F1/plan.pdf)",
+        "https://example.com/a Postgres 17 is the default database",
+    ],
+)
+def test_names_and_links_that_are_only_passed_around_are_not_captured(cast, text):
+    cast.say(cast.general, cast.member, text)
+    cast.say(cast.pricing, cast.member, "@Mina Park owns billing", LATER)
+    assert [fact["text"] for fact in facts(cast)] == ["@Mina Park owns billing"]
+
+
 def test_a_value_can_return(cast):
     for month, text in enumerate(["Pro is $29", "Pro is $49", "Pro is $29 again"], 3):
         cast.say(cast.pricing, cast.member, text, f"2026-0{month}-02 10:00")
