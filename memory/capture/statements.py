@@ -26,8 +26,14 @@ CHANGELOG_LINE = re.compile(
     r"^\W*(?:feat|fix|chore|docs|perf|refactor|test|ci)(?:\([\w./ -]{1,30}\))?!?: | by @.{1,40} in #\d"
 )
 ASKS_FOR_REVIEW = re.compile(r"\b(?:(?:needs?|for|please)(?: an?)? review|PTAL|RFR)\b", re.IGNORECASE)
-# The sentence that Slack itself wrote for a file in older exports, a retweet, and a link followed by its title.
-PASSED_ON = re.compile(r"@.{1,60}? (?:(?:uploaded|shared) a file: |commented on .{1,60}? file )|RT @|http\S+ [A-Z]")
+# Sentences that Slack itself wrote in a person's name, a retweet, and a link followed by its title.
+PASSED_ON = re.compile(
+    r"(?:@.{1,60}? )?(?:(?:uploaded|shared) a file: |commented on .{1,60}? file "
+    r"|set the channel \w+: |set up a reminder “)|RT @|http\S+ [A-Z]"
+)
+# More of another script than a name takes: the English words are then mostly a title or a term.
+OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f\u1e00-\u1eff]")
+LONGEST_FOREIGN_NAME = 5
 MENTION = re.compile(r"@[\w.-]+(?: [A-Z][\w-]+)?")
 CALLS_OUT = re.compile(r"^\W*(?:cc|ping|kudos|props|shout-? ?out|welcome)\b", re.IGNORECASE)
 
@@ -111,6 +117,7 @@ def doubt(said: Utterance, mention: Mention, fact: Fact) -> float:
         (is_plain and fact.kind != Fact.Kind.COMMITMENT and HEDGE.search(sentence), UNASSERTED),
         (CHANGELOG_LINE.search(sentence), UNASSERTED),
         (PASSED_ON.match(said.text), UNASSERTED),
+        (len(OTHER_SCRIPT.findall(sentence)) > LONGEST_FOREIGN_NAME and fact.value_type in NAMES, UNASSERTED),
         (is_plain and fact.value_type in NAMES and only_calls_on_people(said), UNASSERTED),
         (ASKS_FOR_REVIEW.search(sentence) and "http" in said.text, UNASSERTED),
         (is_plain and mention.subject is None and fact.kind != Fact.Kind.COMMITMENT, NO_SUBJECT),

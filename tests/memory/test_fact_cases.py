@@ -111,6 +111,8 @@ def test_what_is_given_up_is_not_the_value(cast, text, value):
     [
         "@Mina Park @Raj Patel",
         "cc @Mina Park",
+        "@Mina Park set the channel topic: Release planning",
+        "今日は Designing Data-Intensive Applications の replication の章を読みます",
         "kudos to @Mina Park for running the offsite",
         "@Mina Park uploaded a file: Warehouse floor plan (https://acme.slack.com/files/mina/F1/plan.pdf)",
         "https://example.com/a Postgres 17 is the default database",
