@@ -88,7 +88,8 @@ def llama_server(cache):
         convert(model)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -c 2048 -t 1 -n 96 --temp 0 --jinja --log-disable"
+    # So small a model may repeat itself until its context is full.
+    options = f"--host 127.0.0.1 --port {port} -c 512 -t 1 --temp 0 --jinja --log-disable"
     with subprocess.Popen([server, "-m", model, *options.split()]) as process:
         try:
             while process.poll() is None:
