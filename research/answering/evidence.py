@@ -13,7 +13,7 @@ from django.db.models import Q
 from memory.access import Actor
 from memory.capture.messages import read_messages, read_parts
 from memory.capture.storing import is_worth_reading
-from memory.capture.values import ValueType, same_value
+from memory.capture.values import NAMES, ValueType, same_value
 from memory.models import Fact, Message
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
@@ -98,7 +98,7 @@ class Inquiry:
         self.read_closely(
             [each for each in messages if each][:MESSAGES_READ_CLOSELY],
             lambda terms: max(self.asked.share_of(terms), len(terms & lead.terms) / max(len(lead.terms), 1)),
-            {ValueType(lead.fact.value_type or ValueType.NAME)} - {ValueType.NAME, ValueType.PERSON},
+            {ValueType(lead.fact.value_type or ValueType.NAME)} - NAMES,
         )
 
     def read_closely(

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from memory.capture.passages import sentences
-from memory.capture.values import QUANTITIES, ValueType
+from memory.capture.values import NAMES, QUANTITIES, ValueType
 from memory.models import Fact
 from memory.search.terms import index_terms, query_terms
 from memory.search.vocabulary import Keywords
@@ -13,7 +13,7 @@ from memory.search.vocabulary import Keywords
 Signals = dict[str, float]
 
 EXPECTED_TYPES: list[tuple[re.Pattern[str], set[ValueType]]] = [
-    (re.compile(r"^\W*who(?:m|se)?\b", re.IGNORECASE), {ValueType.PERSON, ValueType.NAME}),
+    (re.compile(r"^\W*who(?:m|se)?\b", re.IGNORECASE), NAMES),
     (re.compile(r"^\W*(?:by )?when\b|\b(?:what|which) (?:time|day|date)s?\b", re.I), {ValueType.DATE, ValueType.TIME}),
     (re.compile(r"\bhow (?:much|many|long)\b", re.IGNORECASE), QUANTITIES),
 ]

@@ -56,6 +56,15 @@ class Pool:
         return found, list(conversations([each.candidate for each in found]))
 
 
+def messages_by_id(actor: Actor, ids: list[int]) -> dict[int, Message]:
+    return (
+        Message.objects.visible_to(actor)
+        .select_related("channel__workspace", "author", "document")
+        .defer("terms")
+        .in_bulk(ids)
+    )
+
+
 def references(text: str, links: list[str], channel_id: int) -> set[str]:
     """A bare number, as in "#29", names one thing only within its own channel."""
     numbers = {f"{channel_id}#{number}" for number in NUMBERED.findall(text)}

@@ -4,8 +4,8 @@ from memory.access import Actor
 from memory.capture.passages import clipped, spoken
 from memory.capture.utterances import is_english_script
 from memory.errors import ModelUnavailable
-from memory.models import Message
 from memory.neural.encoders import encoder
+from research.deep.pool import messages_by_id
 
 MOST_MESSAGES = 30
 MOST_WORDS = 70
@@ -17,7 +17,7 @@ def reread(actor: Actor, question: str, scores: dict[int, float]) -> list[int]:
     ranked = sorted(scores, key=lambda pk: -scores[pk])
     if not is_english_script(question):
         return ranked
-    best = Message.objects.visible_to(actor).filter(pk__in=ranked[:MOST_MESSAGES]).select_related("author", "document")
+    best = messages_by_id(actor, ranked[:MOST_MESSAGES]).values()
     pairs = [(question, f"{each.author_name}: {clipped(spoken(each.text), MOST_WORDS)}") for each in best]
     try:
         odds = encoder("answers").log_odds(pairs)

@@ -18,8 +18,8 @@ from research.deep.gathering import Gathered, Gathering
 from research.deep.graph import graph_of
 from research.deep.learning import schedule_learning
 from research.deep.plan import Plan, plan_for
+from research.deep.pool import messages_by_id
 from research.deep.report import Report
-from research.deep.searching import messages_by_id
 from research.deep.writing import Discussion, counted
 from research.glossary.client import expand
 from research.glossary.lookup import Definition, whole

@@ -4,21 +4,12 @@ from datetime import datetime
 
 from memory.access import Actor
 from memory.errors import InvalidInput
-from memory.models import Message
 from memory.search.messages import MOST_RESULTS, Hit, Results, search_messages
 from memory.search.query import checked_text, read_query
 from research.deep.gathering import Gathering
 from research.deep.plan import plan_for
+from research.deep.pool import messages_by_id
 from research.glossary.client import expand
-
-
-def messages_by_id(actor: Actor, ids: list[int]) -> dict[int, Message]:
-    return (
-        Message.objects.visible_to(actor)
-        .select_related("channel__workspace", "author", "document")
-        .defer("terms")
-        .in_bulk(ids)
-    )
 
 
 def search_deeply(*, actor: Actor, text: str, limit: int = 10, before: datetime | None = None) -> Results:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from django.db import Error, connection
 
 from memory.jobs import describe_failure, run_one_job
+from slackbot.intake.inbox import CHATTER
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.5
@@ -27,7 +28,7 @@ class Lanes:
         self.stopping = threading.Event()
         self.lanes = [
             Lane(("slack.event", "slack.question", "slack.post", "slack.home", "slack.reminder"), threads=4),
-            Lane(("slack.message",), threads=1),
+            Lane((CHATTER,), threads=1),
             Lane(("slack.reaction", "slack.conflicts", "slack.channel", "slack.follow_up", "slack.canvas"), threads=1),
             Lane(("slack.sync", "slack.person", "slack.history", "slack.homes"), threads=1),
             Lane(("slack.file",), threads=1),
