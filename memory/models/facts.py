@@ -68,6 +68,7 @@ class Fact(Scoped):
     class State(models.TextChoices):
         ACTIVE = "active"
         FORGOTTEN = "forgotten"
+        DISMISSED = "dismissed"  # wrongly captured. Its message still answers
         ERASED = "erased"
         # Only entries take the rest.
         PENDING_REVIEW = "pending_review"
@@ -106,6 +107,8 @@ class Fact(Scoped):
     said_at = models.DateTimeField()
     edited_at = models.DateTimeField(null=True)
     learned_at = models.DateTimeField(db_default=Now())
+    holds_from = models.DateField(null=True, help_text="The first day on which it holds, where it states one.")
+    holds_until = models.DateField(null=True, help_text="The last day on which it holds, where it states one.")
     due_on = models.DateField(null=True)
     done_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
@@ -165,11 +168,16 @@ class LinkQuerySet(models.QuerySet["Link"]):
 class Link(models.Model):
     """What the later fact does to the earlier one, judged from those two alone. Its reason quotes neither."""
 
+    class Reader(models.TextChoices):
+        LOCAL = "local"  # it scores the subject, and rules choose the relation
+        MODEL = "model"  # a language model, which chose the relation itself
+
     earlier = models.ForeignKey(Fact, models.CASCADE, related_name="links_to_later", db_index=False)
     later = models.ForeignKey(Fact, models.CASCADE, related_name="links_to_earlier")
     relation = models.TextField(choices=Relation)
     score = models.FloatField()
     reason = models.TextField()
+    reader = models.TextField(choices=Reader, default=Reader.LOCAL, db_default=Reader.LOCAL)
     maker = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", help_text="Empty when Lore made it.")
 
     objects = LinkQuerySet.as_manager()
