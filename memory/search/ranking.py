@@ -1,14 +1,13 @@
 """Score candidates by their own match and by the chat around them. `memory.training.ranking` fits the weights."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.conversations.grouping import conversations
 from memory.search.candidates import TYPICAL_TERMS, Candidate
 from memory.search.query import Query
 from memory.search.vocabulary import Keywords
@@ -22,26 +21,8 @@ NAMED = ["named_author", "named_channel", "named_period", "channel_topic"]
 BESIDE = ["previous", "previous_asks", "second_previous", "next", "second_next", "opening", "opens"]
 AROUND = ["best_nearby", "mean_nearby", "words_nearby", "meaning_nearby", "size_nearby"]
 SIGNALS = OWN + NAMED + BESIDE + AROUND
-PAUSE = timedelta(minutes=45)
 # People tell of an event for some days after it.
 TOLD_WITHIN = timedelta(days=7)
-
-
-def conversations(candidates: list[Candidate]) -> Iterator[list[int]]:
-    """Candidates' places, grouped into threads and into runs of channel talk with no long pause."""
-    threads = {(each.channel_id, each.thread_ts) for each in candidates if each.thread_ts}
-    lanes: dict[tuple[int, str], list[int]] = defaultdict(list)
-    for place in sorted(range(len(candidates)), key=lambda i: candidates[i].at):
-        each = candidates[place]
-        lanes[each.channel_id, each.ts if (each.channel_id, each.ts) in threads else each.thread_ts].append(place)
-    for (_, thread), places in lanes.items():
-        run: list[int] = []
-        for place in places:
-            if run and not thread and candidates[place].at - candidates[run[-1]].at > PAUSE:
-                yield run
-                run = []
-            run.append(place)
-        yield run
 
 
 def own_signals(candidates: list[Candidate], query: Query, keywords: Keywords) -> dict[str, Column]:

@@ -8,10 +8,10 @@ import numpy as np
 from django.db.models import BinaryField, Case, Func, When
 
 from memory.access import Actor
+from memory.conversations.grouping import conversations
 from memory.models import Message
 from memory.neural.checkpoint import Floats
 from memory.search.candidates import Candidate, Finder
-from memory.search.ranking import conversations
 
 TICKET = re.compile(r"\b[A-Z][A-Z0-9]{1,9}-\d{2,7}\b")
 NUMBERED = re.compile(r"(?:# ?|\b(?:PR|MR|issue|ticket) |/(?:pull|issues|merge_requests)/)(\d{1,7})\b", re.IGNORECASE)

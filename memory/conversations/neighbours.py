@@ -1,0 +1,48 @@
+"""The talk around a message."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import connection
+
+# In a quiet channel the answer to a message may come the next morning, outside any thread.
+REACH = timedelta(hours=20)
+OUTCOME_MESSAGES = 2
+
+NEIGHBOURS = """
+    SELECT m.id,
+           ARRAY({ids} AND ts = m.thread_ts),
+           ARRAY({ids} AND {beside} AND at < m.at ORDER BY at DESC LIMIT %(count)s),
+           ARRAY({ids} AND {beside} AND at > m.at ORDER BY at LIMIT %(count)s),
+           ARRAY({ids} AND thread_ts = m.ts ORDER BY at LIMIT %(count)s),
+           ARRAY({ids} AND thread_ts = coalesce(nullif(m.thread_ts, ''), m.ts) AND at > m.at
+                 ORDER BY at DESC LIMIT %(last)s)
+    FROM memory_message m WHERE m.id = ANY(%(ids)s)""".format(
+    ids="""SELECT id FROM memory_message WHERE channel_id = m.channel_id AND state = 'live'
+           AND at < coalesce(%(before)s, 'infinity'::timestamptz)""",
+    beside="thread_ts = m.thread_ts AND (m.thread_ts <> '' OR at BETWEEN m.at - %(reach)s AND m.at + %(reach)s)",
+)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Ids of live messages in the same channel, nearest first. Whoever may see the message may see these."""
+
+    opening: list[int]
+    """The first message of the thread that it replies in, if any."""
+    earlier: list[int]
+    later: list[int]
+    """Its replies, where it opens a thread."""
+    outcome: list[int]
+    """The last messages of its thread."""
+
+
+def neighbours_of(message_ids: Collection[int], count: int, before: datetime | None = None) -> dict[int, Neighbours]:
+    parameters = {"ids": list(message_ids), "count": count, "last": OUTCOME_MESSAGES, "reach": REACH, "before": before}
+    with connection.cursor() as cursor:
+        cursor.execute(NEIGHBOURS, parameters)
+        return {
+            pk: Neighbours(opening, earlier, replies or later, outcome)
+            for pk, opening, earlier, later, replies, outcome in cursor.fetchall()
+        }
