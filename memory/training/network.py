@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch.nn import functional
 
 from memory.neural.checkpoint import FILES, read_checkpoint
+from memory.neural.hub import REVISIONS
 from memory.neural.words import Tokens, Vocabulary
 
 Tensor = Any
@@ -30,7 +31,7 @@ def attention(query: Tensor, key: Tensor, value: Tensor, padding: Tensor) -> Ten
 
 class Network:
     def __init__(self, base: str, *, outputs: int, rank: int) -> None:
-        (folder,) = {Path(hf_hub_download(base, name)).parent for name in FILES}
+        (folder,) = {Path(hf_hub_download(base, name, revision=REVISIONS[base])).parent for name in FILES}
         torch.manual_seed(0)
         self.base, self.vocabulary = base, Vocabulary(folder / "tokenizer.json")
         self.checkpoint = read_checkpoint(folder)
