@@ -3,12 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from integrations.llm.limits import spent_today
+from integrations.llm.limits import BACKGROUND_SHARE, spent_today
 from memory.jobs import RetryLater
 from memory.models import Workspace
 
 TURN_SECONDS = 10
-BUDGET_SHARE = 0.5
 SECONDS_TO_WAIT_FOR_BUDGET = 3600
 
 
@@ -28,5 +27,5 @@ class Turn:
 
     def require_budget(self) -> None:
         (tokens, dollars), policy = spent_today(self.workspace), self.workspace.policy
-        if tokens > BUDGET_SHARE * policy.tokens_per_day or dollars > BUDGET_SHARE * policy.dollars_per_day:
+        if tokens > BACKGROUND_SHARE * policy.tokens_per_day or dollars > BACKGROUND_SHARE * policy.dollars_per_day:
             raise RetryLater(SECONDS_TO_WAIT_FOR_BUDGET)

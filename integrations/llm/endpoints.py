@@ -32,6 +32,7 @@ def configured_endpoint(workspace: Workspace) -> Endpoint | None:
         api_key=encrypt(config.anthropic_api_key if is_anthropic else config.openai_api_key),
         model=config.model,
         reads_private=config.model_reads_private,
+        context_tokens=config.model_context,
         input_price=config.model_input_price,
         output_price=config.model_output_price,
     )

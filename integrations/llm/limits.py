@@ -1,4 +1,4 @@
-"""A workspace's budget and each endpoint's breaker, both read from the record of calls."""
+"""A workspace's budget, and each endpoint's breaker and context, all read from the record of calls."""
 
 from datetime import timedelta
 from decimal import Decimal
@@ -8,30 +8,52 @@ from django.utils import timezone
 
 from integrations.llm.models import Call, Endpoint
 from integrations.llm.wire import NotAsked
-from memory.models import Workspace
+from memory.models import Person, Workspace
 
 FAILURES_TO_OPEN = 3
 OPEN_FOR = timedelta(minutes=1)
 BUDGET_WINDOW = timedelta(days=1)
+PERSONS_SHARE = 0.25
+# Background work stops once this much of the day's budget is spent. The rest is kept for questions.
+BACKGROUND_SHARE = 0.5
+USUAL_CONTEXT = 128_000
 
 
-def spent_today(workspace: Workspace) -> tuple[int, Decimal]:
+def spent_today(workspace: Workspace, person: Person | None = None) -> tuple[int, Decimal]:
     calls = Call.objects.filter(workspace=workspace, at__gt=timezone.now() - BUDGET_WINDOW)
+    if person:
+        calls = calls.filter(person=person)
     spent = calls.aggregate(tokens=Sum(F("input_tokens") + F("output_tokens")), cost=Sum("cost"))
     return spent["tokens"] or 0, spent["cost"] or Decimal(0)
 
 
-def require_workspace_budget(workspace: Workspace, tokens: int, cost: Decimal) -> None:
-    limits, (spent_tokens, spent_cost) = workspace.policy, spent_today(workspace)
+def require_daily_budget(
+    workspace: Workspace, tokens: int, cost: Decimal, *, person: Person | None, background: bool
+) -> None:
+    limits = workspace.policy
+
+    def is_past(share: float, spent: tuple[int, Decimal]) -> bool:
+        return spent[0] + tokens > share * limits.tokens_per_day or spent[1] + cost > share * limits.dollars_per_day
+
     if not limits.language_models:  # an agent may name an endpoint of its own
         raise NotAsked("was not asked, as this workspace has switched language models off")
-    if spent_tokens + tokens > limits.tokens_per_day or float(spent_cost + cost) > limits.dollars_per_day:
+    if is_past(1, spent := spent_today(workspace)):
         raise NotAsked("was not asked, as this workspace has spent its daily budget", retry_after=3600)
+    if background and is_past(BACKGROUND_SHARE, spent):
+        raise NotAsked("was not asked, as the rest of the daily budget is kept for questions", retry_after=3600)
+    if person and is_past(PERSONS_SHARE, spent_today(workspace, person)):
+        raise NotAsked("was not asked, as you have spent your share of the daily budget", retry_after=3600)
 
 
 def latest_calls(endpoint: Endpoint) -> QuerySet[Call]:
     calls = Call.objects.filter(workspace=endpoint.workspace, endpoint=endpoint.name, model=endpoint.label)
     return calls.filter(at__gt=timezone.now() - BUDGET_WINDOW).order_by("-at")
+
+
+def context_of(endpoint: Endpoint) -> int:
+    """What its server last showed, within what was set. That lapses after a day, as a server can be given more."""
+    shown = latest_calls(endpoint).exclude(context_tokens=None).values_list("context_tokens", flat=True).first()
+    return min(filter(None, [shown, endpoint.context_tokens]), default=USUAL_CONTEXT)
 
 
 def seconds_at_rest(endpoint: Endpoint) -> float:

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from integrations.secrets import SecretField
 from memory.exposure import Exposure
-from memory.models import Workspace
+from memory.models import Person, Workspace
 
 
 def price_field(what: str) -> "models.DecimalField[Decimal, Decimal]":
@@ -37,6 +37,13 @@ class Endpoint(models.Model):
         default=False, help_text="Whether private text and questions may be sent to it."
     )
     is_default = models.BooleanField("default", default=False, help_text="Use it for answers and second opinions.")
+    context_tokens = models.PositiveIntegerField(
+        "context",
+        default=0,
+        db_default=0,
+        blank=True,
+        help_text="How many tokens its server holds at once. With 0, Lore finds out when a prompt does not fit.",
+    )
     input_price = price_field("input")
     output_price = price_field("output")
 
@@ -66,12 +73,14 @@ class Call(models.Model):
     class Outcome(models.TextChoices):
         ANSWERED = "answered"
         NONSENSE = "nonsense"
+        TOO_LONG = "too_long"
         FAILED = "failed"
         TIMED_OUT = "timed_out"
 
     FAILURES = (Outcome.FAILED, Outcome.TIMED_OUT)
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    person = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+", help_text="Whose share it spent.")
     endpoint = models.TextField()
     model = models.TextField()
     purpose = models.TextField()
@@ -80,6 +89,7 @@ class Call(models.Model):
     outcome = models.TextField(choices=Outcome)
     error = models.TextField(blank=True)
     retry_at = models.DateTimeField(null=True, help_text="What the endpoint's Retry-After asked for.")
+    context_tokens = models.PositiveIntegerField(null=True, help_text="The context that it showed its server to have.")
     input_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)
     cost = models.DecimalField(max_digits=14, decimal_places=6, default=0, help_text="In US dollars.")

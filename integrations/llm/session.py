@@ -9,18 +9,30 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.utils import timezone
-from pydantic import BaseModel
 
 from integrations.llm.endpoints import default_endpoint
-from integrations.llm.limits import require_workspace_budget, seconds_at_rest
+from integrations.llm.limits import context_of, require_daily_budget, seconds_at_rest
 from integrations.llm.models import Call, Endpoint
 from integrations.llm.replies import final_json, safe_so_far, without_reasoning
+from integrations.llm.schemas import Shape as Shape
+from integrations.llm.schemas import described_schema, strict_schema
 from integrations.llm.transport import send
-from integrations.llm.wire import Completion, ModelFailed, Nonsense, NotAsked, Request, TimedOut, Tool, Turn
+from integrations.llm.wire import (
+    MOST_REPLY_TOKENS,
+    Completion,
+    ModelFailed,
+    Nonsense,
+    NotAsked,
+    Request,
+    TimedOut,
+    Tool,
+    TooLong,
+    Turn,
+)
 from memory.armor import mask
 from memory.exposure import Exposure
 from memory.ingest.screening import clean, screen
-from memory.models import Workspace
+from memory.models import Person, Workspace
 from memory.tracing import record_step
 
 MOST_ATTEMPTS = 3
@@ -29,18 +41,29 @@ FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 5
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_IMAGE = 1500
-
-
-class Shape(BaseModel, extra="forbid"):
-    """The base of a structured reply. Both providers want schemas that allow no other keys."""
+# Ids, code and links take more tokens than the estimate says.
+DENSEST_TEXT = 1.25
+BACKGROUND_PATIENCE = 4
 
 
 class Session:
     """The calls of one run or one job, which share a budget. Every method raises `ModelFailed`."""
 
-    def __init__(self, endpoint: Endpoint, *, heeds_breaker: bool = True, calls: list[Call] | None = None) -> None:
-        """Sessions that are given one list of `calls` share their budget too."""
-        self.endpoint, self.heeds_breaker = endpoint, heeds_breaker
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        *,
+        person: Person | None = None,
+        background: bool = False,
+        heeds_breaker: bool = True,
+        calls: list[Call] | None = None,
+    ) -> None:
+        """The calls count towards `person`'s share of the day. Sessions with one list of `calls` share a run's budget.
+
+        `background` is for bulk work that nobody waits for. It has no run's budget and a longer timeout, and stops
+        short of what is kept for questions.
+        """
+        self.endpoint, self.person, self.background, self.heeds_breaker = endpoint, person, background, heeds_breaker
         self.calls = [] if calls is None else calls
 
     @property
@@ -50,6 +73,20 @@ class Session:
     @property
     def cost(self) -> Decimal:
         return sum((call.cost for call in self.calls), Decimal(0))
+
+    @property
+    def prompt_room(self) -> int:
+        """How large the next prompt may be, system text and schema included, as `tokens_of` counts."""
+        context = context_of(self.endpoint)
+        room = int((context - reply_share(context)) / DENSEST_TEXT)
+        if self.background:
+            return room
+        tokens, dollars = self.left_in_run()
+        reply = reply_share(tokens)
+        room = min(room, tokens - reply)
+        if self.endpoint.input_price:
+            room = min(room, int((dollars - min(self.price_of(0, reply), dollars / 2)) / self.price_of(1, 0)))
+        return max(0, room)
 
     def chat(
         self,
@@ -72,10 +109,7 @@ class Session:
         return self.attempts(purpose, exposure, request, checked, on_text)
 
     def structured[S: Shape](self, shape: type[S], *, purpose: str, exposure: Exposure, system: str, prompt: str) -> S:
-        schema = shape.model_json_schema()
-        # Some servers ignore the schema as a parameter.
-        system = f"{system}\nReply with one JSON object of this schema, and nothing else: {json.dumps(schema)}"
-        request = Request(system, [Turn("user", prompt)], schema=schema)
+        request = Request(with_schema(system, shape), [Turn("user", prompt)], schema=strict_schema(shape))
         return self.attempts(purpose, exposure, request, lambda reply: final_json(reply.text, shape), None)
 
     def attempts[T](
@@ -110,22 +144,34 @@ class Session:
         estimate = tokens_in(request)
         request = replace(request, most_tokens=min(request.most_tokens, self.room_after(estimate)))
         endpoint, started = self.endpoint, time.perf_counter()
-        call = Call(workspace=endpoint.workspace, endpoint=endpoint.name, model=endpoint.label, purpose=purpose)
+        call = Call(
+            workspace=endpoint.workspace,
+            endpoint=endpoint.name,
+            model=endpoint.label,
+            purpose=purpose,
+            person=self.person,
+        )
+        timeout = settings.LORE_MODELS.model_timeout * (BACKGROUND_PATIENCE if self.background else 1)
 
         def hear(text: str) -> None:
             if on_text and (shown := clean(safe_so_far(text))):
                 on_text(shown)
 
         try:
-            reply = send(endpoint, request, settings.LORE_MODELS.model_timeout, hear)
+            reply = send(endpoint, request, timeout, hear)
             call.input_tokens = reply.input_tokens or estimate
-            call.output_tokens = reply.output_tokens or len(reply.text) // CHARACTERS_PER_TOKEN
+            call.output_tokens = reply.output_tokens or tokens_of(reply.text)
             result = read(finished(reply))
             call.outcome = Call.Outcome.ANSWERED
             return result
         except ModelFailed as error:
-            outcomes = {Nonsense: Call.Outcome.NONSENSE, TimedOut: Call.Outcome.TIMED_OUT}
+            outcomes = {
+                Nonsense: Call.Outcome.NONSENSE,
+                TimedOut: Call.Outcome.TIMED_OUT,
+                TooLong: Call.Outcome.TOO_LONG,
+            }
             call.outcome, call.error = outcomes.get(type(error), Call.Outcome.FAILED), str(error)
+            call.context_tokens = error.context_tokens if isinstance(error, TooLong) else None
             call.retry_at = timezone.now() + timedelta(seconds=error.retry_after) if error.retry_after else None
             raise
         finally:
@@ -139,23 +185,42 @@ class Session:
     def price_of(self, input_tokens: int, output_tokens: int) -> Decimal:
         return Decimal(input_tokens * self.endpoint.input_price + output_tokens * self.endpoint.output_price) / 10**6
 
+    def left_in_run(self) -> tuple[int, Decimal]:
+        return settings.LORE_MODELS.run_tokens - self.tokens, settings.LORE_MODELS.run_dollars - self.cost
+
     def room_after(self, input_tokens: int) -> int:
-        """How many tokens the reply may take within the run's budget."""
-        limits, cost = settings.LORE_MODELS, self.price_of(input_tokens, 0)
-        room: int = limits.run_tokens - self.tokens - input_tokens
-        dollars = limits.run_dollars - self.cost - cost
+        """How many tokens the reply may take within the budgets."""
+        cost, workspace = self.price_of(input_tokens, 0), self.endpoint.workspace
+        require_daily_budget(workspace, input_tokens, cost, person=self.person, background=self.background)
+        if self.background:
+            return MOST_REPLY_TOKENS
+        tokens, dollars = self.left_in_run()
+        room, dollars = tokens - input_tokens, dollars - cost
         if self.endpoint.output_price:
             room = min(room, int(dollars / self.price_of(0, 1)))
         if room <= 0 or dollars < 0:
             raise NotAsked("was not asked, as this run has spent its budget")
-        require_workspace_budget(self.endpoint.workspace, input_tokens, cost)
         return room
 
 
+def reply_share(tokens: int) -> int:
+    return min(MOST_REPLY_TOKENS, tokens // 4)
+
+
+def with_schema(system: str, shape: type[Shape]) -> str:
+    """Local servers enforce a schema without showing it to the model, and some ignore it."""
+    schema = json.dumps(described_schema(shape), separators=(",", ":"), ensure_ascii=False)
+    return f"{system}\nReply with one JSON object of this schema, with every key, and nothing else: {schema}"
+
+
+def tokens_of(text: str) -> int:
+    """An estimate. It counts bytes, as other scripts take more tokens for a character."""
+    return len(text.encode(errors="replace")) // CHARACTERS_PER_TOKEN
+
+
 def tokens_in(request: Request) -> int:
-    """An estimate, for the budget and for servers that report no usage."""
-    characters = len(request.system) + sum(len(turn.text) for turn in request.turns) + len(str(request.tools))
-    return characters // CHARACTERS_PER_TOKEN + sum(TOKENS_PER_IMAGE for turn in request.turns if turn.image)
+    text = request.system + "".join(turn.text for turn in request.turns) + str(request.tools)
+    return tokens_of(text) + sum(TOKENS_PER_IMAGE for turn in request.turns if turn.image)
 
 
 def finished(reply: Completion) -> Completion:
@@ -167,6 +232,6 @@ def finished(reply: Completion) -> Completion:
     return replace(reply, text=text)
 
 
-def session_for(workspace: Workspace) -> Session | None:
+def session_for(workspace: Workspace, *, background: bool = False) -> Session | None:
     """None where no model is set."""
-    return Session(endpoint) if (endpoint := default_endpoint(workspace)) else None
+    return Session(endpoint, background=background) if (endpoint := default_endpoint(workspace)) else None

@@ -9,6 +9,8 @@ from typing import Any, Literal, Protocol
 from memory.errors import LoreError
 
 LONGEST_RETRY_AFTER = 3600
+# A reasoning model's thinking counts as output.
+MOST_REPLY_TOKENS = 16_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Request:
     turns: list[Turn]
     tools: list[Tool] = field(default_factory=list)
     schema: dict[str, Any] | None = None
-    most_tokens: int = 2000
+    most_tokens: int = MOST_REPLY_TOKENS
     streams: bool = False
 
 
@@ -79,6 +81,14 @@ class TimedOut(ModelFailed):
 class Nonsense(ModelFailed):
     def __init__(self, cause: str = "gave a reply that Lore could not use") -> None:
         super().__init__(cause, may_retry=True, retry_after=0)
+
+
+class TooLong(ModelFailed):
+    """The prompt did not fit. `Session.prompt_room` now allows for that, so a shorter one is worth a try."""
+
+    def __init__(self, context_tokens: int) -> None:
+        super().__init__(f"holds only about {context_tokens:,} tokens at once, and the prompt was longer")
+        self.context_tokens = context_tokens
 
 
 class NotAsked(ModelFailed):

@@ -21,9 +21,10 @@ class Models(Section):
     model_reads_private: bool = False
     model_input_price: Decimal = Field(default=Decimal(0), ge=0, le=10_000)
     model_output_price: Decimal = Field(default=Decimal(0), ge=0, le=10_000)
-    model_timeout: float = Field(default=30, gt=0, le=3600)
-    run_tokens: int = Field(default=30_000, ge=0)
-    run_dollars: Decimal = Field(default=Decimal("0.5"), ge=0)
+    model_context: int = Field(default=0, ge=0, le=100_000_000)
+    model_timeout: float = Field(default=120, gt=0, le=3600)
+    run_tokens: int = Field(default=100_000, ge=0)
+    run_dollars: Decimal = Field(default=Decimal(2), ge=0)
     workspace_daily_tokens: int = Field(default=2_000_000, ge=0)
     workspace_daily_dollars: Decimal = Field(default=Decimal(10), ge=0)
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from integrations.llm.endpoints import default_endpoint, endpoint_save
 from integrations.llm.limits import OPEN_FOR
 from integrations.llm.models import Call
-from integrations.llm.session import Shape, session_for
+from integrations.llm.session import Session, Shape, session_for
 from integrations.llm.wire import ModelFailed, Nonsense, NotAsked, TimedOut, Tool, Turn
 from memory.documents.formats.pages import Unreadable
 from memory.documents.storing import document_add
@@ -173,6 +173,37 @@ def test_budgets_stop_a_run_and_a_workspace(cast, model):
     with pytest.raises(NotAsked, match="this workspace"):
         chat(cast)
     assert chat(cast, session=session_for(cast.elsewhere)).text == "OK"
+
+
+def test_one_person_spends_only_a_share_of_the_day(cast, model):
+    model.configure(workspace_daily_tokens=480)
+    endpoint = default_endpoint(cast.workspace)
+    chat(cast, session=Session(endpoint, person=cast.member))
+    with pytest.raises(NotAsked, match="your share"):
+        chat(cast, session=Session(endpoint, person=cast.member))
+    assert chat(cast, session=Session(endpoint, person=cast.chief)).text == "OK"
+
+
+def test_background_work_outlasts_a_run_and_leaves_room_for_questions(cast, model):
+    model.configure(run_tokens=122, workspace_daily_tokens=720)
+    session = session_for(cast.workspace, background=True)
+    for _ in range(3):
+        chat(cast, session=session)
+    with pytest.raises(NotAsked, match="kept for questions") as refused:
+        chat(cast, session=session)
+    assert refused.value.retry_after
+    assert chat(cast).text == "OK"
+
+
+def test_the_room_for_a_prompt_follows_the_context_and_the_run(cast, model):
+    model.configure(model_input_price=Decimal(5), model_output_price=Decimal(25))
+    session = session_for(cast.workspace)
+    session.calls += [Call(input_tokens=10_000, output_tokens=16_000, cost=session.price_of(10_000, 16_000))] * 2
+    assert session.prompt_room >= 10_000
+    model.configure(run_tokens=56_000)
+    assert session.prompt_room == 3000
+    model.configure(model_context=4096)
+    assert 2000 < session_for(cast.workspace).prompt_room < 3072
 
 
 def test_private_text_needs_leave_and_slack_only_text_never_goes(cast, model):
