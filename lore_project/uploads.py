@@ -42,11 +42,11 @@ def uploads_of(actor: Actor) -> QuerySet[Job]:
 
 
 @transaction.atomic
-def export_upload(*, actor: Actor, file: IO[bytes], size: int, domain: str) -> Job:
+def export_upload(*, actor: Actor, file: IO[bytes], size: int, domain: str, partial: bool) -> Job:
     actor.require_role(Role.SUPERUSER)  # an export's member lists decide who may read each channel
     if size > MOST_UPLOAD_BYTES:
         raise InvalidInput(f"An upload holds at most {MOST_UPLOAD_BYTES >> 30} GiB. Use `lore importslack`.")
-    payload = {"person": actor.require_person().pk, "domain": permalink_host(domain)}
+    payload = {"person": actor.require_person().pk, "domain": permalink_host(domain), "partial": partial}
     job = job_add(workspace=actor.workspace, kind=KIND, key=uuid4().hex, payload=payload)
     upload_path(job.key).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with upload_path(job.key).open("wb") as stored:
@@ -80,7 +80,7 @@ def import_upload(job: Job) -> None:
 
     if not {"summary", "problem"} & job.payload.keys():
         try:
-            options = Options(job.workspace.slug, job.payload["domain"])
+            options = Options(job.workspace.slug, job.payload["domain"], partial=job.payload.get("partial", False))
             _, summary = export_import(path=path, options=options, door=Door.CONSOLE, meter=meter)
         except InvalidInput as error:
             report(problem=str(error).replace(str(path), "The file"))

@@ -97,7 +97,6 @@ def workspace_connect(*, actor: Actor | None, bot_token: str, app_token: str) ->
                 "app_token": encrypt(app_token),
                 "bot_user_id": slack_id(identity.get("user_id")),
                 "bot_id": slack_id(identity.get("bot_id")),
-                "enterprise_id": slack_id(identity.get("enterprise_id")),
                 "scopes": identity["granted_scopes"],
                 "installed_at": timezone.now(),
                 "removed_at": None,

@@ -48,12 +48,19 @@ def stamp(value: object) -> str:
     return text if TS.fullmatch(text) else ""
 
 
+def teams_of(record: Json) -> set[str] | None:
+    """The workspaces that a person belongs to, or None if the record does not say."""
+    if isinstance(teams := mapping(record.get("enterprise_user")).get("teams"), list):
+        return set(filter(None, map(slack_id, teams)))
+    return {team} if (team := slack_id(record.get("team_id"))) else None
+
+
 def person_from(record: Json, *, home_teams: set[str]) -> IncomingPerson | None:
-    """`home_teams` are the ids of the workspace and its organisation; a person from elsewhere is an outsider."""
+    """A person who is in none of `home_teams` is an outsider, also in a sibling workspace of one organisation."""
     if not (its_id := slack_id(record.get("id"))):
         return None
     profile = mapping(record.get("profile"))
-    teams = {string(record.get("team_id")), string(mapping(record.get("enterprise_user")).get("enterprise_id"))} - {""}
+    teams = teams_of(record)
     return IncomingPerson(
         slack_id=its_id,
         handle=label(record.get("name"), its_id),
@@ -65,7 +72,7 @@ def person_from(record: Json, *, home_teams: set[str]) -> IncomingPerson | None:
         time_zone=label(record.get("tz"), "UTC"),
         is_bot=bool(record.get("is_bot")) or its_id == "USLACKBOT",
         is_guest=bool(record.get("is_restricted") or record.get("is_ultra_restricted")),
-        is_outsider=bool(record.get("is_stranger") or (teams and home_teams and not teams & home_teams)),
+        is_outsider=bool(record.get("is_stranger") or (teams is not None and home_teams and not teams & home_teams)),
         is_active=not record.get("deleted"),
     )
 
@@ -88,7 +95,7 @@ def channel_from(record: Json, *, is_private: bool = False) -> IncomingChannel |
         slack_id=its_id,
         name=label(record.get("name"), its_id),
         is_private=is_private or bool(record.get("is_private")),
-        is_shared=bool(record.get("is_ext_shared") or record.get("is_pending_ext_shared")),
+        is_shared=any(record.get(flag) for flag in ("is_ext_shared", "is_pending_ext_shared", "is_org_shared")),
         is_archived=bool(record.get("is_archived")),
     )
 

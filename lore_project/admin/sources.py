@@ -40,8 +40,7 @@ class SourcesPage(Page):
     def post(self, request: HttpRequest) -> HttpResponse:
         if (file := request.FILES.get("export")) is None or file.file is None:
             raise InvalidInput("Choose the export's ZIP file.")
-        export_upload(
-            actor=self.actor, file=file.file, size=file.size or 0, domain=request.POST.get("domain", "").strip()
-        )
+        domain, partial = request.POST.get("domain", "").strip(), "partial" in request.POST
+        export_upload(actor=self.actor, file=file.file, size=file.size or 0, domain=domain, partial=partial)
         messages.success(request, "Uploaded. The import goes on if you leave this page.")
         return redirect("admin:sources")

@@ -71,6 +71,8 @@ def fact_restore(*, actor: Actor, fact_id: UUID | str) -> FactView:
     if fact is None:
         return fact_get(actor=actor, fact_id=fact_id)
     require(reviews(actor, fact), "Only a reviewer can restore a fact.")
+    if fact.message and fact.message.state == Message.State.MISSING:
+        raise InvalidInput("Its message is missing from a later export, so it was probably deleted in Slack.")
     set_forgotten(actor, fact, False)
     with suppress(ModelUnavailable):
         link_now(Fact.objects.get(pk=fact.pk))
@@ -88,7 +90,9 @@ def set_forgotten(actor: Actor, fact: Fact, forgotten: bool) -> None:
     for source in filter(None, (fact.message, fact.proposal)):
         hidden = Fact.objects.filter(Q(message=source) | Q(proposal=source), state=Fact.State.FORGOTTEN).exists()
         state = Message.State.FORGOTTEN if hidden else Message.State.LIVE
-        Message.objects.filter(pk=source.pk).exclude(state=Message.State.ERASED).update(state=state)
+        Message.objects.filter(pk=source.pk, state__in=[Message.State.LIVE, Message.State.FORGOTTEN]).update(
+            state=state
+        )
         if hidden:
             withdraw_quotations(actor.workspace, [source.pk], Fact.objects.in_force().exclude(message=None))
         mark_dependents_unread(source.channel, [source])

@@ -68,6 +68,7 @@ class Fact(Scoped):
     class State(models.TextChoices):
         ACTIVE = "active"
         FORGOTTEN = "forgotten"
+        MISSING = "missing"  # as its message is
         DISMISSED = "dismissed"  # wrongly captured. Its message still answers
         ERASED = "erased"
         # Only entries take the rest.

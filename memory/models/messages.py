@@ -26,6 +26,7 @@ class Message(models.Model):
     class State(models.TextChoices):
         LIVE = "live"
         FORGOTTEN = "forgotten"
+        MISSING = "missing"  # a later export was without it
         ERASED = "erased"  # a marker with no text, which keeps an import from bringing the message back
 
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="messages", db_index=False)

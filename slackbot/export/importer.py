@@ -12,20 +12,23 @@ from django.db import transaction
 from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import InvalidInput
-from memory.ingest.directory import IncomingPerson, channel_store, members_change, people_store, workspace_create
+from memory.ingest.directory import IncomingPerson, people_store, workspace_create
 from memory.ingest.erasure import messages_erase
 from memory.ingest.messages import IncomingMessage, messages_store, moment
 from memory.ingest.screening import clean
 from memory.locks import lock_until_commit
-from memory.models import Channel, Workspace
+from memory.models import Workspace
 from memory.models.documents import LIBRARY
 from memory.people import workspace_named
 from memory.terminal import Advance, Meter, no_progress
 from slackbot.export.archive import Damaged, Entry, open_archive
+from slackbot.export.directory import Directory
+from slackbot.export.gaps import hide_absent, hide_outdated, undo_hiding, unhide_present
 from slackbot.export.layout import ExportedChannel, Layout, read_layout
 from slackbot.export.summary import Summary
 from slackbot.markup import Names
-from slackbot.records import Deletion, Skipped, author_from, changes_from
+from slackbot.models import Export
+from slackbot.records import Deletion, Skipped, author_from, changes_from, stamp
 
 BATCH = 1000
 
@@ -36,6 +39,8 @@ class Options:
     domain: str = ""
     since: date | None = None
     dry_run: bool = False
+    partial: bool = False
+    """The export leaves channels or messages out, so what it lacks says nothing."""
 
 
 @dataclass
@@ -105,7 +110,9 @@ class Import:
     def __init__(self, layout: Layout, options: Options, summary: Summary) -> None:
         self.layout, self.options, self.summary = layout, options, summary
         self.actor: Actor | None = None
+        self.export: Export | None = None
         self.is_latest = True
+        self.since = datetime.combine(options.since or date.min, time.min, UTC)
         self.bots = {person.slack_id: person.name for person in layout.people if person.is_bot}
         self.names = Names(
             {person.slack_id: person.name for person in layout.people},
@@ -118,62 +125,59 @@ class Import:
         layout = self.layout
         workspace = find_workspace(layout, self.options.workspace) or workspace_create(name=name)
         self.actor, self.summary.workspace = Actor.system(workspace, door), workspace.slug
-        self.is_latest = not workspace.is_connected and layout.as_of >= (workspace.directory_as_of or layout.as_of)
         workspace.slack_id, workspace.domain = workspace.slack_id or layout.team_id, host or workspace.domain
-        if self.is_latest:
-            workspace.directory_as_of = layout.as_of
-        else:
-            source = "Slack" if workspace.is_connected else "a later export"
-            self.summary.notices.append(f"People and membership stay as {source} gave them.")
+        directory = Directory(self.actor, layout, self.summary)
+        self.export, self.is_latest = directory.store(is_partial=self.options.partial), not directory.is_outdated
         workspace.save()
-        # Someone whom only an outdated list names may have left since.
-        people = layout.people if self.is_latest else [replace(person, is_outsider=True) for person in layout.people]
-        people_store(workspace=workspace, people=people, overwrite=self.is_latest)
-        known = set(workspace.channels.values_list("slack_id", flat=True))
-        for each in layout.channels:
-            if self.is_latest or each.channel.slack_id not in known:
-                # In a connected workspace a channel stays closed until Slack says who is in it.
-                incoming = replace(each.channel, is_private=True) if workspace.is_connected else each.channel
-                channel = channel_store(workspace=workspace, channel=incoming)
-                members_change(
-                    actor=self.actor,
-                    channel=channel,
-                    joined=[] if workspace.is_connected else each.members,
-                    replace=True,
-                )
+        if layout.period:
+            self.export.begins, self.export.ends = max(layout.period[0], self.since), layout.period[1]
+            self.export.save()
+        if self.options.partial:
+            self.summary.unhidden += undo_hiding(self.actor, self.export)
         if not workspace.domain:
             self.summary.notices.append(
                 "Links point at slack.com. Import again with --domain NAME to point them at your workspace."
             )
 
     def read_channel(self, exported: ExportedChannel, advance: Advance) -> None:
-        batch = Batch()
+        batch, problems_before = Batch(), len(self.summary.problems)
+        stamps: set[str] = set()
         for entry in exported.days:
-            self.read_day(entry, batch)
+            self.read_day(entry, batch, stamps)
             advance(1)
             if len(batch.messages) >= BATCH or entry is exported.days[-1]:
                 self.store(exported, batch)
                 batch = Batch()
+        if self.actor is None or self.export is None:
+            return
+        channel = self.actor.workspace.channels.get(slack_id=exported.channel.slack_id)
+        self.summary.unhidden += unhide_present(self.actor, self.export, channel, stamps)
+        # Its messages may be in a damaged file, or in a folder that no list names.
+        is_whole = len(self.summary.problems) == problems_before and (exported.days or not self.layout.has_strays)
+        if is_whole and not self.options.partial:
+            self.summary.hidden += hide_absent(self.actor, self.export, channel, stamps)
 
-    def read_day(self, entry: Entry, batch: Batch) -> None:
+    def read_day(self, entry: Entry, batch: Batch, stamps: set[str]) -> None:
         place = clean(str(entry.path))
         try:
             records = entry.records()
         except Damaged as damage:
             self.summary.problems.append(f"{place} is {damage}")
             return
-        since = datetime.combine(self.options.since or date.min, time.min, UTC)
         damaged: Counter[str] = Counter()
         for record in records:
             if not isinstance(record, dict):
                 damaged["records that are not messages"] += 1
                 continue
+            stamps.add(stamp(record.get("ts")))
             for change in changes_from(record, self.names):
+                if not isinstance(change, Skipped):
+                    stamps.add(change.ts)
                 if isinstance(change, Skipped):
                     (damaged if change.is_damage else self.summary.skipped)[change.reason] += 1
                 elif isinstance(change, Deletion):
                     batch.deleted.append(change.ts)
-                elif moment(change.edited_ts or change.ts) < since:
+                elif moment(change.edited_ts or change.ts) < self.since:
                     self.summary.skipped["messages before --since"] += 1
                 else:
                     batch.messages.append(replace(change, bot_name=change.bot_name or self.bots.get(change.author, "")))
@@ -183,11 +187,16 @@ class Import:
 
     def store(self, exported: ExportedChannel, batch: Batch) -> None:
         self.summary.messages += len({message.ts for message in batch.messages})
-        if self.actor is None:
+        if self.actor is None or self.export is None:
             return
-        channel = Channel.objects.get(workspace=self.actor.workspace, slack_id=exported.channel.slack_id)
+        channel = self.actor.workspace.channels.get(slack_id=exported.channel.slack_id)
         people_store(workspace=self.actor.workspace, people=batch.strangers, overwrite=False)
         if batch.deleted:
             messages_erase(actor=self.actor, channel=channel, stamps=batch.deleted)
             self.summary.skipped["deleted messages"] += len(batch.deleted)
-        self.summary.outcomes.update(messages_store(channel=channel, messages=batch.messages, is_latest=self.is_latest))
+        stamps = {message.ts for message in batch.messages}
+        with transaction.atomic():
+            new = stamps - set(channel.messages.filter(ts__in=stamps).values_list("ts", flat=True))
+            outcomes = messages_store(channel=channel, messages=batch.messages, is_latest=self.is_latest)
+            self.summary.hidden += hide_outdated(self.actor, self.export, channel, new)
+        self.summary.outcomes.update(outcomes)

@@ -1,8 +1,10 @@
 """Find the people, channels and day files of an export, wherever its maker put them."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path, PurePosixPath
 
@@ -13,18 +15,20 @@ from memory.ingest.screening import clean
 from slackbot.export.archive import Damaged, Entry
 from slackbot.export.summary import Summary
 from slackbot.markup import Json, mapping, mappings, string
-from slackbot.records import channel_from, person_from, slack_id, stamp
+from slackbot.records import channel_from, person_from, slack_id, stamp, teams_of
 
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d")
 CHANNEL_LISTS = {"channels.json": False, "groups.json": True}
 PEOPLE_LISTS = ("org_users.json", "users.json")
 DIRECT_LISTS = ("dms.json", "mpims.json")
+SLACK_BEGAN = datetime(2013, 1, 1, tzinfo=UTC)
 
 
 @dataclass
 class ExportedChannel:
     channel: IncomingChannel
     members: list[str]
+    listed_in: set[PurePosixPath] = field(default_factory=set)
     days: list[Entry] = field(default_factory=list)
 
 
@@ -35,6 +39,12 @@ class Layout:
     channels: list[ExportedChannel]
     as_of: datetime
     """The latest moment in the export, which dates its member lists."""
+    period: tuple[datetime, datetime] | None
+    """The time for which it holds every message, as far as its messages show."""
+    has_whole_lists: bool
+    has_strays: bool
+    """Whether a folder is in no channel list."""
+    fingerprint: str
 
 
 def read_layout(entries: list[Entry], path: Path, summary: Summary) -> Layout:
@@ -51,19 +61,35 @@ def read_layout(entries: list[Entry], path: Path, summary: Summary) -> Layout:
     if len({export_root(entry) for entry in channel_lists}) > 1:
         raise InvalidInput(f"{path} holds several exports. Import them one at a time.")
 
-    users = [record for name in PEOPLE_LISTS for entry in lists[name] for record in listed(entry, summary)]
+    user_lists = {entry.path: listed(entry, summary) for name in PEOPLE_LISTS for entry in lists[name]}
+    users = [record for records in user_lists.values() for record in records]
     if not users:
         summary.notices.append("The export lists no people, so authors have only the names that their messages carry.")
-    team_id, home_teams = teams_of(users, is_organisation=bool(lists["org_users.json"]))
+    team_id, home_teams = home_of(users, is_organisation=bool(lists["org_users.json"]))
     people = {person.slack_id: person for record in users if (person := person_from(record, home_teams=home_teams))}
     channels = read_channels(channel_lists, folders, summary)
+    has_whole_lists = not summary.problems
+    keep_workspaces_apart(channels, user_lists)
     if not channels:
         raise InvalidInput(
             f"{path} has no channel to import: {(summary.problems or ['channels.json lists none'])[-1]}."
         )
     direct = [record for name in DIRECT_LISTS for entry in lists[name] for record in listed(entry, summary)]
+    problems_before = len(summary.problems)
     report_leftovers(folders, {string(record.get(key)) for record in direct for key in ("id", "name")}, summary)
-    return Layout(team_id, list(people.values()), channels, latest_moment(channels))
+    days = [entry for each in channels for entry in each.days]
+    as_of, files = latest_moment(days), sorted((entry.path.name, entry.size) for entry in entries)
+    fingerprint = hashlib.sha256(ascii((as_of, [each.channel for each in channels], files)).encode()).hexdigest()
+    return Layout(
+        team_id,
+        list(people.values()),
+        channels,
+        as_of,
+        period_of(days),
+        has_whole_lists,
+        has_strays=len(summary.problems) > problems_before,
+        fingerprint=fingerprint,
+    )
 
 
 def export_root(entry: Entry) -> PurePosixPath:
@@ -80,14 +106,34 @@ def listed(entry: Entry, summary: Summary) -> list[Json]:
         return []
 
 
-def teams_of(users: list[Json], *, is_organisation: bool) -> tuple[str, set[str]]:
+def home_of(users: list[Json], *, is_organisation: bool) -> tuple[str, set[str]]:
     """The workspace's id, and the ids whose people belong to it."""
     teams = Counter(filter(None, (slack_id(user.get("team_id")) for user in users if not user.get("is_stranger"))))
     organisations = Counter(
         filter(None, (slack_id(mapping(user.get("enterprise_user")).get("enterprise_id")) for user in users))
     )
-    home = [its_id for counts in (teams, organisations) for its_id, _ in counts.most_common(1)]
-    return (home[0] if home else ""), set(home) | (set(teams) if is_organisation else set())
+    team_id = next((its_id for counts in (teams, organisations) for its_id, _ in counts.most_common(1)), "")
+    ours = [user for user in users if not user.get("is_stranger")]
+    joined = Counter(team for user in ours for team in sorted(teams_of(user) or ()))
+    if is_organisation:
+        return team_id, set(joined)
+    # On Enterprise Grid, `team_id` may name the organisation, and only `enterprise_user.teams` the workspace.
+    return team_id, {team_id} if team_id in joined else {team for team, _ in joined.most_common(1)}
+
+
+def keep_workspaces_apart(channels: list[ExportedChannel], user_lists: dict[PurePosixPath, list[Json]]) -> None:
+    """In an export of several workspaces, a public channel is open only to the full members of its own."""
+    workspaces = {folder for each in channels for folder in each.listed_in if folder.parent.name == "teams"}
+    if len(workspaces) < 2:
+        return
+    staff: dict[PurePosixPath, list[str]] = defaultdict(list)
+    for path, records in user_lists.items():
+        people = filter(None, (person_from(record, home_teams=set()) for record in records))
+        staff[path.parent] += [person.slack_id for person in people if not (person.is_guest or person.is_outsider)]
+    for each in channels:
+        if not each.channel.is_private and each.listed_in < workspaces:
+            each.channel = replace(each.channel, is_private=True)
+            each.members += [member for folder in each.listed_in for member in staff[folder]]
 
 
 def read_channels(
@@ -106,6 +152,7 @@ def read_channels(
             exported = found.setdefault(
                 channel.slack_id, ExportedChannel(channel, list(filter(None, map(slack_id, members))))
             )
+            exported.listed_in.add(entry.path.parent)
             for place in (entry.path.parent, export_root(entry)):
                 for name in (channel.name, channel.slack_id):
                     if folder := by_name.get((place, name.casefold())):
@@ -123,11 +170,27 @@ def report_leftovers(folders: dict[PurePosixPath, list[Entry]], direct: set[str]
             summary.problems.append(f"{clean(str(folder))}/ is in no channel list, so who may read it is unknown")
 
 
-def latest_moment(channels: list[ExportedChannel]) -> datetime:
-    days = [entry for each in channels for entry in each.days]
+def moments_by_day(days: list[Entry], *, latest_first: bool) -> Iterator[list[tuple[datetime, Json]]]:
     horizon = datetime.now(UTC) + timedelta(days=366)  # one wild ts must not outdate every later export
-    for day in sorted({entry.path.name[:10] for entry in days}, reverse=True):
-        records = [record for entry in days if entry.path.name.startswith(day) for record in listed(entry, Summary())]
-        if moments := [at for record in records if (ts := stamp(record.get("ts"))) and (at := moment(ts)) < horizon]:
-            return max(moments)
-    return moment("0")
+    by_day: dict[str, list[Entry]] = defaultdict(list)
+    for entry in days:
+        by_day[entry.path.name[:10]].append(entry)
+    for day in sorted(by_day, reverse=latest_first):
+        records = [record for entry in by_day[day] for record in listed(entry, Summary())]
+        yield [(at, record) for record in records if (ts := stamp(record.get("ts"))) and (at := moment(ts)) < horizon]
+
+
+def latest_moment(days: list[Entry]) -> datetime:
+    return next((max(at for at, _ in day) for day in moments_by_day(days, latest_first=True) if day), moment("0"))
+
+
+def period_of(days: list[Entry]) -> tuple[datetime, datetime] | None:
+    """An export of some dates may bring an older parent or a later reply along, so threads alone extend no period."""
+    bounds = []
+    for pick in (min, max):
+        for day in moments_by_day(days, latest_first=pick is max):
+            if plain := [at for at, record in day if not record.get("thread_ts") and at > SLACK_BEGAN]:
+                bound = pick(plain)
+                bounds.append(pick(at for at, _ in day if abs(at - bound) < timedelta(days=1)))
+                break
+    return (bounds[0], bounds[1]) if bounds else None

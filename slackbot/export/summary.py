@@ -14,6 +14,10 @@ class Summary:
     facts: int | None = None
     outcomes: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
+    closed: list[str] = field(default_factory=list)
+    hidden: int = 0
+    unhidden: int = 0
+    deactivated: int = 0
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
@@ -29,4 +33,14 @@ class Summary:
         ]
         if hidden := self.problems[MOST_PROBLEMS_SHOWN:]:
             lines.append(f"  skipped   {len(hidden):,} more like these; --json lists them all")
-        return lines + self.notices
+        return lines + self.gaps() + self.notices
+
+    def gaps(self) -> list[str]:
+        lines = [f"  closed    #{name}, to its last known members: a later export lacks it" for name in self.closed]
+        if self.hidden:
+            lines.append(f"  hidden    messages that a later export of their channel and period lacks: {self.hidden:,}")
+        if self.deactivated:
+            lines.append(f"  removed   people whom the export no longer lists: {self.deactivated:,}")
+        if lines:
+            lines.append("Nothing was erased. If the later export leaves things out, import it again with --partial.")
+        return lines + ([f"Messages that were hidden and answer again: {self.unhidden:,}"] if self.unhidden else [])

@@ -26,7 +26,6 @@ class Installation(models.Model):
     app_token = SecretField()
     bot_user_id = models.TextField()
     bot_id = models.TextField()
-    enterprise_id = models.TextField(blank=True)
     scopes = ArrayField(models.TextField(), default=list)
     allowed_channels = ArrayField(models.TextField(), default=list, help_text="Names or ids. Empty allows them all.")
     installed_at = models.DateTimeField(default=timezone.now)

@@ -9,7 +9,8 @@ from memory.armor import instructs
 from memory.audit import audit
 from memory.ingest.erasure import facts_erase, messages_erase
 from memory.ingest.messages import IncomingMessage, Outcome, messages_store
-from memory.models import Channel
+from memory.ingest.missing import messages_unhide
+from memory.models import Channel, Message
 from memory.pipeline import schedule_catch_up
 from slackbot.asking.addressing import is_for_lore, to_remember, without_mention
 from slackbot.client import Slack
@@ -71,7 +72,10 @@ def store(slack: Slack, channel: Channel, incoming: list[IncomingMessage]) -> No
     rows = channel.messages.filter(ts__in=[each.ts for each in incoming])
     before = dict(rows.values_list("ts", "text"))
     outcomes = messages_store(channel=channel, messages=incoming)
-    if not (outcomes[Outcome.NEW] or any(each.edited_ts for each in incoming)):
+    missing = list(rows.filter(state=Message.State.MISSING).values_list("pk", flat=True)) if before else []
+    if missing:
+        messages_unhide(actor=system(slack), channel=channel, ids=missing)
+    if not (outcomes[Outcome.NEW] or missing or any(each.edited_ts for each in incoming)):
         return
     changed = [message for message in rows.only("ts", "text", "channel") if message.text != before.get(message.ts)]
     posts_refresh(Post.objects.filter(messages__in=[message for message in changed if message.ts in before]))

@@ -21,7 +21,7 @@ MOST_LOOK_UPS = 25
 
 
 def described(slack: Slack, record: Json) -> IncomingPerson | None:
-    return person_from(record, home_teams={slack.workspace.slack_id, slack.installation.enterprise_id} - {""})
+    return person_from(record, home_teams={slack.workspace.slack_id})
 
 
 def person_refresh(slack: Slack, slack_id: str) -> None:

@@ -1,10 +1,14 @@
+import zipfile
 from datetime import UTC, datetime
 
 import pytest
 import time_machine
 
+from memory.access import Door
 from memory.models import Job
+from slackbot.export.importer import Options, export_import
 from tests.slackbot.clock import Clock
+from tests.slackbot.exports import encoded
 from tests.slackbot.fake import research  # noqa: F401
 from tests.slackbot.fake.server import FakeSlack
 from tests.slackbot.scene import OPERATOR, REVIEWER, Scene, acme
@@ -53,3 +57,14 @@ def clock(lore):
     """It starts at noon on the Monday before New York's clocks go forward."""
     with time_machine.travel(datetime(2027, 3, 8, 12, tzinfo=UTC)) as traveller:
         yield Clock(traveller, lore)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, **options):
+        with zipfile.ZipFile(tmp_path / "Acme Slack export Mar 2026.zip", "w", zipfile.ZIP_DEFLATED) as export:
+            for name, each in content.items():
+                export.writestr(name, encoded(each))
+        return export_import(path=tmp_path / export.filename, options=Options(**options), door=Door.CLI)[1]
+
+    return load

@@ -138,3 +138,19 @@ def test_a_request_to_act_is_still_erased_with_its_message_under_a_new_channel_i
     team.delete(team.exec, request)
     lore.settle()
     assert tables_holding("Heron") == []
+
+
+@pytest.mark.parametrize("team_id", ["TACME", "TSIBLING", "EORG"])
+def test_someone_from_a_sibling_workspace_is_an_outsider(lore, team, team_id):
+    lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
+    for name, teams in (("Sid Ray", ["TSIBLING"]), ("Bea Two", ["TSIBLING", team.id])):
+        team.user(name, team_id=team_id, enterprise_user={"enterprise_id": "EORG", "teams": teams})
+    team.join(bridge := team.channel("bridge", [MEMBER, "USID", "UBEA"]), team.bot)
+    assert "$29" not in shown(lore.ask(bridge, "USID", PRICE))
+    assert (reads(lore, "USID"), reads(lore, "UBEA")) == (set(), {"The Pro plan is $29 a month."})
+
+
+def test_a_channel_shared_across_the_organisation_is_quoted_no_other_channel(lore, team):
+    lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
+    team.join(bridge := team.channel("bridge", [MEMBER], is_org_shared=True), team.bot)
+    assert "$29" not in shown(lore.ask(bridge, MEMBER, PRICE))

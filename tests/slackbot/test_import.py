@@ -11,53 +11,9 @@ from memory.models import Channel, Message, Person, Workspace
 from slackbot.export import archive, importer
 from slackbot.export.importer import Options, export_import
 from tests.helpers import SHARED, needs_shared_data, tables_holding
+from tests.slackbot.exports import DAY, encoded, files, post, texts
 
 pytestmark = pytest.mark.django_db
-
-DAY = "général/2026-03-02.json"
-USERS = [
-    {"id": "U1", "team_id": "T1", "name": "ana", "real_name": "Ana Ruiz", "tz": "Europe/Madrid"},
-    {"id": "U2", "team_id": "T1", "name": "gus", "real_name": "Gus Oak", "is_restricted": True},
-    {"id": "U3", "team_id": "T1", "name": "left", "deleted": True},
-    {"id": "U4", "team_id": "T1", "name": "ci", "is_bot": True},
-    {"id": "U5", "team_id": "T2", "name": "partner"},
-]
-
-
-def post(second, text, **more):
-    return {"type": "message", "user": "U1", "ts": f"17724456{second:02}.000100", "text": text} | more
-
-
-def files(**changes):
-    return {
-        "users.json": USERS,
-        "channels.json": [{"id": "C1", "name": "général", "members": ["U1", "U2"]}],
-        "groups.json": [{"id": "G1", "name": "exec", "members": ["U1"]}],
-        "dms.json": [{"id": "D1", "members": ["U1", "U2"]}],
-        DAY: [post(1, "café at 10"), post(2, "a reply", thread_ts=post(1, "")["ts"])],
-        "exec/2026-03-02.json": [post(3, "secret plan")],
-        "D1/2026-03-02.json": [post(4, "just between us")],
-    } | changes
-
-
-def encoded(content):
-    return content if isinstance(content, bytes) else json.dumps(content).encode()
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(content, **options):
-        with zipfile.ZipFile(tmp_path / "Acme Slack export Mar 2026.zip", "w", zipfile.ZIP_DEFLATED) as export:
-            for name, each in content.items():
-                export.writestr(name, encoded(each))
-        return export_import(path=tmp_path / export.filename, options=Options(**options), door=Door.CLI)[1]
-
-    return load
-
-
-def texts():
-    return list(Message.objects.live().order_by("at").values_list("text", flat=True))
-
 
 CLEAN = ["café at 10", "a reply", "secret plan"]
 

@@ -20,12 +20,13 @@ class Command(LoreCommand):
         parser.add_argument("--domain", default="", help="the NAME in NAME.slack.com, for links to the messages")
         parser.add_argument("--workspace", default="", help="the workspace to import into; made if it is new")
         parser.add_argument("--since", metavar="DATE", help="leave out messages from before this day (UTC)")
+        parser.add_argument("--partial", action="store_true", help="the export leaves channels or messages out")
         parser.add_argument("--dry-run", action="store_true", help="read and count, but store nothing")
         parser.add_argument("--json", action="store_true", help="print the summary as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         since = parse_day(options["since"], "--since") if options["since"] else None
-        chosen = Options(options["workspace"], options["domain"], since, options["dry_run"])
+        chosen = Options(options["workspace"], options["domain"], since, options["dry_run"], options["partial"])
         workspace, summary = export_import(path=Path(options["path"]), options=chosen, door=Door.CLI, meter=progress)
         if workspace:
             summary.notices += catch_up(workspace, meter=progress)

@@ -25,6 +25,7 @@ class Conversation:
     members: set
     family: str = "channels"
     is_shared: bool = False
+    is_org_shared: bool = False
     is_archived: bool = False
     messages: dict = field(default_factory=dict)
 
@@ -34,7 +35,7 @@ class Conversation:
 
     def record(self, team):
         flags = {"is_private": self.is_private, "is_im": self.family == "im", "is_mpim": self.family == "mpim"}
-        flags |= {"is_ext_shared": self.is_shared, "is_archived": self.is_archived}
+        flags |= {"is_ext_shared": self.is_shared, "is_org_shared": self.is_org_shared, "is_archived": self.is_archived}
         return {"id": self.id, "name": self.name, "is_member": team.bot in self.members} | flags
 
     def add(self, message):
