@@ -106,7 +106,14 @@ class Bot:
         if line.socket is None and now >= line.next_try:
             self.dial(installation, line)
         if line.socket and line.socket.is_open:
+            try:
+                line.socket.check_app()
+            except LoreError as error:
+                self.give_up(installation, line, error)
+                return
             line.open_at = now
+            if line.socket.sockets_app:
+                line.failures = 0
             if now >= line.next_heartbeat:
                 Installation.objects.filter(pk=installation.pk).update(seen_at=timezone.now(), error="")
                 line.next_heartbeat = now + HEARTBEAT.total_seconds()
@@ -117,23 +124,25 @@ class Bot:
     def dial(self, installation: Installation, line: Line) -> None:
         from slackbot.intake.socket import Socket  # Bolt is slow to import
 
-        row = Installation.objects.filter(pk=installation.pk)
-        row.update(connected_at=timezone.now())
+        Installation.objects.filter(pk=installation.pk).update(connected_at=timezone.now())
         try:
             line.socket = Socket(installation, self.lanes.wake)
             line.socket.open()
         except (LoreError, RetryLater) as error:
-            line.hang_up()
-            line.failures += 1
-            wait = error.seconds if isinstance(error, RetryLater) else min(2**line.failures, LONGEST_WAIT_SECONDS)
-            line.next_try = time.time() + wait
-            cause = "Slack asks Lore to wait." if isinstance(error, RetryLater) else str(error)
-            logger.warning("%s is not connected. %s", installation, cause)
-            row.update(error=cause)
+            self.give_up(installation, line, error)
         else:
-            line.open_at, line.failures, line.next_heartbeat, line.next_sync = time.time(), 0, 0, 0
+            line.open_at, line.next_heartbeat, line.next_sync = time.time(), 0, 0
             if line.socket.is_open:
                 notice(f"Connected to Slack: {installation}.")
+
+    def give_up(self, installation: Installation, line: Line, error: LoreError | RetryLater) -> None:
+        line.hang_up()
+        line.failures += 1
+        wait = error.seconds if isinstance(error, RetryLater) else min(2**line.failures, LONGEST_WAIT_SECONDS)
+        line.next_try = time.time() + wait
+        cause = "Slack asks Lore to wait." if isinstance(error, RetryLater) else str(error)
+        logger.warning("%s is not connected. %s", installation, cause)
+        Installation.objects.filter(pk=installation.pk).update(error=cause, seen_at=None)
 
 
 def warm_up() -> None:

@@ -40,6 +40,8 @@ def app_findings(name: str, installation: Installation | None) -> Iterator[Findi
         yield Finding("error", "slack", f"{name} lacks the scope {scope}, which Lore needs to {reason}.", remedy)
     if installation and installation.is_listening:
         yield Finding("ok", "slack", f"Listening to {name}.")
+    elif installation and installation.error:
+        yield Finding("warning", "slack", f"The bot of {name} could not connect. {installation.error}", SETUP)
     else:
         yield Finding("warning", "slack", f"The tokens of {name} work, but no bot is listening.", "Run `lore runlore`.")
 

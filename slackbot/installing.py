@@ -18,7 +18,7 @@ from memory.locks import lock_until_commit
 from memory.models import Role, Workspace
 from memory.models.documents import LIBRARY
 from slackbot.client import SlackRefused, SlackUnavailable, call_with
-from slackbot.markup import Json, mappings, string
+from slackbot.markup import Json, mapping, mappings, string
 from slackbot.models import Installation
 from slackbot.records import label, slack_id
 from slackbot.sync.leaving import workspace_leave
@@ -36,7 +36,7 @@ BOT_TOKEN = TokenKind("The bot token", "xoxb-", "Install App", "auth.test")
 APP_TOKEN = TokenKind("The app token", "xapp-", "Basic Information (scope connections:write)", "apps.connections.open")
 
 
-def call_now(token: str, method: str, **arguments: int) -> Json:
+def call_now(token: str, method: str, **arguments: int | str) -> Json:
     """A person is waiting, and there is no job to try again."""
     try:
         return call_with(token, method, **arguments)
@@ -60,7 +60,28 @@ def identify(bot_token: str, app_token: str) -> Json:
     token_check(app_token, APP_TOKEN)
     if not slack_id(identity.get("team_id")) or identity.get("is_enterprise_install"):
         raise InvalidInput("Install the app in one workspace, not across an organisation.")
+    check_same_app(app_of_bot(bot_token, slack_id(identity.get("bot_id"))), app_named_in(app_token))
     return identity
+
+
+def app_of_bot(bot_token: str, bot_id: str) -> str:
+    try:
+        return slack_id(mapping(call_now(bot_token, "bots.info", bot=bot_id).get("bot")).get("app_id"))
+    except SlackRefused:  # a missing scope or a revoked token, which is reported for what it is
+        return ""
+
+
+def app_named_in(app_token: str) -> str:
+    return match[1] if (match := re.match(r"xapp-\d+-(A[A-Z0-9]+)-", app_token)) else ""
+
+
+def check_same_app(bots_app: str, sockets_app: str) -> None:
+    """Another app's token opens a socket too, but Lore's events never come through it."""
+    if bots_app and sockets_app and bots_app != sockets_app:
+        raise InvalidInput(
+            f"The app token belongs to the Slack app {sockets_app}, and the bot token to {bots_app}. "
+            f"Make an app token for {bots_app} under {APP_TOKEN.found_under}."
+        )
 
 
 def imported_as(bot_token: str) -> Workspace | None:

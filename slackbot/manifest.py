@@ -30,9 +30,7 @@ EVENTS = """
     channel_archive channel_deleted channel_left channel_rename channel_unarchive
     group_archive group_deleted group_left group_rename group_unarchive
 """.split()
-AGENT_EVENTS = """
-    agent_session_stopped app_context_changed assistant_thread_context_changed assistant_thread_started
-""".split()
+AGENT_EVENTS = ["agent_session_stopped", "app_context_changed"]
 
 REMEMBER_SHORTCUT = "remember_this"
 PROMPTS = [

@@ -14,7 +14,7 @@ from slackbot.markup import Json, mapping, mappings
 from slackbot.models import Question, Viewer
 from slackbot.outgoing.blocks import notice
 from slackbot.outgoing.posts import Place, post_add
-from slackbot.records import slack_id, stamp
+from slackbot.records import slack_id
 from slackbot.sync.people import person_for
 
 WELCOME = "Ask me what your team decided, promised or changed. For example:"
@@ -30,7 +30,7 @@ def attempt(slack: Slack, method: str, **arguments: object) -> bool:
 
 def note_viewing(person: Person, context: Json) -> None:
     entities = (each for each in mappings(context.get("entities")) if each.get("type") == "slack#/types/channel_id")
-    viewed = slack_id(context.get("channel_id") or next(entities, {}).get("value"))
+    viewed = slack_id(next(entities, {}).get("value"))
     Viewer.objects.update_or_create(person=person, defaults={"channel_slack_id": viewed})
 
 
@@ -41,26 +41,19 @@ def channel_viewed(person: Person) -> Channel | None:
 
 @on_event("app_home_opened", "app_context_changed")
 def view_opened(slack: Slack, event: Json) -> None:
-    if slack.installation.is_agent and event.get("tab", "messages") == "messages":
-        suggest(slack, slack_id(event.get("user")), slack_id(event.get("channel")), "", mapping(event.get("context")))
-
-
-@on_event("assistant_thread_started", "assistant_thread_context_changed")
-def legacy_thread_opened(slack: Slack, event: Json) -> None:
-    thread = mapping(event.get("assistant_thread"))
-    user, channel = slack_id(thread.get("user_id")), slack_id(thread.get("channel_id"))
-    suggest(slack, user, channel, stamp(thread.get("thread_ts")), mapping(thread.get("context")))
-
-
-def suggest(slack: Slack, user: str, direct_channel: str, thread_ts: str, context: Json) -> None:
-    note_viewing(person := person_for(slack, user), context)
+    """A change of context may not say whose it is. The person's next message brings it along."""
+    user, direct_channel = slack_id(event.get("user")), slack_id(event.get("channel"))
+    if not (user and slack.installation.is_agent and event.get("tab", "messages") == "messages"):
+        return
+    note_viewing(person := person_for(slack, user), mapping(event.get("context")))
     prompts = PROMPTS
     if channel := channel_viewed(person):
         prompts = [{"title": f"What changed in #{channel.name}?", "message": "What changed in this channel?"}, *prompts]
-    where = {"channel_id": direct_channel, "thread_ts": thread_ts}
-    if direct_channel and not attempt(slack, "assistant.threads.setSuggestedPrompts", prompts=prompts, **where):
+    if direct_channel and not attempt(
+        slack, "assistant.threads.setSuggestedPrompts", channel_id=direct_channel, prompts=prompts
+    ):
         welcome = notice("\n".join([WELCOME, *(f"• {each['message']}" for each in PROMPTS)]))
-        post_add(key=f"welcome:{person.pk}", place=Place.direct(person, direct_channel, thread_ts), card=welcome)
+        post_add(key=f"welcome:{person.pk}", place=Place.direct(person, direct_channel), card=welcome)
 
 
 @contextmanager

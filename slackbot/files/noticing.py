@@ -6,16 +6,15 @@ from memory.access import Actor, Door
 from memory.documents.storing import shares_remove
 from memory.jobs import job_add
 from memory.models import Channel, Job, Share
-from slackbot.markup import Json, mapping, mappings
+from slackbot.markup import Json, mappings
 from slackbot.records import slack_id, stamp
 
 GONE = "tombstone"
 
 
-def note_files(channel: Channel, records: Sequence[Json]) -> None:
+def note_files(channel: Channel, messages: Sequence[Json]) -> None:
     """Have new files read, once each. One that a message has lost goes, whether or not Lore heard of its deletion."""
-    latest = [mapping(record.get("message")) or record for record in records]
-    files = {stamp(record.get("ts")): mappings(record.get("files")) for record in latest}
+    files = {stamp(record.get("ts")): mappings(record.get("files")) for record in messages}
     kept = {ts: {slack_id(each.get("id")) for each in its if each.get("mode") != GONE} for ts, its in files.items()}
     shares = Share.objects.filter(message__channel=channel, message__ts__in=kept).select_related("message")
     if lost := [share for share in shares if share.file_id not in kept[share.message.ts]]:

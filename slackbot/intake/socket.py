@@ -16,11 +16,13 @@ from integrations.secrets import decrypt
 from memory.errors import InvalidInput, LoreError, NotAllowed, NotFound
 from memory.jobs import RetryLater, describe_failure
 from slackbot.client import Slack, call_with, web_client
+from slackbot.installing import app_named_in, app_of_bot, check_same_app
 from slackbot.intake.handlers import OPENERS
 from slackbot.intake.inbox import event_accept, event_from, handler_name, interaction_from, origin_of
 from slackbot.markup import Json, mapping, mappings
 from slackbot.models import Installation
 from slackbot.outgoing.blocks import escape, modal, section
+from slackbot.records import slack_id
 
 logger = logging.getLogger(__name__)
 # At DEBUG the SDK logs whole payloads, which erasure could not reach.
@@ -49,11 +51,11 @@ def patiently[T](work: Callable[[], T]) -> T:
 class Socket:
     def __init__(self, installation: Installation, on_accepted: Callable[[str], None]) -> None:
         self.installation, self.on_accepted = installation, on_accepted
-        self.app_token, bot_token = decrypt(installation.app_token), decrypt(installation.bot_token)
+        self.app_token, self.bot_token = decrypt(installation.app_token), decrypt(installation.bot_token)
         authorised = AuthorizeResult(
             enterprise_id=None,
             team_id=installation.workspace.slack_id,
-            bot_token=bot_token,
+            bot_token=self.bot_token,
             bot_id=installation.bot_id,
             bot_user_id=installation.bot_user_id,
         )
@@ -71,8 +73,20 @@ class Socket:
         self.handler = SocketModeHandler(
             app, self.app_token, concurrency=THREADS, ping_interval=5, receive_buffer_size=READ_BYTES
         )
+        self.bots_app = self.sockets_app = ""
+        self.handler.client.on_message_listeners.append(self.note_hello)
+
+    def note_hello(self, frame: str) -> None:
+        if not self.sockets_app and '"hello"' in frame:
+            self.sockets_app = slack_id(mapping(json.loads(frame).get("connection_info")).get("app_id"))
+
+    def check_app(self) -> None:
+        """The token names its app by custom only. Slack's first frame does so by contract."""
+        check_same_app(self.bots_app, self.sockets_app or app_named_in(self.app_token))
 
     def open(self) -> None:
+        self.bots_app = app_of_bot(self.bot_token, self.installation.bot_id)
+        self.check_app()
         # Asked for here, since the SDK would sleep through a rate limit and hold up the other workspaces.
         self.handler.client.wss_uri = call_with(self.app_token, "apps.connections.open")["url"]
         self.handler.client.connect()

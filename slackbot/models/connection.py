@@ -60,6 +60,7 @@ class Presence(models.Model):
     left_at = models.DateTimeField(null=True)
     checked_at = models.DateTimeField(null=True, help_text="When Slack last gave its privacy and its members.")
     read_at = models.DateTimeField(null=True, help_text="When the last finished reading began. Empty until backfilled.")
+    read_whole_at = models.DateTimeField(null=True, help_text="The same, of the last that left nothing out.")
     reading_since = models.DateTimeField(null=True, help_text="When the reading that is under way began.")
     cursor = models.TextField(blank=True)
     reached = models.DateTimeField(null=True, help_text="The oldest message of that reading so far.")
@@ -77,7 +78,7 @@ class Thread(models.Model):
     summary = models.TextField(help_text="The number of replies, and the ts of the latest.")
     is_due = models.BooleanField(default=True)
     cursor = models.TextField(blank=True)
-    reached = models.DateTimeField(null=True, help_text="The newest reply read so far.")
+    seen = ArrayField(models.TextField(), default=list, help_text="The replies on the pages before the cursor.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["presence", "ts"], name="one_thread_per_ts")]

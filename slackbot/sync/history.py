@@ -1,4 +1,4 @@
-"""Read a channel's history: all of it at first, and later the recent part again, to find what events missed.
+"""Read a channel's history, to find what events missed: all of it at first and monthly, and the recent part often.
 
 Each run of the job makes one call and commits its place, so a restart or a rate limit loses nothing.
 """
@@ -7,22 +7,24 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from memory.ingest.messages import EPOCH, moment
 from memory.jobs import RetryLater, handles
-from memory.models import Job, Message
+from memory.models import Job
 from slackbot.client import PAGE, Slack, SlackRefused, next_cursor
 from slackbot.markup import Json, mappings
 from slackbot.models import Presence, Thread
 from slackbot.records import stamp
 from slackbot.sync import schedule
-from slackbot.sync.channels import is_watched
-from slackbot.sync.messages import messages_delete, records_store
+from slackbot.sync.absence import ask_about_absent
+from slackbot.sync.channels import is_watched, system
+from slackbot.sync.messages import records_store
+from slackbot.sync.recovery import unmark_lost_replies
 
 # An edited reply changes nothing in its parent, so threads this lively are always read again.
 LIVELY = timedelta(days=3)
+WHOLE_EVERY = timedelta(days=30)
 
 
 @handles("slack.history")
@@ -44,7 +46,8 @@ def run_history(job: Job) -> None:
         schedule.schedule_channel(slack.workspace, presence.channel.slack_id, turn=1)
         return
     if not presence.has_more and not presence.threads.filter(is_due=True).exists():
-        save(presence, read_at=presence.reading_since, reading_since=None)
+        whole_at = presence.reading_since if reads_whole(presence) else presence.read_whole_at
+        save(presence, read_at=presence.reading_since, read_whole_at=whole_at, reading_since=None)
         if not predates_outage(slack, presence):
             return
     readers = Job.objects.filter(workspace=job.workspace, kind=job.kind, status=Job.Status.PENDING).count()
@@ -63,11 +66,17 @@ def save(row: Presence | Thread, **changes: object) -> None:
     row.save(update_fields=list(changes))
 
 
+def reads_whole(presence: Presence) -> bool:
+    """Whether the reading that is under way takes in every message and every thread."""
+    last, began = presence.read_whole_at, presence.reading_since
+    return not (presence.read_at and last and began) or began - last > WHOLE_EVERY
+
+
 def horizon(presence: Presence) -> datetime:
     """How far back this reading goes."""
     now, days = timezone.now(), presence.channel.workspace.policy.retention_days
     kept_since = now - timedelta(days=days) if days else EPOCH
-    if presence.read_at is None:
+    if presence.read_at is None or reads_whole(presence):
         return kept_since
     return max(kept_since, min(now, presence.read_at) - timedelta(days=settings.LORE_SLACK_RECONCILE_DAYS))
 
@@ -81,12 +90,8 @@ def fetch(slack: Slack, row: Presence | Thread, method: str, **arguments: str) -
             return {}
         if refusal.code != "invalid_cursor" or not row.cursor:
             raise
-        save(row, cursor="", reached=None)
+        save(row, cursor="", **({"seen": []} if isinstance(row, Thread) else {"reached": None}))
         return None
-
-
-def last_stored() -> int:
-    return int(Message.objects.aggregate(last=Max("pk"))["last"] or 0)
 
 
 def dated(reply: Json) -> dict[str, Json]:
@@ -94,7 +99,7 @@ def dated(reply: Json) -> dict[str, Json]:
 
 
 def read_page(slack: Slack, presence: Presence) -> None:
-    channel, known_up_to = presence.channel, last_stored()
+    channel = presence.channel
     if (reply := fetch(slack, presence, "conversations.history", channel=channel.slack_id)) is None:
         return
     page, cursor, since = dated(reply), next_cursor(reply), horizon(presence)
@@ -102,9 +107,9 @@ def read_page(slack: Slack, presence: Presence) -> None:
     oldest = min(map(moment, page), default=presence.reached)
     # Slack may hold less than an export did, so only a gap in what it shows counts as a deletion.
     floor = oldest if cursor or reply.get("is_limited") else min(filter(None, (oldest, presence.joined_at)))
-    covered = channel.messages.filter(thread_ts="", pk__lte=known_up_to, at__gte=floor or timezone.now())
+    covered = channel.messages.filter(thread_ts="", at__gte=floor or timezone.now())
     with transaction.atomic():
-        gone = erase_absent(slack, presence, covered.filter(at__lt=presence.reached or timezone.now()), page)
+        gone = ask_about_absent(slack, covered.filter(at__lt=presence.reached or timezone.now()), page)
         note_threads(presence, page | {ts: {} for ts in gone})
         save(presence, cursor=cursor, reached=oldest, has_more=bool(cursor) and (oldest is None or oldest > since))
 
@@ -112,14 +117,6 @@ def read_page(slack: Slack, presence: Presence) -> None:
 def is_kept(presence: Presence, ts: str) -> bool:
     days = presence.channel.workspace.policy.retention_days
     return not days or moment(ts) > timezone.now() - timedelta(days=days)
-
-
-def erase_absent(slack: Slack, presence: Presence, covered: QuerySet[Message], shown: dict[str, Json]) -> list[str]:
-    said = covered.filter(document=None).exclude(state=Message.State.ERASED)
-    gone = list(said.exclude(ts__in=shown).values_list("ts", flat=True))
-    if gone:
-        messages_delete(slack, presence.channel.slack_id, gone)
-    return gone
 
 
 def note_threads(presence: Presence, parents: dict[str, Json]) -> None:
@@ -130,24 +127,30 @@ def note_threads(presence: Presence, parents: dict[str, Json]) -> None:
         latest = stamp(record.get("latest_reply"))
         summary = f"{record.get('reply_count') or 0} {latest}"
         is_lively = latest and presence.read_at and moment(latest) > presence.read_at - LIVELY
-        if (record.get("reply_count") or ts in replied_to) and (summary != known.get(ts) or is_lively):
+        if (record.get("reply_count") or ts in replied_to) and (
+            summary != known.get(ts) or is_lively or reads_whole(presence)
+        ):
             due.append(Thread(presence=presence, ts=ts, summary=summary))
     Thread.objects.bulk_create(
         due,
         update_conflicts=True,
         unique_fields=["presence", "ts"],
-        update_fields=["summary", "is_due", "cursor", "reached"],
+        update_fields=["summary", "is_due", "cursor", "seen"],
     )
 
 
 def read_replies(slack: Slack, presence: Presence, thread: Thread) -> None:
-    channel, known_up_to = presence.channel, last_stored()
+    """Slack may give the latest replies first or last, so only the last page shows what is absent."""
+    channel = presence.channel
     if (reply := fetch(slack, thread, "conversations.replies", channel=channel.slack_id, ts=thread.ts)) is None:
         return
     page, cursor = dated(reply), next_cursor(reply)
-    records_store(slack, channel, [each for ts, each in page.items() if is_kept(presence, ts)])
-    newest = max([thread.reached or EPOCH, *map(moment, page)])
-    covered = channel.messages.filter(thread_ts=thread.ts, pk__lte=known_up_to, at__gt=thread.reached or EPOCH)
+    kept = {ts: record for ts, record in page.items() if is_kept(presence, ts)}
+    if presence.read_whole_at is None and presence.reading_since:
+        unmark_lost_replies(system(slack), channel, kept, erased_before=presence.reading_since)
+    records_store(slack, channel, list(kept.values()))
+    seen = sorted({*thread.seen, *page})
     with transaction.atomic():
-        erase_absent(slack, presence, covered.filter(at__lte=newest) if cursor else covered, page)
-        save(thread, cursor=cursor, reached=newest, is_due=bool(cursor))
+        if not (cursor or reply.get("has_more") or reply.get("is_limited")):
+            ask_about_absent(slack, channel.messages.filter(thread_ts=thread.ts), seen)
+        save(thread, cursor=cursor, seen=seen if cursor else [], is_due=bool(cursor))

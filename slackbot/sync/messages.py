@@ -8,7 +8,7 @@ from django.db import transaction
 from memory.armor import instructs
 from memory.audit import audit
 from memory.ingest.erasure import facts_erase, messages_erase
-from memory.ingest.messages import IncomingMessage, Outcome, messages_store
+from memory.ingest.messages import IncomingMessage, Outcome, messages_store, moment
 from memory.ingest.missing import messages_unhide
 from memory.models import Channel, Message
 from memory.pipeline import schedule_catch_up
@@ -20,7 +20,7 @@ from slackbot.intake.inbox import subject_ts
 from slackbot.markup import Json, mapping, string
 from slackbot.models import Event, Post, Question
 from slackbot.outgoing.posts import posts_refresh
-from slackbot.records import Deletion, changes_from, stamp
+from slackbot.records import CONTENT_SUBTYPES, Deletion, changes_from, stamp
 from slackbot.sync.channels import channel_known, system
 from slackbot.sync.people import names_in
 
@@ -45,7 +45,7 @@ def records_store(slack: Slack, channel: Channel, records: Sequence[Json]) -> No
     asked = set(Question.objects.filter(workspace=slack.workspace, key__in=keys).values_list("ts", flat=True))
     incoming: list[IncomingMessage] = []
     deleted: list[str] = []
-    emptied: list[str] = []
+    emptied: list[Json] = []
     for record in records:
         wrapped = {
             name: as_evidence(slack, mapping(record.get(name)), asked) for name in ("message", "previous_message")
@@ -57,15 +57,29 @@ def records_store(slack: Slack, channel: Channel, records: Sequence[Json]) -> No
                 deleted.append(change.ts)
             elif isinstance(change, IncomingMessage):
                 incoming.append(replace(change, bot_name=change.bot_name or bots.get(change.author, "")))
-            elif latest.get("edited") and not change.is_damage:
-                emptied.append(stamp(latest.get("ts")))
+            elif latest.get("edited") and not change.is_damage and string(latest.get("subtype")) in CONTENT_SUBTYPES:
+                emptied.append(latest)
     with transaction.atomic():
-        deleted += channel.messages.filter(ts__in=emptied).values_list("ts", flat=True)
+        if emptied:
+            stamps = [stamp(record.get("ts")) for record in up_to_date(channel, emptied)]
+            deleted += channel.messages.filter(ts__in=stamps).values_list("ts", flat=True)
         if deleted:
             messages_delete(slack, channel.slack_id, deleted)
         if incoming:
             store(slack, channel, incoming)
-        note_files(channel, records)
+        note_files(channel, up_to_date(channel, [mapping(record.get("message")) or record for record in records]))
+
+
+def up_to_date(channel: Channel, messages: list[Json]) -> list[Json]:
+    """Without the copies that a stored edit has overtaken. What such a copy lacks may have been added since."""
+    rows = channel.messages.filter(ts__in=[stamp(each.get("ts")) for each in messages], edited_at__isnull=False)
+    edited_at = dict(rows.values_list("ts", "edited_at"))
+    return [
+        each
+        for each in messages
+        if not (stored := edited_at.get(stamp(each.get("ts"))))
+        or moment(stamp(mapping(each.get("edited")).get("ts")) or "0") >= stored
+    ]
 
 
 def store(slack: Slack, channel: Channel, incoming: list[IncomingMessage]) -> None:

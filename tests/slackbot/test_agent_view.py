@@ -1,3 +1,4 @@
+from memory.models import Job
 from tests.slackbot.fake.limits import shown
 from tests.slackbot.scene import CHIEF, MEMBER, PRICE, acme
 
@@ -31,15 +32,11 @@ def test_the_agent_view_suggests_prompts_shows_status_and_knows_the_channel_bein
     assert "exec" not in str(team.prompts[-1])
 
 
-def test_the_legacy_events_work_too(lore, team):
-    thread = {"user_id": MEMBER, "channel_id": team.direct(MEMBER).id, "thread_ts": team.stamp()}
-    for kind, channel in (("started", team.pricing), ("context_changed", team.general)):
-        team.emit(
-            {"type": f"assistant_thread_{kind}", "assistant_thread": thread | {"context": {"channel_id": channel.id}}}
-        )
-        lore.settle()
-        assert team.prompts[-1]["thread_ts"] == thread["thread_ts"]
-        assert channel.name in team.prompts[-1]["prompts"][0]["title"]
+def test_a_change_of_context_that_names_nobody_is_passed_over(lore, team):
+    team.emit({"type": "app_context_changed", "context": viewing(team.pricing)})
+    lore.settle()
+    assert (team.prompts, Job.objects.exclude(error="").count()) == ([], 0)
+    assert not [event for event in team.subscribed if event.startswith("assistant_thread")]
 
 
 def test_each_agent_call_falls_back_to_a_plain_message(lore, team):

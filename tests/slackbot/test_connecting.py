@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from django.core.management import call_command
 
+from integrations.secrets import encrypt
 from memory.access import Actor, Door
 from memory.errors import InvalidInput
 from memory.models import Message, Workspace
@@ -53,6 +54,25 @@ def test_the_environment_connects_one_workspace_and_doctor_names_a_missing_scope
         assert "lacks the scope reactions:write" in error.detail
         connect_from_settings()
     assert Installation.objects.get().allowed_channels == ["general", "pricing"]
+
+
+def test_another_apps_token_is_refused_by_setup_and_doctor(db, team, slack_server, monkeypatch, settings):
+    other = slack_server.team("Acme")
+    with pytest.raises(InvalidInput, match=f"app token belongs to the Slack app {other.app_id}"):
+        setup(monkeypatch, f"{team.bot_token}\n{other.app_token}\n")
+    settings.LORE_SLACK_BOT_TOKEN, settings.LORE_SLACK_APP_TOKEN = team.bot_token, other.app_token
+    assert [finding.level for finding in check_slack()] == ["error"]
+
+
+@pytest.mark.parametrize("names_its_app", [True, False])
+def test_a_bot_with_another_apps_token_does_not_claim_to_listen(lore, slack_server, names_its_app):
+    other = slack_server.team("Acme")
+    other.app_token = other.app_token if names_its_app else "xapp-1-nameless"
+    Installation.objects.update(app_token=encrypt(other.app_token))
+    with running_bot():
+        until(lambda: "belongs to the Slack app" in Installation.objects.get().error)
+        assert not Installation.objects.get().is_listening
+    assert bool(other.connections) != names_its_app
 
 
 def test_a_workspace_added_in_the_console_is_served_with_no_restart(lore, team, slack_server):

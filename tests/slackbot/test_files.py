@@ -64,3 +64,13 @@ def test_a_backfill_reads_files_in_silence(unconnected, team):
     unconnected.connect().settle()
     assert Document.objects.get().name == "plans.txt"
     assert (reactions(good), team.ephemerals) == ([], [])
+
+
+def test_a_late_copy_of_a_message_takes_no_file_from_it(lore, team):
+    message = share(team, team.general, MEMBER, "plans.pdf", pdf(PRICE))
+    before = {"ts": message["ts"], "user": MEMBER, "text": "The file follows."}
+    team.edit(team.general, message, "Here it is.")
+    lore.settle()
+    team.announce(team.general, before)
+    lore.settle()
+    assert Document.objects.live().count() == 1

@@ -77,6 +77,11 @@ def auth_test(team, arguments):
     return {"url": url, "team": team.name, "team_id": team.id, "user_id": team.bot, "bot_id": team.bot_id}
 
 
+@method("bots.info", "users:read", "bot")
+def bots_info(team, arguments):
+    return {"bot": {"id": arguments["bot"], "app_id": team.app_id}}
+
+
 @method("users.list", "users:read", "cursor limit")
 def users_list(team, arguments):
     return paged(team, arguments, "members", [each for each in team.users.values() if each["team_id"] == team.id])
@@ -127,14 +132,21 @@ def conversations_history(team, arguments):
     return reply | {"messages": [channel.described(each) for each in reply["messages"]]}
 
 
-@method("conversations.replies", arguments="channel ts cursor limit oldest")
+@method("conversations.replies", arguments="channel ts cursor limit oldest latest inclusive")
 def conversations_replies(team, arguments):
-    channel, oldest = conversation(team, arguments, "history"), float(arguments.get("oldest", 0))
+    """With no `oldest`, Slack begins with the latest replies. Its documentation says otherwise, so the fake can too."""
+    channel = conversation(team, arguments, "history")
     if (parent := channel.messages.get(arguments["ts"])) is None:
         raise Refusal("thread_not_found")
-    replies = [each for each in channel.replies(parent["ts"]) if float(each["ts"]) > oldest]
-    reply = paged(team, arguments, "messages", replies)
-    return reply | {"messages": [channel.described(parent), *reply["messages"]]}
+    bounds = [float(arguments.get("oldest", 0)), float(arguments.get("latest", "inf"))]
+    replies = [
+        each
+        for each in channel.replies(parent["ts"])
+        if bounds[0] < float(each["ts"]) < bounds[1] or (arguments.get("inclusive") and float(each["ts"]) in bounds)
+    ]
+    step = -1 if team.latest_replies_first and "oldest" not in arguments else 1
+    reply = paged(team, arguments, "messages", replies[::step])
+    return reply | {"messages": [channel.described(parent), *reply["messages"][::step]]}
 
 
 @method("conversations.open", "im:write", "users")

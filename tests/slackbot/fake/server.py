@@ -109,7 +109,7 @@ class FakeSlack:
         team.sockets.append(socket)
         team.connections += 1
         try:
-            await socket.send_json({"type": "hello", "num_connections": len(team.sockets)})
+            await socket.send_json({"type": "hello", "connection_info": {"app_id": team.app_id}})
             async for frame in socket:
                 ack = frame.type == WSMsgType.TEXT and self.waiting.get(frame.json()["envelope_id"])
                 if ack and not ack.done():  # it may have just timed out

@@ -56,7 +56,8 @@ class Conversation:
 class Team:
     def __init__(self, server, name, key, agent=True):
         self.server, self.name, self.key, self.id = server, name, key, f"T{name.upper()}"
-        self.bot_token, self.app_token = f"xoxb-fake-bot-{key}", f"xapp-1-fake-app-{key}"
+        self.bot_token, self.app_token = f"xoxb-fake-bot-{key}", f"xapp-1-A{key}-fake-app"
+        self.app_id, self.latest_replies_first = f"A{key}", True
         self.bot, self.bot_id, self.is_installed = "ULORE", "BLORE", True
         self.scopes = manifest(agent=agent)["oauth_config"]["scopes"]["bot"]
         self.subscribed = manifest(agent=agent)["settings"]["event_subscriptions"]["bot_events"]
@@ -117,7 +118,7 @@ class Team:
         """Returns the event's id. Passing that in sends a repeat."""
         event_id = event_id or f"Ev{self.key}N{next(self.serial)}"
         if (subscription or event["type"]) in self.subscribed:
-            body = {"type": "event_callback", "team_id": self.id, "api_app_id": "ALORE", "event_id": event_id}
+            body = {"type": "event_callback", "team_id": self.id, "api_app_id": self.app_id, "event_id": event_id}
             body |= {"event_time": int(time.time()), "event": {"event_ts": self.stamp()} | event}
             self.send("events_api", body | {"authorizations": [{"team_id": self.id, "user_id": self.bot}]})
         return event_id
