@@ -11,8 +11,9 @@ from memory.health import Finding
 from memory.jobs import describe_failure
 
 
-def findings() -> Iterator[Finding]:
-    for checks in declared("health", "CHECKS"):
+def findings(*, may_spend: bool = False) -> Iterator[Finding]:
+    """Paid checks cost tokens, so opening a page does not run them. They go first: others read their record."""
+    for checks in [*(declared("health", "PAID_CHECKS") if may_spend else ()), *declared("health", "CHECKS")]:
         for check in checks:
             try:
                 yield from check()

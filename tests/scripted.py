@@ -1,12 +1,14 @@
-"""A language model on loopback that says what a test tells it to, in OpenAI's wire format or Anthropic's."""
+"""A language model on loopback that says what a test tells it to, and refuses what a provider would."""
 
 import json
 import threading
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from integrations.llm.probing import FIND_LOCKER, LOCKER
 from memory.search.terms import index_terms
+from tests.model_formats import FORMATS, BadRequest, require
 
 
 @dataclass
@@ -14,7 +16,16 @@ class Says:
     text: str = ""
     tool: tuple | None = None
     cut_off: bool = False
-    thinking: str = ""
+    thinking: str = "Let me see."
+    thinks_for: int = 0
+    """Tokens, which count against the limit on the reply."""
+    declines: bool = False
+    times: int = 1
+    """How often it calls the tool in this one reply."""
+
+    @property
+    def tools(self):
+        return [self.tool] * self.times if self.tool else []
 
 
 @dataclass
@@ -27,63 +38,12 @@ class Fails:
 HANGS, TRICKLES = "hangs", "trickles"
 
 
-def openai_reply(says):
-    calls = (
-        [
-            {
-                "index": 0,
-                "id": "call",
-                "type": "function",
-                "function": {"name": says.tool[0], "arguments": json.dumps(says.tool[1])},
-            }
-        ]
-        if says.tool
-        else None
-    )
-    message = {"role": "assistant", "content": says.text, "reasoning_content": says.thinking, "tool_calls": calls}
-    choice = {"index": 0, "message": message, "finish_reason": "length" if says.cut_off else "stop"}
-    return {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}}
-
-
-def openai_events(says):
-    whole = openai_reply(says)
-    (choice,) = whole["choices"]
-    deltas = [{"content": character} for character in says.text] + [{"tool_calls": choice["message"]["tool_calls"]}]
-    events = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
-    events += [{"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}]
-    events += [{"choices": [], "usage": whole["usage"]}]
-    return [*(f"data: {json.dumps(each)}" for each in events), "data: [DONE]"]
-
-
-def anthropic_reply(says):
-    content = [{"type": "thinking", "thinking": says.thinking, "signature": "s"}, {"type": "text", "text": says.text}]
-    content += [{"type": "tool_use", "id": "call", "name": says.tool[0], "input": says.tool[1]}] if says.tool else []
-    reason, usage = "max_tokens" if says.cut_off else "end_turn", {"input_tokens": 100, "output_tokens": 20}
-    return {
-        "id": "m",
-        "type": "message",
-        "role": "assistant",
-        "content": content,
-        "stop_reason": reason,
-        "usage": usage,
-    }
-
-
-def anthropic_events(says):
-    whole = anthropic_reply(says)
-    events = [("message_start", {"message": whole | {"content": [], "stop_reason": None}})]
-    for index, block in enumerate(whole["content"]):
-        is_text = block["type"] == "text"
-        events += [
-            ("content_block_start", {"index": index, "content_block": block | ({"text": ""} if is_text else {})})
-        ]
-        for character in says.text if is_text else "":
-            events += [("content_block_delta", {"index": index, "delta": {"type": "text_delta", "text": character}})]
-        events += [("content_block_stop", {"index": index})]
-    events += [("message_delta", {"delta": {"stop_reason": whole["stop_reason"]}, "usage": whole["usage"]})]
-    return [
-        f"event: {kind}\ndata: {json.dumps({'type': kind} | more)}" for kind, more in [*events, ("message_stop", {})]
-    ]
+def capable(body):
+    """Does what **Test** asks for."""
+    is_answered = any(key in json.dumps(body) for key in ("tool_call_id", "function_call_output", "tool_result"))
+    if "tools" in body and not is_answered:
+        return Says(tool=(FIND_LOCKER.name, {"thing": "key"}))
+    return Says(json.dumps({"locker": LOCKER}))
 
 
 def embeddings_reply(body):
@@ -109,9 +69,14 @@ class Handler(BaseHTTPRequestHandler):
         model, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         model.requests.append(body)
         model.keys.append(self.headers.get("x-api-key") or self.headers["Authorization"].removeprefix("Bearer "))
-        step = model.script.pop(0) if len(model.script) > 1 else model.script[0]
-        step = step(body) if callable(step) else step
-        is_anthropic = self.path.endswith("/messages")
+        form = FORMATS.get(self.path.rpartition("/")[2])
+        try:
+            counted = form and model.tokens_read(form, body)
+        except BadRequest as error:
+            step = Fails(400, body=json.dumps({"error": {"message": str(error)}}))
+        else:
+            step = model.script.pop(0) if len(model.script) > 1 else model.script[0]
+            step = step(body) if callable(step) else step
         if isinstance(step, Fails):
             self.reply(step.status, step.body, **step.headers)
         elif step == HANGS:
@@ -122,20 +87,42 @@ class Handler(BaseHTTPRequestHandler):
                 pass
         elif self.path.endswith("/embeddings"):
             self.reply(200, json.dumps(embeddings_reply(body)))
-        elif body.get("stream"):
-            events = (anthropic_events if is_anthropic else openai_events)(step)
-            self.reply(200, "".join(f"{each}\n\n" for each in events), "text/event-stream")
         else:
-            self.reply(200, json.dumps((anthropic_reply if is_anthropic else openai_reply)(step)))
+            says = replace(step, text="", tool=None, cut_off=True) if step.thinks_for > body[form.limit] else step
+            whole = form.reply(body, says, (counted, min(20 + says.thinks_for, body[form.limit])))
+            whole |= {"system_fingerprint": model.fingerprint} if model.fingerprint else {}
+            if body.get("stream"):
+                self.reply(200, "".join(f"{each}\n\n" for each in form.events(whole)), "text/event-stream")
+            else:
+                self.reply(200, json.dumps(whole))
 
 
 class ScriptedModel(ThreadingHTTPServer):
+    longest_reply = 64_000
+    context = None
+    """With none, every prompt fits and counts as 100 tokens."""
+    cuts_to = None
+    """A prompt that does not fit is silently cut to this many tokens, where it would otherwise be refused."""
+    fingerprint = None
+
     def __init__(self, settings):
         super().__init__(("127.0.0.1", 0), Handler)
         self.settings, self.url = settings, f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.keys, self.closing = [Says("OK")], [], [], threading.Event()
         self.configure(openai_base_url=self.url, anthropic_base_url=self.url, model="scripted-1")
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def tokens_read(self, form, body):
+        form.check(body)
+        limit, tokens = body[form.limit], len(json.dumps(body)) // 4
+        require(limit <= self.longest_reply, f"{form.limit} is too large: {limit}. The most is {self.longest_reply}.")
+        if self.context is None:
+            return 100
+        if self.cuts_to:
+            return tokens if tokens <= self.context else self.cuts_to
+        asked = tokens + (limit if form is FORMATS["completions"] else 0)
+        require(asked <= self.context, form.overflow.format(context=self.context, asked=asked))
+        return tokens
 
     def configure(self, **values):
         self.settings.LORE_MODELS = self.settings.LORE_MODELS.model_copy(update=values)

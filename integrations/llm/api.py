@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 from integrations.llm import endpoints
 from integrations.llm.models import Endpoint
 from integrations.llm.probing import probe
-from integrations.llm.wire import ModelFailed
 from integrations.secrets import MASK
 from memory.access import Actor
 from memory.api.plumbing import Body, Id, IdempotencyKey, Page, Paging, Text, once, reader, writer
@@ -30,6 +29,7 @@ class EndpointIn(Body):
     api_key: Text = Field(MASK, description="Never returned. `***` keeps the stored one, unless the address changes")
     reads_private: bool = False
     is_default: bool = False
+    context_tokens: int = Field(0, ge=0, le=100_000_000, description="With 0, Lore finds out what the server holds")
     input_price: Price = Decimal(0)
     output_price: Price = Decimal(0)
 
@@ -43,6 +43,7 @@ class EndpointOut(BaseModel):
     api_key: str = Field(description="`***` where one is stored")
     reads_private: bool
     is_default: bool
+    context_tokens: int
     input_price: float
     output_price: float
 
@@ -98,9 +99,6 @@ def delete_model(request: HttpRequest, id: Id) -> Status[None]:
 
 @router.post("/models/{id}/test", response=Probe)
 def test_model(request: HttpRequest, id: int) -> Probe:
-    """Ask it for one word, with none of the workspace's text."""
-    endpoint = known(writer(request), id)
-    try:
-        return Probe(ok=True, output=probe(endpoint))
-    except ModelFailed as error:
-        return Probe(ok=False, output=str(error))
+    """Try a schema, a tool and a full-sized prompt, with none of the workspace's text."""
+    found = probe(known(writer(request), id))
+    return Probe(ok=found.ok, output=found.output)

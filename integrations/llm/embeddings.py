@@ -8,7 +8,7 @@ from itertools import batched
 import numpy as np
 from django.conf import settings
 
-from integrations.llm.wire import ModelFailed
+from integrations.llm.wire import ModelFailed, Refused
 from memory.armor import mask
 from memory.errors import ModelUnavailable
 from memory.exposure import Exposure
@@ -23,7 +23,7 @@ SECONDS_AT_REST = 30
 
 class RemoteEmbedder:
     def __init__(self, base_url: str, api_key: str, model: str, reads_private: bool) -> None:
-        from integrations.llm.providers.openai_compat import client_for
+        from integrations.llm.providers.openai_client import client_for
 
         self.client, self.model = client_for(base_url, api_key, settings.LORE_MODELS.model_timeout), model
         self.clearance = Exposure.PRIVATE if reads_private else Exposure.PUBLIC
@@ -34,20 +34,31 @@ class RemoteEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Floats]:
         if time.monotonic() < self.rests_until:
             raise ModelUnavailable(self.failure)
+        given = [mask(text[: 2 * MOST_CHARACTERS])[:MOST_CHARACTERS].strip() or "-" for text in texts]
         try:
-            return [vector for batch in batched(texts, TEXTS_IN_A_REQUEST) for vector in self.request(batch)]
+            return [vector for batch in batched(given, TEXTS_IN_A_REQUEST) for vector in self.fitted(batch)]
         except ModelFailed as error:
             self.failure = str(error).replace("The language model", "The embedding endpoint")
             self.rests_until = time.monotonic() + (error.retry_after or SECONDS_AT_REST)
             raise ModelUnavailable(self.failure) from None
 
-    def request(self, texts: Sequence[str]) -> list[Floats]:
-        from integrations.llm.providers.openai_compat import failures_named
+    def fitted(self, texts: Sequence[str]) -> list[Floats]:
+        """A refused batch is split until the text at fault stands alone, and that text is halved until it is taken."""
+        try:
+            return self.request(texts)
+        except Refused:
+            if len(texts) > 1:
+                return self.fitted(texts[: len(texts) // 2]) + self.fitted(texts[len(texts) // 2 :])
+            if len(texts[0]) == 1:
+                raise
+            return self.fitted([texts[0][: len(texts[0]) // 2].strip()])
 
-        given = [mask(text[: 2 * MOST_CHARACTERS])[:MOST_CHARACTERS].strip() or "-" for text in texts]
+    def request(self, texts: Sequence[str]) -> list[Floats]:
+        from integrations.llm.providers.openai_client import failures_named
+
         try:
             with failures_named():
-                reply = self.client.embeddings.create(model=self.model, input=given, encoding_format="float")
+                reply = self.client.embeddings.create(model=self.model, input=list(texts), encoding_format="float")
             vectors = np.array([each.embedding for each in sorted(reply.data, key=lambda each: each.index)], np.float32)
             lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
             is_usable = len(vectors) == len(texts) and vectors.shape[1] <= LARGEST_VECTOR

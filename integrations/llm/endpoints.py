@@ -16,7 +16,17 @@ from memory.errors import InvalidInput, NotFound
 from memory.models import Role, Workspace
 
 FROM_SETTINGS = "(settings)"
-FIELDS = ("name", "provider", "base_url", "model", "reads_private", "is_default", "input_price", "output_price")
+FIELDS = (
+    "name",
+    "provider",
+    "base_url",
+    "model",
+    "reads_private",
+    "is_default",
+    "context_tokens",
+    "input_price",
+    "output_price",
+)
 
 
 def configured_endpoint(workspace: Workspace) -> Endpoint | None:
@@ -72,6 +82,7 @@ def endpoint_save(*, actor: Actor, endpoint_id: int | None = None, api_key: str 
         raise InvalidInput("The address has changed, so enter the API key again.")
     for name in values.keys() & FIELDS:
         setattr(endpoint, name, values[name])
+    endpoint.context_tokens = endpoint.context_tokens or 0
     if endpoint.provider != Endpoint.Provider.FAKE and not is_web_address(endpoint.base_url):
         raise InvalidInput("The base URL must start with http:// or https://, and hold no space or password.")
     if endpoint.is_default:
@@ -83,6 +94,15 @@ def endpoint_save(*, actor: Actor, endpoint_id: int | None = None, api_key: str 
     endpoint.save()
     audit(actor=actor, event="endpoint.saved", target=endpoint, reads_private=endpoint.reads_private)
     return endpoint
+
+
+def endpoint_draft(*, actor: Actor, **values: Any) -> Endpoint:
+    """An endpoint to test. It passes every check of a save, and is not kept."""
+    with transaction.atomic():
+        draft = endpoint_save(actor=actor, **values)
+        transaction.set_rollback(True)
+    draft.name += " (test)"  # so that its failures do not rest the stored endpoint
+    return draft
 
 
 @transaction.atomic

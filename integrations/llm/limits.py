@@ -3,11 +3,12 @@
 from datetime import timedelta
 from decimal import Decimal
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import F, Min, QuerySet, Sum
 from django.utils import timezone
 
+from integrations.llm.context import Capacity
 from integrations.llm.models import Call, Endpoint
-from integrations.llm.wire import NotAsked
+from integrations.llm.wire import MOST_REPLY_TOKENS, NotAsked
 from memory.models import Person, Workspace
 
 FAILURES_TO_OPEN = 3
@@ -50,10 +51,15 @@ def latest_calls(endpoint: Endpoint) -> QuerySet[Call]:
     return calls.filter(at__gt=timezone.now() - BUDGET_WINDOW).order_by("-at")
 
 
-def context_of(endpoint: Endpoint) -> int:
-    """What its server last showed, within what was set. That lapses after a day, as a server can be given more."""
-    shown = latest_calls(endpoint).exclude(context_tokens=None).values_list("context_tokens", flat=True).first()
-    return min(filter(None, [shown, endpoint.context_tokens]), default=USUAL_CONTEXT)
+def capacity_of(endpoint: Endpoint) -> Capacity:
+    """The least that was set, or that its server has shown. That lapses after a day, as a server can be given more."""
+    shown = latest_calls(endpoint).aggregate(context=Min("context_tokens"), reply=Min("reply_tokens"))
+    context = min(filter(None, [shown["context"], endpoint.context_tokens]), default=USUAL_CONTEXT)
+    return Capacity(context, shown["reply"] or MOST_REPLY_TOKENS)
+
+
+def forget_capacity(endpoint: Endpoint) -> None:
+    latest_calls(endpoint).filter(outcome=Call.Outcome.TOO_LONG).update(context_tokens=None, reply_tokens=None)
 
 
 def seconds_at_rest(endpoint: Endpoint) -> float:

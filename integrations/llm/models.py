@@ -1,4 +1,5 @@
 from decimal import Decimal
+from urllib.parse import urlsplit
 
 from django.core.validators import MinValueValidator
 from django.db import models
@@ -24,6 +25,7 @@ class Endpoint(models.Model):
 
     class Provider(models.TextChoices):
         OPENAI_COMPAT = "openai_compat", "OpenAI-compatible"
+        OPENAI = "openai", "OpenAI (Responses API)"
         ANTHROPIC = "anthropic", "Anthropic"
         FAKE = "fake", "Fake (scripted)"
 
@@ -63,6 +65,15 @@ class Endpoint(models.Model):
     def label(self) -> str:
         return "fake (scripted)" if self.provider == self.Provider.FAKE else self.model
 
+    @property
+    def speaks_responses(self) -> bool:
+        """At OpenAI's and Azure's own addresses, "OpenAI-compatible" means the Responses API too."""
+        if self.provider != self.Provider.OPENAI_COMPAT:
+            return self.provider == self.Provider.OPENAI
+        address = urlsplit(self.base_url.rstrip("/"))
+        host = address.hostname or ""
+        return host.endswith(".openai.com") or (host.endswith(".azure.com") and address.path.endswith("/openai/v1"))
+
     def may_read(self, exposure: Exposure) -> bool:
         return exposure <= (Exposure.PRIVATE if self.reads_private else Exposure.PUBLIC)
 
@@ -90,6 +101,7 @@ class Call(models.Model):
     error = models.TextField(blank=True)
     retry_at = models.DateTimeField(null=True, help_text="What the endpoint's Retry-After asked for.")
     context_tokens = models.PositiveIntegerField(null=True, help_text="The context that it showed its server to have.")
+    reply_tokens = models.PositiveIntegerField(null=True, help_text="The longest reply that its server said it allows.")
     input_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)
     cost = models.DecimalField(max_digits=14, decimal_places=6, default=0, help_text="In US dollars.")

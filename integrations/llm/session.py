@@ -10,8 +10,11 @@ from decimal import Decimal
 from django.conf import settings
 from django.utils import timezone
 
+from integrations.llm.context import CHARACTERS_PER_TOKEN as CHARACTERS_PER_TOKEN
+from integrations.llm.context import reply_share, tokens_in
+from integrations.llm.context import tokens_of as tokens_of
 from integrations.llm.endpoints import default_endpoint
-from integrations.llm.limits import context_of, require_daily_budget, seconds_at_rest
+from integrations.llm.limits import capacity_of, require_daily_budget, seconds_at_rest
 from integrations.llm.models import Call, Endpoint
 from integrations.llm.replies import final_json, safe_so_far, without_reasoning
 from integrations.llm.schemas import Shape as Shape
@@ -23,6 +26,7 @@ from integrations.llm.wire import (
     ModelFailed,
     Nonsense,
     NotAsked,
+    ReplyLimit,
     Request,
     TimedOut,
     Tool,
@@ -39,10 +43,8 @@ MOST_ATTEMPTS = 3
 FIRST_PAUSE = 0.25
 # Someone is waiting. A longer Retry-After rests the endpoint instead.
 LONGEST_PAUSE = 5
-CHARACTERS_PER_TOKEN = 4
-TOKENS_PER_IMAGE = 1500
-# Ids, code and links take more tokens than the estimate says.
-DENSEST_TEXT = 1.25
+# OpenAI refuses a lower limit.
+FEWEST_REPLY_TOKENS = 16
 BACKGROUND_PATIENCE = 4
 
 
@@ -77,8 +79,7 @@ class Session:
     @property
     def prompt_room(self) -> int:
         """How large the next prompt may be, system text and schema included, as `tokens_of` counts."""
-        context = context_of(self.endpoint)
-        room = int((context - reply_share(context)) / DENSEST_TEXT)
+        room = capacity_of(self.endpoint).prompt_room
         if self.background:
             return room
         tokens, dollars = self.left_in_run()
@@ -141,8 +142,10 @@ class Session:
     def attempt[T](
         self, purpose: str, request: Request, read: Callable[[Completion], T], on_text: Callable[[str], None] | None
     ) -> T:
-        estimate = tokens_in(request)
-        request = replace(request, most_tokens=min(request.most_tokens, self.room_after(estimate)))
+        estimate, capacity = tokens_in(request), capacity_of(self.endpoint)
+        if capacity.reply_room(estimate) < FEWEST_REPLY_TOKENS:
+            raise TooLong(capacity.context)
+        request = replace(request, most_tokens=min(capacity.reply_room(estimate), self.room_after(estimate)))
         endpoint, started = self.endpoint, time.perf_counter()
         call = Call(
             workspace=endpoint.workspace,
@@ -165,13 +168,15 @@ class Session:
             call.outcome = Call.Outcome.ANSWERED
             return result
         except ModelFailed as error:
-            outcomes = {
-                Nonsense: Call.Outcome.NONSENSE,
-                TimedOut: Call.Outcome.TIMED_OUT,
-                TooLong: Call.Outcome.TOO_LONG,
-            }
-            call.outcome, call.error = outcomes.get(type(error), Call.Outcome.FAILED), str(error)
-            call.context_tokens = error.context_tokens if isinstance(error, TooLong) else None
+            call.outcome, call.error = outcome_of(error), str(error)
+            if isinstance(error, TooLong):
+                call.context_tokens = capacity.context_after_overflow(error.context_tokens, estimate)
+                error.may_retry = (
+                    bool(error.context_tokens)
+                    and estimate <= replace(capacity, context=call.context_tokens).prompt_room
+                )
+            elif isinstance(error, ReplyLimit):
+                call.reply_tokens, error.may_retry = error.reply_tokens, True
             call.retry_at = timezone.now() + timedelta(seconds=error.retry_after) if error.retry_after else None
             raise
         finally:
@@ -198,13 +203,9 @@ class Session:
         room, dollars = tokens - input_tokens, dollars - cost
         if self.endpoint.output_price:
             room = min(room, int(dollars / self.price_of(0, 1)))
-        if room <= 0 or dollars < 0:
+        if room < FEWEST_REPLY_TOKENS or dollars < 0:
             raise NotAsked("was not asked, as this run has spent its budget")
         return room
-
-
-def reply_share(tokens: int) -> int:
-    return min(MOST_REPLY_TOKENS, tokens // 4)
 
 
 def with_schema(system: str, shape: type[Shape]) -> str:
@@ -213,19 +214,18 @@ def with_schema(system: str, shape: type[Shape]) -> str:
     return f"{system}\nReply with one JSON object of this schema, with every key, and nothing else: {schema}"
 
 
-def tokens_of(text: str) -> int:
-    """An estimate. It counts bytes, as other scripts take more tokens for a character."""
-    return len(text.encode(errors="replace")) // CHARACTERS_PER_TOKEN
-
-
-def tokens_in(request: Request) -> int:
-    text = request.system + "".join(turn.text for turn in request.turns) + str(request.tools)
-    return tokens_of(text) + sum(TOKENS_PER_IMAGE for turn in request.turns if turn.image)
+def outcome_of(error: ModelFailed) -> Call.Outcome:
+    if isinstance(error, TooLong | ReplyLimit):
+        return Call.Outcome.TOO_LONG
+    return {Nonsense: Call.Outcome.NONSENSE, TimedOut: Call.Outcome.TIMED_OUT}.get(type(error), Call.Outcome.FAILED)
 
 
 def finished(reply: Completion) -> Completion:
+    # Asking again would end the same way, and be paid for twice.
+    if reply.is_declined:
+        raise Nonsense("declined to answer", may_retry=False)
     if reply.is_cut_off:
-        raise Nonsense("was cut off")
+        raise Nonsense("was cut off", may_retry=False)
     text = clean(without_reasoning(reply.text)).strip()
     if not text and not reply.tool_calls:
         raise Nonsense("gave no answer")

@@ -9,10 +9,12 @@ from django.conf import settings
 
 from integrations.llm.models import Endpoint
 from integrations.llm.wire import Completion, ModelFailed, Nonsense, Provider, Request, TimedOut
-from integrations.secrets import SecretUnreadable, decrypt
+from integrations.secrets import MASK, SecretUnreadable, decrypt
+from memory.ingest.screening import screen
 
 MOST_CHARACTERS = 100_000
 MOST_TOKENS = 10_000_000
+LONGEST_REASON = 400
 
 
 def provider_for(endpoint: Endpoint, timeout: float) -> Provider:
@@ -21,10 +23,14 @@ def provider_for(endpoint: Endpoint, timeout: float) -> Provider:
         connection = endpoint.base_url, decrypt(endpoint.api_key), endpoint.model, timeout
     except SecretUnreadable:
         raise ModelFailed("has a key that was stored under another LORE_SECRET_KEY") from None
-    if endpoint.provider == Endpoint.Provider.OPENAI_COMPAT:
-        from integrations.llm.providers.openai_compat import OpenAICompatible
+    if endpoint.speaks_responses:
+        from integrations.llm.providers.responses import Responses
 
-        return OpenAICompatible(*connection)
+        return Responses(*connection)
+    if endpoint.provider == Endpoint.Provider.OPENAI_COMPAT:
+        from integrations.llm.providers.chat_completions import ChatCompletions
+
+        return ChatCompletions(*connection)
     if endpoint.provider == Endpoint.Provider.ANTHROPIC:
         from integrations.llm.providers.anthropic import Anthropic
 
@@ -65,10 +71,15 @@ def send(endpoint: Endpoint, request: Request, timeout: float, on_text: Callable
     finally:
         provider.close()
     if isinstance(event, ModelFailed):
+        event.reason = fit_to_show(event.reason, decrypt(endpoint.api_key))
         raise event
     if not is_well_formed(event):
         raise Nonsense
     return event
+
+
+def fit_to_show(reason: str, api_key: str) -> str:
+    return " ".join(screen(reason.replace(api_key, MASK) if api_key else reason).split())[:LONGEST_REASON]
 
 
 def is_well_formed(reply: Completion) -> bool:

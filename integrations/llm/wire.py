@@ -1,14 +1,11 @@
 """What passes between Lore and a provider, in one shape for all of them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any, Literal, Protocol
 
 from memory.errors import LoreError
 
-LONGEST_RETRY_AFTER = 3600
 # A reasoning model's thinking counts as output.
 MOST_REPLY_TOKENS = 16_000
 
@@ -32,11 +29,12 @@ class ToolCall:
 class Turn:
     role: Literal["user", "assistant", "tool"]
     text: str = ""
-    tool_calls: tuple[ToolCall, ...] = ()
     answers: str = ""
     """On a tool's turn: the id of the call."""
     image: str = ""
     """A `data:` URL. Only the vision endpoint is sent one."""
+    original: Any = None
+    """On the model's own turn: its reply as the provider sent it, with its tool calls and signed thinking."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,14 @@ class Completion:
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
     is_cut_off: bool = False
+    is_declined: bool = False
     input_tokens: int = 0
     output_tokens: int = 0
+    original: Any = None
+
+    def turn(self) -> Turn:
+        """To go on after its tool calls. Answer each of them, and change nothing before it: not even the tools."""
+        return Turn("assistant", self.text, original=self.original)
 
 
 class Provider(Protocol):
@@ -68,6 +72,9 @@ class Provider(Protocol):
 class ModelFailed(LoreError):
     """Its message never quotes the endpoint, which may have echoed the prompt or the key."""
 
+    reason = ""
+    """The provider's own words. Only a test, which sends no text of the workspace's, may show them."""
+
     def __init__(self, cause: str, *, may_retry: bool = False, retry_after: float | None = None) -> None:
         super().__init__(f"The language model {cause}.")
         self.may_retry, self.retry_after = may_retry, retry_after
@@ -79,41 +86,27 @@ class TimedOut(ModelFailed):
 
 
 class Nonsense(ModelFailed):
-    def __init__(self, cause: str = "gave a reply that Lore could not use") -> None:
-        super().__init__(cause, may_retry=True, retry_after=0)
+    def __init__(self, cause: str = "gave a reply that Lore could not use", *, may_retry: bool = True) -> None:
+        super().__init__(cause, may_retry=may_retry, retry_after=0)
 
 
-class TooLong(ModelFailed):
+class Refused(ModelFailed):
+    """The server works, and found fault with this request."""
+
+
+class TooLong(Refused):
     """The prompt did not fit. `Session.prompt_room` now allows for that, so a shorter one is worth a try."""
 
-    def __init__(self, context_tokens: int) -> None:
-        super().__init__(f"holds only about {context_tokens:,} tokens at once, and the prompt was longer")
+    def __init__(self, context_tokens: int | None) -> None:
+        super().__init__("could not hold the whole prompt")
         self.context_tokens = context_tokens
+
+
+class ReplyLimit(Refused):
+    def __init__(self, reply_tokens: int) -> None:
+        super().__init__(f"writes at most {reply_tokens:,} tokens")
+        self.reply_tokens = reply_tokens
 
 
 class NotAsked(ModelFailed):
     """No request was sent: a budget is spent, the breaker is open, or the text may not go there."""
-
-
-def unreachable() -> ModelFailed:
-    return ModelFailed("could not be reached", may_retry=True)
-
-
-def refusal(status: int, headers: Mapping[str, str]) -> ModelFailed:
-    causes = {401: "refused the API key", 403: "refused the API key", 404: "was not found", 429: "is rate-limited"}
-    return ModelFailed(
-        f"{causes.get(status, 'failed')} (HTTP {status})",
-        may_retry=status in (408, 409, 429) or status >= 500,
-        retry_after=seconds_in(headers.get("retry-after", "")),
-    )
-
-
-def seconds_in(retry_after: str) -> float | None:
-    try:
-        seconds = float(retry_after)
-    except ValueError:
-        try:
-            seconds = (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
-        except (ValueError, TypeError):
-            return None
-    return min(seconds, LONGEST_RETRY_AFTER) if seconds >= 0 else 0

@@ -9,7 +9,7 @@ from django.db import connection
 from integrations.llm.endpoints import default_endpoint
 from integrations.llm.limits import latest_calls
 from integrations.llm.models import Call
-from integrations.llm.probing import probe
+from integrations.llm.probing import ping
 from integrations.llm.wire import ModelFailed
 from lore_project.serving.presence import broker_answers, running_parts
 from memory.jobs import describe_failure, run_one_job
@@ -66,5 +66,5 @@ def is_model_down(workspace: Workspace) -> bool:
     if (last := latest_calls(endpoint).first()) is None or last.outcome not in Call.FAILURES:
         return False
     with suppress(ModelFailed):
-        probe(endpoint)
+        ping(endpoint)
     return (last := latest_calls(endpoint).first()) is not None and last.outcome in Call.FAILURES

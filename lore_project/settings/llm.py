@@ -11,7 +11,7 @@ from memory.errors import InvalidInput
 
 
 class Models(Section):
-    model_provider: Literal["none", "openai_compat", "anthropic", "fake"] = "none"
+    model_provider: Literal["none", "openai", "openai_compat", "anthropic", "fake"] = "none"
     model: str = ""
     openai_base_url: WebUrl = "https://api.openai.com/v1"
     openai_api_key: str = Field(default="", repr=False)
@@ -43,7 +43,7 @@ LORE_MODELS = load(Models)
 LORE_PICTURE_READER = "integrations.llm.vision.read_picture" if LORE_MODELS.vision_base_url else ""
 
 for _is_on, _name, _setting in (
-    (LORE_MODELS.model_provider in ("openai_compat", "anthropic"), LORE_MODELS.model, "LORE_MODEL"),
+    (LORE_MODELS.model_provider in ("openai", "openai_compat", "anthropic"), LORE_MODELS.model, "LORE_MODEL"),
     (LORE_MODELS.embeddings_base_url, LORE_MODELS.embeddings_model, "LORE_EMBEDDINGS_MODEL"),
     (LORE_MODELS.vision_base_url, LORE_MODELS.vision_model, "LORE_VISION_MODEL"),
 ):

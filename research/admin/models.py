@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Avg, Count, F, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -12,7 +11,6 @@ from integrations.llm import endpoints
 from integrations.llm.limits import BUDGET_WINDOW, seconds_at_rest, spent_today
 from integrations.llm.models import Call, Endpoint
 from integrations.llm.probing import probe
-from integrations.llm.wire import ModelFailed
 from integrations.secrets import MASK
 from memory.access import Actor
 from memory.console.editors import Editor, name_field
@@ -67,10 +65,10 @@ class ModelsPage(Page):
         )
         if endpoint is None:
             raise NotFound("There is no such model endpoint.")
-        try:
-            messages.success(request, probe(endpoint))
-        except ModelFailed as error:
-            messages.error(request, str(error))
+        found = probe(endpoint)
+        (messages.success if found.ok else messages.warning if found.is_usable else messages.error)(
+            request, found.output
+        )
         return redirect("admin:models")
 
 
@@ -78,7 +76,8 @@ class ModelsPage(Page):
 class EndpointPage(Editor):
     route, name, back, noun = "models/<int:pk>/", "model", "models", "endpoint"
     entry = Entry("Model endpoint", MODELS.icon, MODELS.section, Role.SUPERUSER)
-    test_hint, test_asks = "Asks the model for one word, with none of the workspace's text. Nothing is saved.", False
+    test_hint = "Tries a schema, a tool and a full-sized prompt, with none of the workspace's text. Nothing is saved."
+    test_asks = False
 
     def fields(self) -> dict[str, forms.Field]:
         own = forms.fields_for_model(Endpoint, endpoints.FIELDS, labels={"reads_private": "May read private text"})
@@ -95,22 +94,14 @@ class EndpointPage(Editor):
     def stored(self, pk: int) -> dict[str, Any]:
         return vars(endpoints.endpoint_get(self.actor, pk)) if pk else {}
 
-    def saved(self, pk: int, values: dict[str, Any]) -> Endpoint:
-        key = values.pop("key") or MASK
-        return endpoints.endpoint_save(actor=self.actor, endpoint_id=pk, api_key=key, **values)
-
     def save(self, pk: int, values: dict[str, Any]) -> None:
-        self.saved(pk, values)
+        key = values.pop("key") or MASK
+        endpoints.endpoint_save(actor=self.actor, endpoint_id=pk, api_key=key, **values)
 
     def remove(self, pk: int) -> None:
         endpoints.endpoint_delete(actor=self.actor, endpoint_id=pk)
 
     def test(self, pk: int, values: dict[str, Any], question: str) -> dict[str, Any]:
-        with transaction.atomic():  # the draft passes every check of a save, and is not kept
-            draft = self.saved(pk, values)
-            transaction.set_rollback(True)
-        draft.name += " (test)"  # so that its failures do not rest the stored endpoint
-        try:
-            return {"probe": {"ok": True, "output": probe(draft)}}
-        except ModelFailed as error:
-            return {"probe": {"ok": False, "notices": [str(error)]}}
+        key = values.pop("key") or MASK
+        found = probe(endpoints.endpoint_draft(actor=self.actor, endpoint_id=pk, api_key=key, **values))
+        return {"probe": {"ok": found.ok, "output": "\n".join(found.passed), "notices": found.faults}}

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import DatabaseError
 
 from integrations.llm.replies import final_json
-from integrations.llm.wire import Nonsense, ToolCall, Turn
+from integrations.llm.wire import Nonsense, ToolCall, TooLong, Turn
 from memory.errors import InvalidInput
 from memory.ingest.screening import screen
 from memory.jobs import describe_failure
@@ -21,6 +21,7 @@ from research.deep.writing import counted
 
 MOST_STEPS = 5
 MOST_CALLS_IN_A_STEP = 3
+TOO_MANY = f"Not run: a step has at most {MOST_CALLS_IN_A_STEP} calls."
 FAILURES_TO_DISABLE = 3
 # The rest of the run's tokens is kept for stating positions and the verdict.
 SHARE_FOR_TOOLS = 0.4
@@ -32,10 +33,10 @@ TASK = (
 
 def investigate(seat: Seat, failures: Counter[str]) -> Position:
     """`failures` is shared by the run's agents. Raises `ModelFailed`."""
-    offers, turns = offers_for(seat), [Turn("user", seat.prompt())]
+    offers, turns = {each.name: each for each in offers_for(seat)}, [Turn("user", seat.prompt())]
     for _ in range(MOST_STEPS):
-        usable = {each.name: each for each in offers if failures[each.name] < FAILURES_TO_DISABLE}
-        if not usable or seat.model.tokens > SHARE_FOR_TOOLS * settings.LORE_MODELS.run_tokens:
+        is_usable = any(failures[name] < FAILURES_TO_DISABLE for name in offers)
+        if not is_usable or seat.model.tokens > SHARE_FOR_TOOLS * settings.LORE_MODELS.run_tokens:
             break
         try:
             reply = seat.model.chat(
@@ -43,17 +44,18 @@ def investigate(seat: Seat, failures: Counter[str]) -> Position:
                 exposure=seat.exposure,
                 system=f"{seat.system}\n{TASK}",
                 turns=turns,
-                tools=[each.tool for each in usable.values()],
+                tools=[each.tool for each in offers.values()],
             )
-        except Nonsense:
+        except (Nonsense, TooLong):
             break
         if not reply.tool_calls:
             with suppress(Nonsense):
                 return seat.position_from(final_json(reply.text, Proposal))
             break
-        calls = reply.tool_calls[:MOST_CALLS_IN_A_STEP]
-        turns.append(Turn("assistant", reply.text, calls))
-        turns += [Turn("tool", use(seat, usable[call.name], call, failures), answers=call.id) for call in calls]
+        turns.append(reply.turn())
+        for place, call in enumerate(reply.tool_calls):
+            told = use(seat, offers[call.name], call, failures) if place < MOST_CALLS_IN_A_STEP else TOO_MANY
+            turns.append(Turn("tool", told, answers=call.id))
     return seat.state("agent", "State your position now.")
 
 

@@ -14,7 +14,7 @@ from memory.models import Fact
 from tests.api.helpers import QUESTION, Rest, events_of, key_for
 from tests.console.helpers import browser
 from tests.helpers import tables_holding
-from tests.scripted import Fails, ScriptedModel
+from tests.scripted import Fails, ScriptedModel, capable
 
 RULE = {"title": "Deploys", "body": "Never deploy on Fridays.", "priority": "must", "tags": ["release"]}
 
@@ -189,6 +189,7 @@ def test_the_feed_sends_new_changes_until_the_key_is_revoked(site, cast, prices,
 def test_a_model_endpoints_whole_life_never_shows_its_key(cast, settings):
     admin, operator = Rest(cast.superuser), Rest(cast.operator)
     with ScriptedModel(settings) as model:
+        model.will(capable)
         wanted = {"name": "local", "base_url": model.url, "model": "tiny", "api_key": "swordfish"}
         created = admin.ok("POST /models", wanted, **{"Idempotency-Key": "a"})
         assert admin.ok("POST /models", wanted, **{"Idempotency-Key": "a"}) == created

@@ -15,7 +15,7 @@ from memory.models import Group, Job, Workspace
 from research.agents.editing import agent_list
 from tests.cast import actor
 from tests.console.helpers import browser, screens, stated
-from tests.scripted import Fails, ScriptedModel
+from tests.scripted import Fails, ScriptedModel, capable
 
 SCRIPT = "<script>alert(1)</script>"
 ROLE_SCREENS = {"Audit": "auditor", "Failed work": "operator", "Sources": "operator", "Settings": "operator"}
@@ -178,6 +178,7 @@ def test_the_overview_tells_only_an_operator_what_is_down(cast):
 
 def test_an_endpoint_is_tested_before_it_is_saved(cast, settings):
     with ScriptedModel(settings) as model:
+        model.will(capable)
         client = browser(cast.superuser)
         form = {"name": "local", "provider": "openai_compat", "base_url": model.url, "model": "tiny", "key": "sesame"}
         form |= {"input_price": 0, "output_price": 0, "is_default": "on"}

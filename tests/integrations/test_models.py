@@ -19,21 +19,9 @@ from memory.pipeline import catch_up
 from memory.search.messages import search_messages
 from tests.cast import actor
 from tests.helpers import tables_holding
-from tests.scripted import HANGS, TRICKLES, Fails, Says, ScriptedModel
+from tests.scripted import HANGS, TRICKLES, Fails, Says
 
 LOOK_UP = Tool("look_up", "Look something up.", {"type": "object", "properties": {"word": {"type": "string"}}})
-
-
-@pytest.fixture
-def server(settings):
-    with ScriptedModel(settings) as scripted:
-        yield scripted
-
-
-@pytest.fixture(params=["openai_compat", "anthropic"])
-def model(request, server):
-    server.configure(model_provider=request.param)
-    return server
 
 
 class Price(Shape):
@@ -70,11 +58,11 @@ def test_a_call_is_masked_and_its_cost_recorded_with_no_text(cast, model, monkey
 def test_a_tool_is_called_and_its_result_sent_back(cast, model, streams):
     model.will(Says(tool=("look_up", {"word": "QBR"})), "A review.", Says(tool=("delete_everything", {})))
     options = {"tools": [LOOK_UP], "on_text": (lambda text: None) if streams else None}
-    (call,) = chat(cast, **options).tool_calls
+    (call,) = (reply := chat(cast, "QBR?", **options)).tool_calls
     assert (call.name, call.arguments) == ("look_up", {"word": "QBR"})
-    turns = [Turn("user", "QBR?"), Turn("assistant", tool_calls=(call,)), Turn("tool", "quarterly", answers=call.id)]
+    turns = [Turn("user", "QBR?"), reply.turn(), Turn("tool", "quarterly", answers=call.id)]
     assert chat(cast, turns=turns, **options).text == "A review."
-    assert "quarterly" in str(model.requests[1]["messages"][-1])
+    assert "quarterly" in str(model.requests[1])
     with pytest.raises(Nonsense, match="not on offer"):
         chat(cast, **options)
 
@@ -95,8 +83,9 @@ def test_a_stream_shows_no_reasoning(cast, model):
         'the template opened this {"price": 29}</think>\n{"price": 49}',
     ],
 )
-def test_only_the_final_json_counts(cast, model, reply):
-    model.will(reply)
+def test_only_the_final_json_counts(cast, server, reply):
+    server.configure(model_provider="openai_compat")
+    server.will(reply)
     assert price(cast) == 49
 
 
@@ -105,15 +94,15 @@ def test_only_the_final_json_counts(cast, model, reply):
     [
         '{"price": 4',
         '{"wrapper": {"price": 29}, "pri',
-        Says('{"price": 29}', cut_off=True),
         '<think>{"price": 29}',
         '<think>{"price": 29}</think>',
         '{"price": "cheap"}',
         Says(thinking='{"price": 29}'),
     ],
 )
-def test_anything_else_is_a_visible_failure_and_a_retry(cast, model, reply):
-    model.will(reply, {"price": 49}, reply)
+def test_anything_else_is_a_visible_failure_and_a_retry(cast, server, reply):
+    server.configure(model_provider="openai_compat")
+    server.will(reply, {"price": 49}, reply)
     assert price(cast) == 49
     with pytest.raises(Nonsense):
         price(cast)
@@ -166,7 +155,7 @@ def test_budgets_stop_a_run_and_a_workspace(cast, model):
     model.configure(run_tokens=122, workspace_daily_tokens=241)
     session = session_for(cast.workspace)
     chat(cast, session=session)
-    assert model.requests[0]["max_tokens"] < 122
+    assert model.requests[0].get("max_tokens", model.requests[0].get("max_output_tokens")) < 122
     with pytest.raises(NotAsked, match="this run"):
         chat(cast, session=session)
     chat(cast)

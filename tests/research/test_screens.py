@@ -3,7 +3,7 @@ from research.models import GlossaryEntry
 from research.respond import respond
 from tests.cast import actor
 from tests.console.helpers import browser
-from tests.scripted import Fails, ScriptedModel
+from tests.scripted import Fails, ScriptedModel, capable
 
 
 def test_a_run_is_listed_and_opened_only_by_its_audience(cast):
@@ -35,6 +35,7 @@ def test_a_member_writes_and_removes_a_term(cast):
 
 def test_a_superuser_adds_an_endpoint_and_an_operator_tests_it(cast, settings):
     with ScriptedModel(settings) as model:
+        model.will(capable)
         form = {
             "name": "local",
             "provider": "openai_compat",

@@ -12,7 +12,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from integrations.llm.endpoints import default_endpoint
-from integrations.llm.probing import probe
+from integrations.llm.probing import ping
 from integrations.llm.wire import ModelFailed
 from lore_project import logs
 from lore_project.serving import watchdog
@@ -94,7 +94,7 @@ def test_a_shut_socket_and_both_kinds_of_model_are_told(lore, running, settings,
         model.configure(model_provider="openai_compat")
         model.will(Fails(401))
         with pytest.raises(ModelFailed):
-            probe(default_endpoint(lore.workspace))
+            ping(default_endpoint(lore.workspace))
         alerts(lore)
         told = {text.split(" has been down")[0] for text in alerts(lore, after_minutes=5)}
         assert told == {"My connection to Slack", "The language model", "The model that embeds or reads messages"}

@@ -5,7 +5,8 @@ from typing import Any
 
 import anthropic
 
-from integrations.llm.wire import Completion, Request, TimedOut, ToolCall, Turn, refusal, unreachable
+from integrations.llm.refusals import refusal, unreachable
+from integrations.llm.wire import Completion, Request, TimedOut, ToolCall, Turn
 
 
 class Anthropic:
@@ -47,23 +48,23 @@ class Anthropic:
         except anthropic.APITimeoutError:
             raise TimedOut from None
         except anthropic.APIStatusError as error:
-            raise refusal(error.status_code, error.response.headers) from None
+            raise refusal(error.status_code, error.response.headers, error.body, request.most_tokens) from None
         except anthropic.APIConnectionError:
             raise unreachable() from None
         yield Completion(
             "".join(block.text for block in reply.content if block.type == "text"),
             tuple(ToolCall(block.id, block.name, block.input) for block in reply.content if block.type == "tool_use"),
-            reply.stop_reason in (None, "max_tokens"),
-            reply.usage.input_tokens,
-            reply.usage.output_tokens,
+            is_cut_off=reply.stop_reason in (None, "max_tokens", "model_context_window_exceeded"),
+            is_declined=reply.stop_reason == "refusal",
+            input_tokens=reply.usage.input_tokens,
+            output_tokens=reply.usage.output_tokens,
+            original=[
+                block.to_dict(exclude_none=True) for block in reply.content if getattr(block, "text", None) != ""
+            ],
         )
 
 
 def message_of(turn: Turn) -> dict[str, Any]:
     if turn.role == "tool":
         return {"role": "user", "content": [{"type": "tool_result", "tool_use_id": turn.answers, "content": turn.text}]}
-    blocks: list[dict[str, Any]] = [{"type": "text", "text": turn.text}] if turn.text else []
-    blocks += [
-        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in turn.tool_calls
-    ]
-    return {"role": turn.role, "content": blocks}
+    return {"role": turn.role, "content": turn.original or [{"type": "text", "text": turn.text}]}

@@ -33,7 +33,7 @@ class Command(LoreCommand):
                 remedy = "Check LORE_DATABASE_URL, and that its server runs." if settings.CONFIG.database_url else ""
                 found = [Finding("error", "database", describe(error), f"{remedy} The other checks need it.".strip())]
             else:
-                found = list(findings())
+                found = list(findings(may_spend=True))
         for finding in found:
             self.write_json(asdict(finding)) if options["json"] else self.show(finding)
         if broken := dict.fromkeys(finding.topic for finding in found if finding.level == "error"):

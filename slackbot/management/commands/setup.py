@@ -5,8 +5,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from memory.commands import LoreCommand
+from integrations.llm.setup import choose_model
+from memory.access import Actor, Door
+from memory.commands import LoreCommand, add_workspace_option
 from memory.errors import InvalidInput
+from memory.people import workspace_find
 from slackbot.installing import APP_TOKEN, BOT_TOKEN, TokenKind, token_check, workspace_connect
 from slackbot.manifest import creation_link, manifest, missing_scopes
 
@@ -18,13 +21,18 @@ Next:
 
 
 class Command(LoreCommand):
-    help = "Connect a Slack workspace, step by step."
+    help = "Connect a Slack workspace and a language model, step by step."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--guests", action="store_true", help="leave out the agent view, which shuts guests out")
         parser.add_argument("--manifest", action="store_true", help="only print the app's manifest")
+        parser.add_argument("--model", action="store_true", help="only choose the language model")
+        add_workspace_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["model"]:
+            choose_model(Actor.system(workspace_find(options["workspace"]), Door.CLI), self.stdout.write)
+            return
         agent = not options["guests"]
         if options["manifest"]:
             self.stdout.write(json.dumps(manifest(agent=agent), indent=2))
@@ -42,6 +50,10 @@ class Command(LoreCommand):
         self.stdout.write(f"\nConnected {installation}. The tokens are stored encrypted.")
         for scope, reason in missing_scopes(installation.scopes).items():
             self.stdout.write(f"The app lacks the scope {scope}, which Lore needs to {reason}. Add it, and reinstall.")
+        if sys.stdin.isatty():
+            choose_model(Actor.system(installation.workspace, Door.CLI), self.stdout.write)
+        else:
+            self.stdout.write("Lore answers far better with a language model. Choose one with `lore setup --model`.")
         self.stdout.write(NEXT_STEPS.format(slug=installation.workspace.slug))
 
     def read_tokens(self) -> dict[TokenKind, str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from approvals.models import Approval
+from integrations.llm.models import Call
 from memory.access import Door
 from memory.models import Fact
 from research.agents import tools
@@ -77,6 +78,15 @@ def test_three_failures_disable_a_tool_and_steps_and_tokens_are_capped(cast, mod
     assert len(log_of(ask(cast))) == 5
     model.configure(run_tokens=1100)
     assert len(log_of(ask(cast))) < 5
+
+
+def test_signed_thinking_stays_valid_through_too_many_calls_and_a_disabled_tool(cast, model):
+    model.configure(model_provider="anthropic")
+    steps = [Says(tool=("search_memory", {"wrong": 1}), times=5), Says("I give up.")]
+    model.will(lambda body: steps.pop(0) if "tools" in body else Says("{}"))
+    ask(cast, f"{QUESTION} Also remember that the launch is in May.")
+    assert model.heard.count("Not run") >= 2
+    assert not Call.objects.filter(outcome=Call.Outcome.FAILED).exists()
 
 
 @pytest.mark.django_db(transaction=True)
