@@ -12,19 +12,26 @@ from datetime import date, timedelta
 from dateutil.relativedelta import relativedelta, weekday
 
 from memory.errors import InvalidInput
+from memory.numbers import SMALL_COUNT, small_count
 
 MONTHS = "january february march april may june july august september october november december".split()
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 YEARS = range(1970, 2200)
 # A pattern that ignores case takes these for English letters, which `lower()` does not make of them.
 ENGLISH_LETTERS = str.maketrans("İıſ", "Iis")
+# A link's path often holds a date. Slack's italics would hide the edge of a word.
+NOT_READ = re.compile(r"https?://\S+|(?<![^\W_])_|_(?![^\W_])")
 
 MONTH = rf"(?P<month>{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
-WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)}|mon|tues?|weds?|thu(?:rs?)?|fri)"
+# "Sat" and "sun" are also words, so they count only where a day is expected.
+WEEKEND = (
+    rf"(?:{'|'.join(f'(?<={word} )' for word in 'on by next this last until till from'.split())})(?:sat|sun)"
+    r"|^(?:sat|sun)(?=\.?$)|(?<!the )(?-i:Sat|Sun)(?=[.,!)]|$| \d| (?:the \d|at \d|morning|afternoon|evening|night))"
+)
+WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)}|mon|tues?|weds?|thu(?:rs?)?|fri|{WEEKEND})"
 DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?(?![:.,]?\d|\s?%|\s?[ap]m\b)"
 YEAR = r"(?:,? (?P<year>(?:19|20|21)\d\d))?"
-COUNT = rf"(?P<count>\d{{1,3}}|an?|a couple(?: of)?|{'|'.join(SMALL_NUMBERS)})"
+COUNT = rf"(?P<count>{SMALL_COUNT})"
 UNIT = r"(?P<unit>(?:business |working )?day|week|fortnight|month|year)s?"
 
 
@@ -56,8 +63,8 @@ def likeliest(options: list[date], today: date, past: bool) -> date:
 
 
 def in_some_year(match: re.Match[str], today: date, past: bool, month: int, day: int) -> date:
-    if match["year"]:
-        return date(int(match["year"]), month, day)
+    if year := match["year"]:
+        return date(int(year) + 2000 * (len(year) == 2), month, day)
     years = [year for year in range(today.year - 1, today.year + 2) if (month, day) != (2, 29) or year % 4 == 0]
     return likeliest([date(year, month, day) for year in years], today, past)
 
@@ -70,10 +77,10 @@ def named_day(match: re.Match[str], today: date, past: bool) -> Days:
     return in_some_year(match, today, past, month_number(match["month"]), int(match["day"]))
 
 
-def slashed_day(match: re.Match[str], today: date, past: bool) -> Days:
+def numbered_day(match: re.Match[str], today: date, past: bool) -> Days:
     """Read only where the order is beyond doubt: 3/4 is March in one country and April in the next."""
     low, high = sorted((int(match["a"]), int(match["b"])))
-    if high <= 12 or match[0] == "24/7":
+    if low < high <= 12 or match[0] == "24/7" or (low == high and not match["year"]):
         raise ValueError("ambiguous")
     return in_some_year(match, today, past, low, high)
 
@@ -82,6 +89,13 @@ def named_month(match: re.Match[str], today: date, past: bool) -> Days:
     first = in_some_year(match, today.replace(day=1), past, month_number(match["month"]), 1)
     last = first + relativedelta(day=31)
     return last if match.groupdict().get("end") else (first, last)
+
+
+def named_quarter(match: re.Match[str], today: date, past: bool) -> Days:
+    this_quarter = today.replace(day=1, month=today.month - (today.month - 1) % 3)
+    first = in_some_year(match, this_quarter, past, 3 * int(match["quarter"]) - 2, 1)
+    last, groups = first + relativedelta(months=3, days=-1), match.groupdict()
+    return last if groups.get("end") else first if groups.get("start") else (first, last)
 
 
 def named_year(match: re.Match[str], today: date, past: bool) -> Days:
@@ -111,10 +125,7 @@ def near_day(match: re.Match[str], today: date, past: bool) -> Days:
 
 
 def counted(match: re.Match[str], today: date, past: bool) -> Days:
-    word, unit, groups = match["count"].lower(), match["unit"].lower(), match.groupdict()
-    count = (
-        int(word) if word.isdigit() else SMALL_NUMBERS.index(word) if word in SMALL_NUMBERS else 1 + ("couple" in word)
-    )
+    count, unit, groups = small_count(match["count"]), match["unit"].lower(), match.groupdict()
     sign = -1 if groups.get("back") or groups.get("recent") else 1
     if " " in unit:
         ahead = (today + timedelta(days=sign * step) for step in range(1, 2 * count + 4))
@@ -149,6 +160,13 @@ def calendar_unit(match: re.Match[str], today: date, past: bool) -> Days:
 WHICH = r"(?P<which>next|last|this|past)"
 PERIOD = r"(?P<unit>week|month|quarter|year)"
 FULL_YEAR = r"(?P<year>(?:19|20|21)\d\d)"
+ANY_YEAR = r"(?P<year>(?:19|20|21)?\d\d)"
+QUARTER = r"Q(?P<quarter>[1-4])"
+# With points and a short year, only 25.03.26 is a date: 25.3.26 is as likely a version.
+NUMBERED_DAY = re.compile(
+    r"(?<![\w/.-])(?!\d\.\d\d?\.\d\d\b|\d\d\.\d\.\d\d\b)"
+    rf"(?P<a>[0-3]?\d)(?P<mark>[-/.])(?P<b>[0-3]?\d)(?P=mark){ANY_YEAR}(?![-/.]?\d)"
+)
 ORDINAL = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)(?! (?:floor|of e(?:ach|very)|time))"
 WEEK_AFTER = r"(?: (?:of )?(?P<week>next|last|this) week)?"
 NEAR = r"(?P<two>day after tomorrow)|(?P<one>tomorrow|tmrw?)|(?P<back>yesterday)|today|tonight|eod|end of (?:the )?day"
@@ -156,11 +174,16 @@ NEAR = r"(?P<two>day after tomorrow)|(?P<one>tomorrow|tmrw?)|(?P<back>yesterday)
 # The more exact a phrase, the earlier it stands. True marks those that depend on the day they were said.
 RULES: list[tuple[str, Rule, bool]] = [
     (r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)", iso_day, False),
+    (r"(?<!\.)(?P<year>20\d\d)\.(?P<month>\d\d)\.(?P<day>\d\d)(?!\.\d)", iso_day, False),
+    (rf"(?P<day>[0-3]?\d)[-/]?{MONTH}(?:[-/]?{ANY_YEAR})?", named_day, False),
+    (rf"{MONTH}[-/](?P<day>[0-3]?\d)[-/]{ANY_YEAR}", named_day, False),
     (rf"(?<![$€£.,:]){DAY}(?: of)? {MONTH}(?! \d\d?\b(?![:.]\d|\s?[ap]m)){YEAR}", named_day, False),
     (rf"{MONTH} (?:the )?{DAY}{YEAR}", named_day, False),
-    (r"(?<!/)(?P<a>\d\d?)/(?P<b>\d\d?)(?:/(?P<year>20\d\d))?(?!/)", slashed_day, False),
+    (NUMBERED_DAY.pattern, numbered_day, False),
+    (r"(?<!/)(?P<a>\d\d?)/(?P<b>\d\d?)(?P<year>)(?!/)", numbered_day, False),
     (rf"(?:{WEEKDAY},? (?:the )?|the |^(?=\w+$)){ORDINAL}", day_of_month, True),
     (rf"(?P<end>end of ){MONTH}{YEAR}", named_month, True),
+    (rf"(?:(?P<end>end)|(?P<start>start|beginning)) of {QUARTER}(?: {FULL_YEAR})?", named_quarter, True),
     (rf"{COUNT} {UNIT} (?:from|on) (?P<origin>{'|'.join(WEEKDAYS)})", counted, True),
     (rf"{COUNT} {UNIT} (?:from now|(?:from )?(?:today|(?P<later>tomorrow))|(?P<back>ago))", counted, True),
     (rf"(?:in|(?P<recent>(?:last|past))) {COUNT} {UNIT}", counted, True),
@@ -175,14 +198,18 @@ RULES: list[tuple[str, Rule, bool]] = [
     (rf"{WHICH} {PERIOD}", calendar_unit, True),
     (rf"{MONTH},? {FULL_YEAR}", named_month, False),
     (rf"(?:in|of|during|since|until|by|from|before|after|early|mid|late|last|to)[ -]{MONTH}{YEAR}", named_month, False),
-    (rf"(?:in|during|of) {FULL_YEAR}", named_year, False),
+    (rf"{QUARTER},? (?:of )?{FULL_YEAR}", named_quarter, False),
+    (rf"(?:in|during|by|until|from) {QUARTER}(?P<year>)", named_quarter, True),
+    (rf"(?:in|during|of) {FULL_YEAR}(?![-/.]\d)", named_year, False),
 ]
-PATTERNS = [(re.compile(rf"\b(?:{pattern})(?!\w)", re.IGNORECASE), rule, relative) for pattern, rule, relative in RULES]
+WORD_END = r"(?:(?!\w)|(?=T\d\d:))"  # or the time of an ISO stamp
+PATTERNS = [(re.compile(rf"\b(?:{pattern}){WORD_END}", re.I), rule, relative) for pattern, rule, relative in RULES]
 
 
 def periods_in(text: str, today: date, *, past: bool = False) -> Iterator[Period]:
     """The days and stretches of days that a text names, the most exact first."""
-    text, taken = text.translate(ENGLISH_LETTERS), bytearray(len(text))
+    text = NOT_READ.sub(lambda match: " " * len(match[0]), text.translate(ENGLISH_LETTERS))
+    taken = bytearray(len(text))
     for pattern, rule, is_relative in PATTERNS:
         for match in pattern.finditer(text):
             if any(taken[match.start() : match.end()]):
@@ -195,6 +222,22 @@ def periods_in(text: str, today: date, *, past: bool = False) -> Iterator[Period
             if first.year in YEARS and last.year in YEARS:
                 taken[match.start() : match.end()] = b"\1" * len(match[0])
                 yield Period(first, last, match.span(), is_relative)
+
+
+LATER = re.compile(r"\b(?:push|postpon|delay|slip|defer|extend|later)", re.IGNORECASE)
+EARLIER = re.compile(r"\b(?:forward|earlier|sooner|pull(?:ed|ing|s)?|mov(?:e|ed|ing) (?:\w+ )?up)\b", re.IGNORECASE)
+# "The 2nd", said of 30 March, is in April.
+FURTHEST_BACK = timedelta(days=20)
+
+
+def moved_to(day_of_the_month: int, discussed: date, sentence: str, today: date) -> date | None:
+    """The day that "the 23rd" means in a sentence that moves the date under discussion."""
+    options = [discussed + relativedelta(months=step, day=day_of_the_month) for step in (-1, 0, 1)]
+    options = [day for day in options if day.day == day_of_the_month and day >= today]
+    if EARLIER.search(sentence):
+        return max((day for day in options if day < discussed), default=None)
+    first = discussed if LATER.search(sentence) else max(discussed.replace(day=1), discussed - FURTHEST_BACK)
+    return min((day for day in options if day >= first), default=None)
 
 
 def period_named(question: str, today: date) -> Period | None:

@@ -1,15 +1,19 @@
 """Whether a reply is what its case expects. No model takes part."""
 
 import re
+from datetime import date
 
 from harness.models import Case, Result
-from memory.capture.values import ValueType, read_value
+from memory.capture.value_spans import whole_value
+from memory.capture.values import QUANTITIES, Likeness, ValueType, compare_values, read_value, same_value
 from memory.models import Fact, Message
+from memory.numbers import NUMBER, numbers_in
 from memory.search.terms import fold
 from research.answering.answer import Answer
 from research.answering.wording import value_of
 
 LEADING_CITATIONS = 5
+ANY_DAY = date(2026, 1, 1)  # both sides are read as of the same one
 STATUS_FAULTS: dict[str, str] = {
     Case.Status.ANSWERED: "It gave an answer",
     Case.Status.DISPUTED: "It reported a dispute",
@@ -46,7 +50,7 @@ def gives(reply: Answer, value: str, case: Case) -> bool:
     lead = reply.chain.step_of(reply.facts[0])
     given = [step.first for step in ([lead] if lead.successor else reply.chain.standing)]
     typed = read_value(value, case.at.date())
-    if typed.type != ValueType.NAME and any(fact.value_key == typed.key for fact in given):
+    if typed.type != ValueType.NAME and any(same_value(fact.value_key, typed.key) for fact in given):
         return True
     if any(holds(value_of(fact), value) for fact in given):
         return holds(reply.headline, value)
@@ -55,8 +59,18 @@ def gives(reply: Answer, value: str, case: Case) -> bool:
 
 
 def holds(text: str, value: str) -> bool:
-    """A number must stand whole, so "$129" does not hold "29". A longer word may go on: "cancel", "cancelled"."""
-    text, value = (" ".join(fold(each).casefold().split()) for each in (text, value))
+    """A value must stand whole, so "$129" does not hold "29", nor "-18°C" "18°C". A word may go on: "cancelled"."""
+    text, value = (" ".join(fold(each).split()) for each in (text, value))
     start = r"(?<!\d)(?<!\d[.,])" if value[:1].isdigit() else r"(?<![a-z])" if value[:1].isalpha() else ""
     end = r"(?![.,]?\d)" if value[-1:].isdigit() else r"(?![a-z])" if len(value) <= 3 else ""
-    return bool(re.search(start + re.escape(value) + end, text))
+    places = re.finditer(start + re.escape(value) + end, text, re.IGNORECASE)
+    return any(not differs(text[slice(*whole_value(text, each.span(), ANY_DAY))], value) for each in places)
+
+
+def differs(whole: str, part: str) -> bool:
+    given, expected = read_value(whole, ANY_DAY), read_value(part, ANY_DAY)
+    if not {given.type, expected.type} <= QUANTITIES:
+        return False
+    if NUMBER.fullmatch(part):  # a bare number stands for itself in any unit
+        return next(numbers_in(whole), None) != next(numbers_in(part)) or ".." in given.key
+    return compare_values(given.key, expected.key) is Likeness.DIFFERENT

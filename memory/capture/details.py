@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 
 from memory.capture.passages import (
     Span,
@@ -12,8 +12,10 @@ from memory.capture.passages import (
 )
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
-from memory.capture.values import NAMES, ValueType, read_value
-from memory.dates import WEEKDAYS, periods_in
+from memory.capture.validity import set_validity
+from memory.capture.value_spans import moved_date, whole_value
+from memory.capture.values import NAMES, ValueType, name_key, read_value
+from memory.dates import periods_in
 from memory.models import Fact, Message, Person
 from memory.search.terms import index_terms
 
@@ -64,10 +66,13 @@ def clipped_quote(text: str) -> str:
 
 def completed(statement: Statement, said: Utterance, source: Utterance, mention: Mention) -> Statement:
     """Fill in the value, which `source` holds, and all that follows from who spoke and when."""
-    fact, words = statement.fact, source.words(whole_value(source, mention))
-    is_dated = fact.kind in (Fact.Kind.COMMITMENT, Fact.Kind.DEADLINE) or fact.signal == Fact.Signal.CHANGE
+    fact, words = statement.fact, source.words(value_span(source, mention))
     is_routine = ROUTINE.search(fact.text)
-    value = read_value(words, counted_from(source, words, mention), is_due_date=is_dated and not is_routine)
+    if mention.signal == Fact.Signal.CHANGE and not is_routine:
+        value = moved_date(words, fact.text, source.day, days_discussed(source, mention))
+    else:
+        is_dated = fact.kind in (Fact.Kind.COMMITMENT, Fact.Kind.DEADLINE) or fact.signal == Fact.Signal.CHANGE
+        value = read_value(words, source.day, is_due_date=is_dated and not is_routine)
     fact.value, fact.value_type, fact.value_key = value.shown, value.type, value.key
     if fact.signal == Fact.Signal.CANCELLATION:
         fact.value_type = ""
@@ -78,47 +83,38 @@ def completed(statement: Statement, said: Utterance, source: Utterance, mention:
         fact.owner = said.author
     if fact.kind in (Fact.Kind.COMMITMENT, Fact.Kind.DEADLINE) and fact.signal != Fact.Signal.CANCELLATION:
         ahead = (period.last for period in periods_in(spoken(fact.text), said.day) if period.last > said.day)
-        fact.due_on = value.day or (None if is_routine else next(ahead, None))
+        fact.due_on = value.day or (None if is_routine or value.type == ValueType.DATE else next(ahead, None))
+    set_validity(fact, source.day)
     fact.author, fact.said_at = said.author, said.at
     fact.terms = index_terms(f"{fact.subject} {fact.text}")
     return statement
 
 
-def whole_value(said: Utterance, mention: Mention) -> Span:
-    """The reader's span, widened to all of a date ("two weeks from today"), or cut to the new side of a change."""
+def value_span(said: Utterance, mention: Mention) -> Span:
+    """The reader's span, cut to the new side of a change, and made whole."""
     start, end = mention.value
     if overrun := OVERRUN.search(said.spoken, start + 1, end):
-        return start, overrun.start()
-    near, is_dated = max(0, start - 40), any(periods_in(said.spoken[start:end], said.day))
-    for period in periods_in(said.spoken[near : end + 40], said.day):
-        first, last = (near + offset for offset in period.span)
-        if period.is_relative and first <= start < end <= last and (end < last or is_dated):
-            return first, last
+        end = overrun.start()
     step = OLD_TO_NEW.match(said.spoken, start, end) if mention.signal == Fact.Signal.CHANGE else None
-    return (step.end(), end) if step and said.spoken[:start].lower().endswith("from ") else mention.value
+    if step and said.spoken[:start].lower().endswith("from "):
+        start = step.end()
+    return whole_value(said.text, (start, end), said.day)
 
 
-def counted_from(said: Utterance, words: str, mention: Mention) -> date:
-    """ "Make it the 20th" or "make that Thursday" counts from the date under discussion, not from today."""
-    if mention.signal != Fact.Signal.CHANGE or mention.subject:
-        return said.day
-    days = (
+def days_discussed(said: Utterance, mention: Mention) -> list[date]:
+    """The latest first. Where a statement names its subject, only messages that name it too count."""
+    subject = set(index_terms(said.words(mention.subject)))
+    return [
         period.first
-        for each in said.context
-        for period in periods_in(each.spoken, each.day)
+        for each in [*said.context, said][::-1]
+        if not subject or each.is_parent or subject & set(index_terms(each.spoken))
+        for period in periods_in(each.spoken[: mention.value[0]] if each is said else each.spoken, each.day)
         if period.first == period.last
-    )
-    if (discussed := next((day for day in days if day > said.day), None)) is None:
-        return said.day
-    if re.fullmatch(rf"(?:on )?(?:the )?(?:{'|'.join(WEEKDAYS)})(?: .*)?", words, re.I) and not re.search(
-        r"\d(st|nd|rd|th)", words
-    ):
-        return max(said.day, discussed - timedelta(days=discussed.weekday() + 1))
-    return max(said.day, discussed - timedelta(days=14)) if re.search(r"\d(?:st|nd|rd|th)\b", words) else said.day
+    ]
 
 
 def set_person(fact: Fact, person: Person) -> None:
     fact.value, fact.value_type = person.name, ValueType.PERSON
-    fact.value_key = " ".join(sorted(index_terms(person.name))) or person.slack_id
+    fact.value_key = name_key(person.name or person.slack_id)
     if fact.kind == Fact.Kind.OWNER:
         fact.owner = person

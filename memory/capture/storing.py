@@ -22,7 +22,7 @@ from memory.signals import captured, doubted, erasing
 BATCH = 128
 DOUBTFUL_FROM = 0.25
 READ_FIELDS = ["kind", "signal", "text", "subject", "value", "value_type", "links", "confidence", "owner_id"]
-READ_FIELDS += ["proposal_id", "edited_at", "due_on", "passage", "terms"]
+READ_FIELDS += ["proposal_id", "edited_at", "due_on", "holds_from", "holds_until", "passage", "terms"]
 
 
 def unread(workspace: Workspace) -> QuerySet[Message]:
@@ -65,6 +65,10 @@ def reconcile(workspace: Workspace, messages: Sequence[Message], statements: dic
         if Fact.Origin.REMEMBERED in origins[message.pk]:
             settled = [kept(message, [each]) for each in settled] or [kept(message, statements.get(message.pk, []))]
         wanted += settled
+    # A fact keeps its id when the way to make keys changes.
+    ids = {(fact.anchor, fact.value_key): pk for pk, fact in stored.items()}
+    for each in wanted:
+        each.fact.pk = ids.get((each.fact.anchor, each.fact.value_key), each.fact.pk)
     new = [each for each in wanted if each.fact.pk not in stored]
     reread = [each for each in wanted if each.fact.pk in stored and differs(each.fact, stored[each.fact.pk])]
     gone = [fact for pk, fact in stored.items() if pk not in {each.fact.pk for each in wanted}]

@@ -1,15 +1,20 @@
-"""Give a value its type and a key, so that only like is compared with like and "$1k" equals "$1,000"."""
+"""Give a value its type and a key, so that "$1k" equals "$1,000" and "$49 a month" never equals "$49 a year".
+
+A key has the value's numbers, then each part that was understood as `name=what`, then the words that were not:
+`49 currency=USD per=2629800 seat`.
+"""
 
 import re
 from dataclasses import dataclass
 from datetime import date
-from decimal import Decimal
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
+from functools import lru_cache
 
-from text_to_num import alpha2digit
-
-from memory.dates import WEEKDAYS, periods_in, spelled
-from memory.search.terms import query_terms
+from memory.capture.amounts import AMOUNT, TIME_UNIT, amount_of, seconds_in
+from memory.clock import ZONE, times_in, zone_key
+from memory.dates import ENGLISH_LETTERS, NUMBERED_DAY, WEEKDAYS, Period, periods_in, spelled
+from memory.numbers import in_digits, plain
+from memory.search.terms import fold, stem
 
 
 class ValueType(StrEnum):
@@ -27,6 +32,8 @@ class ValueType(StrEnum):
 
 NAMES = {ValueType.NAME, ValueType.PERSON}
 QUANTITIES = {ValueType.MONEY, ValueType.PERCENT, ValueType.COUNT, ValueType.DURATION}
+# A name can stand for anything ("free", "unlimited", "the platform team"), and a bare number for any quantity.
+NUMBERED = QUANTITIES | {ValueType.VERSION, ValueType.TIME, ValueType.DATE}
 
 
 @dataclass(frozen=True)
@@ -37,115 +44,164 @@ class Value:
     day: date | None = None
 
 
-CURRENCIES = {
-    "USD": r"\$|usd|dollars?|bucks",
-    "EUR": r"€|eur|euros?",
-    "GBP": r"£|gbp|pounds?|quid",
-    "JPY": r"¥|jpy|yen",
-    "INR": r"₹|inr|rupees?",
-    "CHF": r"chf|francs?",
-}
-CURRENCY = "|".join(CURRENCIES.values())
-SCALES = {"k": 10**3, "grand": 10**3, "m": 10**6, "million": 10**6, "bn": 10**9, "billion": 10**9}
-NUMBER = r"(?<![\d.,])(?P<number>\d{1,12}(?:,\d{3}){0,4}(?:[.,]\d{1,6})?)(?!\d)"
-SCALED = rf"{NUMBER}(?: ?(?P<scale>{'|'.join(SCALES)})\b)?"
-SECONDS: dict[str, Decimal | int] = {
-    "ms": Decimal("0.001"),
-    "sec": 1,
-    "min": 60,
-    "h": 3600,
-    "d": 86400,
-    "w": 604800,
-    "mo": 2592000,
-    "y": 31104000,
-}
-DURATION = re.compile(
-    rf"{NUMBER}[ -]?(?:(?:business|working|calendar) )?"
-    r"(?P<unit>ms|sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|h|days?|d|w(?:ee)?ks?|mo(?:nth)?s?|y(?:ea)?rs?)\b"
+ADVERBS = {"hourly": "hour", "daily": "day", "weekly": "week", "fortnightly": "fortnight", "monthly": "month"}
+ADVERBS |= {"quarterly": "quarter", "yearly": "year", "annually": "year", "pcm": "month", "p.a.": "year"}
+PERIOD = re.compile(
+    rf"(?:(?:\b(?:per|an?|each|every) |/ ?)(?:(?P<times>\d{{1,3}}|other) )?(?P<unit>{TIME_UNIT})"
+    rf"|\b(?P<adverb>{'|'.join(map(re.escape, ADVERBS))})(?!\w))",
+    re.IGNORECASE,
 )
-MONEY = [
-    re.compile(rf"(?<![a-z])(?P<currency>{CURRENCY}) ?{SCALED}"),
-    re.compile(rf"{SCALED} ?(?P<currency>{CURRENCY})(?![a-z])"),
-]
-CENTS = re.compile(rf"{NUMBER} ?(?:cents?\b|¢)")
-PERCENT = re.compile(rf"{NUMBER} ?(?:%|per ?cent)")
-CLOCK = re.compile(
-    r"\b(?P<hour>[012]?\d)(?:[:.](?P<minute>[0-5]\d))? ?(?P<half>[ap])\.?m\b|\b(?P<h>[012]?\d):(?P<m>[0-5]\d)\b"
+TAX = re.compile(
+    r"(?:(?:\+ ?|\b(?:plus|ex|excl?|excluding|exclusive of|before|without|net of)[. -] ?|\bpre-)"
+    r"|\b(?P<included>incl?|including|inclusive of|with|after)[. -] ?)(?:vat|gst|(?:sales )?tax(?:es)?)\b"
+    r"|\b(?:vat|gst|tax) (?:(?P<within>inclu(?:ded|sive))|exclu(?:ded|sive))\b",
+    re.IGNORECASE,
 )
-VERSION = re.compile(r"\bv(\d{1,6}(?:\.\d{1,6})*)\b|(?<![\d.])(\d{1,6}(?:\.\d{1,6}){2,3})(?!\.?\d)")
-COUNT = re.compile(rf"(?<![\w#-]){SCALED}(?P<unit> ?[kmgt]i?b\b)?(?![a-z]{5})")
-RECURRING = re.compile(rf"\b(?:every|each|weekly|monthly|daily|{'|'.join(f'{day}s' for day in WEEKDAYS)})\b")
+BOUND = re.compile(
+    r"\b(?:(?P<most>at most|no more than|max(?:imum)?(?: of)?|under|below|less than|or less|or fewer)"
+    r"|at least|no less than|min(?:imum)(?: of)?|above|more than|or more)\b",
+    re.IGNORECASE,
+)
+VERSION = re.compile(r"\b[vV](\d{1,6}(?:\.\d{1,6})*)\b|(?<![\d.])(\d{1,6}(?:\.\d{1,6}){2,3})(?!\.?\d)")
+WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:(?:s|nes|rs|ur)?days?|s|rs?)?\b", re.IGNORECASE)
+RECURRING = re.compile(rf"\b(?:every|each|weekly|monthly|daily|{'|'.join(f'{day}s' for day in WEEKDAYS)})\b", re.I)
+ONE_UNIT = re.compile(r"\b(?P<half>half )?an? (?=(?:minute|hour|day|week|fortnight|month|year)\b)", re.IGNORECASE)
+BETWEEN = re.compile(r"\bbetween (\S{1,20}) and ", re.IGNORECASE)
+WORD = re.compile(r"\d{1,15}(?:\.\d{1,15}){1,4}|(?:[^\W_]|[\u0900-\u0dff])+[+#]{0,2}")
+POSSESSIVE = re.compile(r"'s\b")
+FILLERS = frozenset("a an the our of on at in by for to per each every is be".split())
+NEGATIONS = frozenset({"no", "not", "never", "without", "non"})
 YES_NO = {"yes": "yes", "allowed": "yes", "enabled": "yes", "on": "yes", "no": "no", "disabled": "no", "off": "no"}
+LONGEST_TYPED = 300
 
 
-def amount(match: re.Match[str]) -> Decimal:
-    digits = re.sub(r",(?=\d{3}(?!\d))", "", match["number"]).replace(",", ".")
-    return Decimal(digits) * SCALES.get(match.groupdict().get("scale") or "", 1)
+class Parts:
+    """A value's text, from which each part is taken as it is understood."""
+
+    def __init__(self, text: str) -> None:
+        self.rest = text
+        self.named: dict[str, list[str]] = {}
+
+    def take(self, span: tuple[int, int], name: str = "", what: str = "") -> None:
+        self.rest = self.rest[: span[0]] + " " * (span[1] - span[0]) + self.rest[span[1] :]
+        if what:
+            self.named.setdefault(name, []).append(what)
+
+    def take_times(self) -> None:
+        for at, match in list(times_in(self.rest)):
+            self.take(match.span(), "at", f"{at:%H:%M}")
+            if zone := ZONE.match(match.string, match.end()):
+                self.take(zone.span(), "zone", zone_key(zone["zone"]))
+
+    def take_qualifiers(self) -> None:
+        for match in PERIOD.finditer(self.rest):
+            times = 2 if (match["times"] or "").isalpha() else int(match["times"] or 1)
+            self.take(match.span(), "per", plain(times * seconds_in(match["unit"] or ADVERBS[match["adverb"].lower()])))
+        for match in TAX.finditer(self.rest):
+            self.take(match.span(), "tax", "included" if match["included"] or match["within"] else "excluded")
+        for match in BOUND.finditer(self.rest):
+            self.take(match.span(), "bound", "most" if match["most"] else "least")
+
+    def key(self, number: str = "") -> str:
+        named = [f"{name}={','.join(what)}" for name, what in sorted(self.named.items())]
+        return " ".join(filter(None, [number, *named, *(word for word in words_in(self.rest) if word not in FILLERS)]))
 
 
-def plain(number: Decimal) -> str:
-    return f"{number.normalize():f}"
+def words_in(text: str) -> list[str]:
+    return [stem(word) for word in WORD.findall(POSSESSIVE.sub("", fold(text)).casefold())]
 
 
-def clock_key(match: re.Match[str]) -> str:
-    hour = int(match["hour"]) % 12 + 12 * (match["half"] == "p") if match["half"] else int(match["h"])
-    return f"{hour:02}:{match['minute'] or match['m'] or '00'}"
+def name_key(name: str) -> str:
+    """Its words in order. The last is kept even as a filler, for "Plan A"."""
+    words = words_in(name)
+    return " ".join([*(word for word in words[:-1] if word not in FILLERS), *words[-1:]]) or name.replace("=", "-")
 
 
 def read_value(text: str, today: date, *, is_due_date: bool = False) -> Value:
     """Type a value that was said on `today`. With `is_due_date`, a bare weekday is one day and not a routine."""
     shown = " ".join(text.split())
-    words = alpha2digit(shown.lower(), "en", threshold=0).replace("noon", "12pm") if len(shown) < 300 else shown.lower()
-    words = (
-        re.sub(r"\ban? (?=(?:hour|day|week|month|year)\b)", "1 ", words, count=1)
-        if not re.search(r"\d", words)
-        else words
-    )
-    if match := MONEY[0].search(words) or MONEY[1].search(words):
-        currency = next(code for code, names in CURRENCIES.items() if re.fullmatch(names, match["currency"]))
-        return Value(ValueType.MONEY, f"{plain(amount(match))} {currency}", shown)
-    if match := CENTS.search(words):
-        return Value(ValueType.MONEY, plain(amount(match) / 100), shown)
-    if match := PERCENT.search(words):
-        return Value(ValueType.PERCENT, plain(amount(match)), shown)
-    clocks = " ".join(clock_key(match) for match in CLOCK.finditer(words))
-    if dated := dated_value(shown, today, clocks, is_due_date=is_due_date):
-        return dated
-    weekdays = " ".join(day for day in WEEKDAYS if re.search(rf"\b{day[:3]}(?:{day[3:]}s?|s|rs)?\b", words))
-    if clocks or weekdays:
-        return Value(ValueType.TIME, f"{weekdays} {clocks}".strip(), shown)
-    if match := VERSION.search(words):
-        return Value(ValueType.VERSION, match[1] or match[2], shown)
-    if match := DURATION.search(words):
-        unit = next(seconds for name, seconds in SECONDS.items() if match["unit"].startswith(name))
-        return Value(ValueType.DURATION, plain(amount(match) * unit), shown)
-    counts = list(COUNT.finditer(words))
-    if counts and len(words[: counts[0].start()].split()) <= 3 and not re.match(r"[A-Z]\w+ \d", shown):
-        return Value(ValueType.COUNT, " ".join(plain(amount(m)) + (m["unit"] or "").strip() for m in counts), shown)
-    if words in YES_NO:
-        return Value(ValueType.YES_NO, YES_NO[words], shown)
-    return Value(ValueType.NAME, " ".join(sorted(query_terms(shown))) or words, shown)
+    if len(shown) > LONGEST_TYPED or "://" in shown:
+        return Value(ValueType.NAME, name_key(shown), shown)
+    words = BETWEEN.sub(r"\1 to ", in_digits(shown.translate(ENGLISH_LETTERS)))
+    if not re.search(r"\d", words):
+        words = ONE_UNIT.sub(lambda match: "0.5 " if match["half"] else "1 ", words, count=1)
+    amounts = list(AMOUNT.finditer(words))
+    if money := next((each for each in amounts if each["currency"] or each["code"] or each["cents"]), None):
+        return amount_value(ValueType.MONEY, money, shown)
+    if share := next((each for each in amounts if each["percent"]), None):
+        return amount_value(ValueType.PERCENT, share, shown)
+    if timed := dated_value(shown, today, is_due_date=is_due_date) or routine_value(words, shown):
+        return timed
+    if version := VERSION.search(words):
+        parts = Parts(words)
+        parts.take(version.span())
+        return Value(ValueType.VERSION, parts.key(version[1] or version[2]), shown)
+    if amounts and amounts[0]["time"]:
+        return amount_value(ValueType.DURATION, amounts[0], shown)
+    is_named = re.match(r"[A-Z]\w+ \d", shown) and not BOUND.match(shown)  # "Postgres 16"
+    if amounts and len(words[: amounts[0].start()].split()) <= 3 and not is_named:
+        return amount_value(ValueType.COUNT, amounts[0], shown)
+    if shown.lower() in YES_NO:
+        return Value(ValueType.YES_NO, YES_NO[shown.lower()], shown)
+    return Value(ValueType.NAME, name_key(words), shown)
 
 
-def dated_value(shown: str, today: date, clocks: str, *, is_due_date: bool) -> Value | None:
-    if RECURRING.search(shown.lower()):
+def amount_value(kind: ValueType, match: re.Match[str], shown: str) -> Value:
+    amount, parts = amount_of(match), Parts(match.string)
+    parts.take(match.span(), "currency", amount.currency)
+    parts.take(match.span(), "unit", amount.unit)
+    parts.take_qualifiers()
+    return Value(kind, parts.key(amount.size), shown)
+
+
+def routine_value(words: str, shown: str) -> Value | None:
+    """Times of day and weekdays."""
+    parts = Parts(words)
+    parts.take_times()
+    for match in WEEKDAY.finditer(parts.rest):
+        if match[0] not in ("sat", "sun", "Sun") or parts.named:
+            parts.take(match.span(), "day", match[1].lower())
+    if not parts.named:
         return None
-    period = next(periods_in(shown, today), None) or next(
-        periods_in(f"in {shown}", today) if shown.istitle() else iter(()), None
-    )
-    if period is None or (not is_due_date and shown[slice(*period.span)].lower() in WEEKDAYS):
+    parts.take_qualifiers()
+    return Value(ValueType.TIME, parts.key(), shown)
+
+
+def dated_value(shown: str, today: date, *, is_due_date: bool) -> Value | None:
+    if RECURRING.search(shown):
         return None
+    periods = list(periods_in(shown, today))
+    if not periods and NUMBERED_DAY.fullmatch(shown):
+        return undated(shown)
+    if not periods and re.fullmatch(r"[A-Z][a-z]{2,8}|Q[1-4]", shown):
+        periods = [Period(each.first, each.last, (0, len(shown))) for each in periods_in(f"in {shown}", today)]
+    if not periods or (not is_due_date and WEEKDAY.fullmatch(shown[slice(*periods[0].span)])):
+        return None
+    period, parts = periods[0], Parts(shown)
+    parts.take_times()
+    for each in periods:
+        # A weekday beside its date says nothing more. A second date does.
+        is_another = each is not period and not WEEKDAY.fullmatch(shown[slice(*each.span)])
+        parts.take(each.span, "and", str(each.first) if is_another else "")
+    parts.rest = re.sub(r"\b[TZ]\b", " ", parts.rest)
     if period.first != period.last:
         stretch = f"{shown} (by {spelled(period.last)})" if period.is_relative else shown
-        return Value(ValueType.DATE, f"{period.first}/{period.last}", stretch, period.last)
+        return Value(ValueType.DATE, parts.key(f"{period.first}/{period.last}"), stretch, period.last)
     resolved = f"{spelled(period.first)} ({shown})" if period.is_relative else shown
     if shown.lower() in WEEKDAYS:  # it may yet be a routine, so the word itself leads
         resolved = f"{shown} ({spelled(period.first)})"
-    return Value(ValueType.DATE, f"{period.first} {clocks}".strip(), resolved, period.first)
+    return Value(ValueType.DATE, parts.key(str(period.first)), resolved, period.first)
 
 
-# A name can stand for anything ("free", "unlimited", "the platform team"), and a bare number for any quantity.
-NUMBERED = QUANTITIES | {ValueType.VERSION, ValueType.TIME, ValueType.DATE}
+def undated(words: str) -> Value:
+    """A date that could be either of two days keeps its words."""
+    return Value(ValueType.DATE, "-".join(["date", *words_in(words)]), words)
+
+
+def day_in_key(key: str) -> date | None:
+    """The day that the key of a date names, or the last day of its stretch."""
+    match = re.match(r"(?:\d{4}-\d\d-\d\d/)?(\d{4}-\d\d-\d\d)", key)
+    return date.fromisoformat(match[1]) if match else None
 
 
 def comparable(a: str, b: str) -> bool:
@@ -155,7 +211,49 @@ def comparable(a: str, b: str) -> bool:
     return {a, b} == {ValueType.DATE, ValueType.TIME} or (ValueType.COUNT in (a, b) and {a, b} <= NUMBERED)
 
 
-def same_value(a: str, b: str) -> bool:
-    """Compare two keys. One may say more than the other: "49 USD" is "49", and "postgres 16" is "postgres"."""
-    first, second = set(a.split()), set(b.split())
-    return bool(first and second) and (first <= second or second <= first)
+class Likeness(Enum):
+    SAME = auto()
+    DIFFERENT = auto()
+    UNSURE = auto()
+    """They agree as far as they were understood, but one says what the other does not."""
+
+
+@lru_cache(maxsize=4096)
+def parts_of(key: str) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The parts of a key that were understood, its numbers among them, and its other words."""
+    named: dict[str, str] = {}
+    words = []
+    for token in key.split():
+        if "=" in token:
+            named.update([token.split("=", 1)])
+        elif re.fullmatch(r"-?\d[\d./-]*", token):
+            named["more" if "number" in named else "number"] = f"{named.get('more', '')} {token}"
+        else:
+            words.append(token)
+    return named, tuple(words)
+
+
+def compare_values(earlier: str, later: str) -> Likeness:
+    """Compare two keys. A later value may leave out what was understood: "$49" repeats "$49 a month"."""
+    if not earlier or not later:
+        return Likeness.UNSURE
+    (named, words), (later_named, later_words) = parts_of(earlier), parts_of(later)
+    shared = named.keys() & later_named.keys()
+    if any(named[name] != later_named[name] for name in shared):
+        return Likeness.DIFFERENT
+    if NEGATIONS.isdisjoint(words) != NEGATIONS.isdisjoint(later_words):
+        return Likeness.DIFFERENT
+    drops_its_noun = "number" in shared and len(words) == 1 and not later_words  # "12" after "12 seats"
+    if (
+        shared == later_named.keys()
+        and "more" not in named.keys() - shared
+        and (words == later_words or drops_its_noun)
+    ):
+        return Likeness.SAME
+    is_within = words and later_words and (set(words) <= set(later_words) or set(later_words) <= set(words))
+    return Likeness.UNSURE if shared or is_within else Likeness.DIFFERENT
+
+
+def same_value(earlier: str, later: str) -> bool:
+    """Whether it is certain that the later key repeats the earlier."""
+    return compare_values(earlier, later) is Likeness.SAME

@@ -2,6 +2,7 @@
 
 import re
 
+from memory.clock import CLOCK, time_of
 from memory.dates import WEEKDAYS
 from memory.errors import InvalidInput
 from memory.models import Channel
@@ -11,7 +12,6 @@ from slackbot.asking.request import Request, command
 from slackbot.models import Digest, Mute, Question
 from slackbot.models.outreach import MORNING
 from slackbot.outgoing.blocks import notice
-from slackbot.outreach.clock import CLOCK, time_of
 from slackbot.outreach.digests import digest_set, digest_stop
 from slackbot.outreach.limits import mute_set
 

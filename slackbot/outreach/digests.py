@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from memory.access import Actor
 from memory.audit import audit
+from memory.clock import zone_named
 from memory.errors import InvalidInput
 from memory.facts.selectors import commitment_list, conflict_list, fact_list
 from memory.models import Channel, Fact, Message
 from slackbot.models import Digest, Post
 from slackbot.outgoing.blocks import Card, escape, link, section
 from slackbot.outgoing.posts import Place, builds, post_add
-from slackbot.outreach.clock import zone_named
 from slackbot.outreach.limits import require_voice_in, unprompted
 from slackbot.outreach.listing import (
     MOST_LINES,

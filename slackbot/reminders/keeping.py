@@ -24,7 +24,7 @@ from slackbot.outgoing.posts import Place, post_add
 from slackbot.outreach.digests import require_postable
 from slackbot.outreach.limits import is_news
 from slackbot.reminders.reading import Unclear, When, read_when
-from slackbot.reminders.tying import chain_about, chain_now, day_of_fact, standing_step
+from slackbot.reminders.tying import chain_about, chain_now, day_of_chain, day_of_fact, day_of_step, standing_step
 
 State = Reminder.State
 MOST_CHARACTERS = 500
@@ -117,7 +117,7 @@ def date_it(actor: Actor, reminder: Reminder, text: str) -> None:
     is_timed_today = when.instant or (when.time and not when.day and not when.days_before)
     reader = replace(reminder.reader, door=actor.door)
     chain = None if is_timed_today else chain_about(reader, when.topic, when.day)
-    set_time(reminder, when, day_of_fact(standing_step(chain).first) if chain else None)
+    set_time(reminder, when, day_of_chain(chain) if chain else None)
     if chain := chain or (stated_chain(actor, reminder, when.day) if when.day else None):
         reminder.facts.set(chain.facts)
 
@@ -166,7 +166,7 @@ def follow_fact(reminder: Reminder) -> None:
         return
     reminder.facts.set(chain.facts)
     step, before = standing_step(chain), (reminder.state, reminder.due_at)
-    day = day_of_fact(step.first)
+    day = day_of_step(chain, step)
     if step.is_done or step.first.signal == Fact.Signal.CANCELLATION:
         reminder.state = State.DROPPED
     elif day and (due_at := reminder.on(day - timedelta(days=reminder.days_before))) != reminder.due_at:

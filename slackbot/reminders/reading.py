@@ -4,17 +4,17 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from memory.dates import ENGLISH_LETTERS, SMALL_NUMBERS, periods_in
+from memory.clock import CLOCK, ZONE, time_of
+from memory.dates import ENGLISH_LETTERS, periods_in
 from memory.errors import InvalidInput
-from slackbot.outreach.clock import CLOCK, time_of
+from memory.numbers import SMALL_COUNT, small_count
 
-COUNT = rf"(?P<count>\d{{1,3}}|an?|the|{'|'.join(SMALL_NUMBERS)})"
+COUNT = rf"(?P<count>{SMALL_COUNT}|the)"
 SOON = re.compile(rf"\bin {COUNT} ?(?P<unit>h(?:ou)?rs?|h|min(?:ute)?s?)\b", re.IGNORECASE)
 BEFORE = re.compile(rf"\b{COUNT} (?P<unit>day|week)s? before\b", re.IGNORECASE)
 REPEATING = re.compile(r"^(?:every|each|daily|weekly|monthly)\b|\b(?:every|each) (?:\w*day|week|month|morning)\b", re.I)
 BARE_HOUR = re.compile(r"\bat (\d\d?)\b(?![:.%]\d|\w)", re.IGNORECASE)
 EITHER_ORDER = re.compile(r"\b\d\d?[/.]\d\d?\b(?:[/.]\d{2,4})?")
-OTHER_ZONE = re.compile(r"\s*(?:UTC|GMT|[A-Z]{1,3}[SDE]T|[ECMP]T)\b")
 PART_OF_DAY = re.compile(r"\b(?:this )?(afternoon|evening|tonight)\b", re.IGNORECASE)
 HOURS = {"afternoon": 14, "evening": 18, "tonight": 18}
 LEAD_IN = re.compile(r"\s*+(?:on|by|for)?\s*+(?:the)?\s*", re.IGNORECASE)
@@ -34,19 +34,15 @@ class When:
     instant: datetime | None = None
 
 
-def number(word: str) -> int:
-    return int(word) if word.isdigit() else SMALL_NUMBERS.index(word.lower()) if word.lower() in SMALL_NUMBERS else 1
-
-
 def read_when(text: str, now: datetime) -> When:
     """`now` is in the person's zone. Raises `Unclear`."""
     if REPEATING.search(text):
         raise Unclear("I can only remind once. On which day?")
     if soon := SOON.search(text):  # elapsed time, whatever the clocks do meanwhile
-        minutes = number(soon["count"]) * (60 if soon["unit"].lower().startswith("h") else 1)
+        minutes = small_count(soon["count"]) * (60 if soon["unit"].lower().startswith("h") else 1)
         return When(None, None, 0, SOON.sub("", text), now.astimezone(UTC) + timedelta(minutes=minutes))
     before = BEFORE.search(text)
-    days_before = number(before["count"]) * (7 if before["unit"].lower() == "week" else 1) if before else 0
+    days_before = small_count(before["count"]) * (7 if before["unit"].lower() == "week" else 1) if before else 0
     at, text = time_in(BEFORE.sub("", text))
     day, topic = day_in(text, now.date())
     return When(day, at, days_before, topic)
@@ -54,7 +50,7 @@ def read_when(text: str, now: datetime) -> When:
 
 def time_in(text: str) -> tuple[time | None, str]:
     if clock := CLOCK.search(text):
-        if OTHER_ZONE.match(text, clock.end()):
+        if ZONE.match(text, clock.end()):
             raise Unclear("I go by the time zone in your Slack profile. When is that for you?")
         return time_of(clock), text[: clock.start()] + text[clock.end() :]
     if bare := BARE_HOUR.search(text):

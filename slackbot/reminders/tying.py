@@ -7,8 +7,9 @@ from uuid import UUID
 from django.db.models import Q
 
 from memory.access import Actor
-from memory.capture.values import ValueType
-from memory.dates import periods_in
+from memory.capture.value_spans import BARE_ORDINAL
+from memory.capture.values import ValueType, day_in_key
+from memory.dates import moved_to
 from memory.models import Fact
 from memory.search.facts import search_facts
 from memory.search.terms import query_terms
@@ -21,14 +22,27 @@ LEAST_SHARED = 0.66
 
 
 def day_of_fact(fact: Fact) -> date | None:
-    if fact.due_on or fact.value_type != ValueType.DATE:
-        return fact.due_on
-    return next((each.first for each in periods_in(fact.value, fact.said_at.date()) if each.first == each.last), None)
+    is_one_day = fact.value_type == ValueType.DATE and "/" not in fact.value_key
+    return fact.due_on or (day_in_key(fact.value_key) if is_one_day else None)
+
+
+def day_of_step(chain: Chain, step: Step) -> date | None:
+    """ "Pushing it to the 23rd" may have no date of its own. It counts from the date that it moved."""
+    day = None
+    for fact in (each.first for each in chain.steps[: chain.steps.index(step) + 1]):
+        ordinal = BARE_ORDINAL.match(fact.value)
+        moved = moved_to(int(ordinal["day"]), day, fact.text, fact.said_at.date()) if day and ordinal else None
+        day = day_of_fact(fact) or moved
+    return day
 
 
 def standing_step(chain: Chain) -> Step:
     """While a date is disputed, the earlier one stands: an early reminder does less harm than a late one."""
-    return min(chain.standing, key=lambda step: day_of_fact(step.first) or date.max)
+    return min(chain.standing, key=lambda step: day_of_step(chain, step) or date.max)
+
+
+def day_of_chain(chain: Chain) -> date | None:
+    return day_of_step(chain, standing_step(chain))
 
 
 def chain_about(reader: Actor, topic: str, day: date | None) -> Chain | None:
@@ -39,7 +53,7 @@ def chain_about(reader: Actor, topic: str, day: date | None) -> Chain | None:
         chain = hit.view.chain
         held = {term for fact in chain.facts for term in query_terms(f"{fact.subject} {fact.text}")}
         is_about = len(terms & held) >= (LEAST_SHARED_WITH_DATE if day else LEAST_SHARED) * len(terms)
-        if is_about and (its_day := day_of_fact(standing_step(chain).first)) and day in (None, its_day):
+        if is_about and (its_day := day_of_chain(chain)) and day in (None, its_day):
             return chain
     return None
 

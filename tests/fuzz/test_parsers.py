@@ -17,6 +17,8 @@ from lore_project.demo.sample import write_export
 from memory.access import Door
 from memory.armor import for_prompt, instructs, mask
 from memory.capture.passages import sentences, spoken
+from memory.capture.validity import validity_in
+from memory.capture.value_spans import whole_value
 from memory.capture.values import read_value, same_value
 from memory.dates import parse_day, periods_in
 from memory.errors import InvalidInput
@@ -24,6 +26,7 @@ from memory.guidance.rules_files import draft_of, rules_import, rules_in
 from memory.ingest.messages import MOST_CHARACTERS
 from memory.ingest.screening import screen
 from memory.models.scoped import Scope
+from memory.numbers import numbers_in
 from memory.search.messages import search_messages
 from memory.search.terms import index_terms
 from research.answering.intent import intent_of
@@ -121,6 +124,11 @@ class Price(Shape):
 def read_a_value(text):
     value = read_value(text, TODAY)
     assert not value.key or same_value(value.key, value.key)
+    start, end = whole_value(text, (len(text) // 3, len(text) // 2), TODAY)
+    assert 0 <= start <= end <= len(text)
+    first, last = validity_in(text, TODAY)
+    assert not (first and last) or first <= last
+    list(numbers_in(text))
 
 
 def read_dates(text):
@@ -135,7 +143,7 @@ def read_a_reply(text):
 
 
 PARSERS = {
-    "values": (read_a_value, "capture/values", "dates"),
+    "values": (read_a_value, "capture/val", "capture/amounts", "numbers", "clock", "dates"),
     "dates": (read_dates, "dates"),
     "reminders": (lambda text: read_when(text, datetime(2028, 2, 29, tzinfo=UTC)), "reminders/", "clock", "dates"),
     "markup": (lambda text: readable(text, Names()), "markup"),
