@@ -1,6 +1,6 @@
 """The audit log, kept in django-auditlog's table. Entries hold ids and no text, so they outlive an erasure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from auditlog.cid import get_cid
 from auditlog.models import LogEntry
@@ -10,7 +10,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
 from memory.access import Actor, readable_scopes
-from memory.models import Channel, Role
+from memory.models import Channel, Person, Role
 
 SCOPE_COLUMNS = ("workspace", "channel", "group", "private_to")
 Detail = str | int | float | bool | None | list[str]
@@ -53,3 +53,10 @@ def audit_entries(actor: Actor) -> QuerySet[LogEntry]:
     columns = {name: Cast(KT(f"additional_data__{name}"), BigIntegerField()) for name in SCOPE_COLUMNS}
     entries: QuerySet[LogEntry] = LogEntry.objects.alias(**columns).filter(readable_scopes(actor))
     return entries.order_by("-timestamp", "-pk")
+
+
+def writers_of(actor: Actor, event: str, targets: Sequence[Model]) -> list[Person]:
+    """Who made this write to rows that the actor can see, each once."""
+    entries = LogEntry.objects.filter(changes_text=event, object_pk__in=[str(target.pk) for target in targets])
+    made_by = [data["person"] for data in entries.values_list("additional_data", flat=True)]
+    return list(Person.objects.filter(workspace=actor.workspace, pk__in=made_by).order_by("name"))

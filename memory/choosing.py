@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 
 from memory.access import Actor
 from memory.audit import audit
@@ -24,7 +25,7 @@ def policy_change(*, actor: Actor, values: dict[str, Any]) -> Policy:
         policy = Policy(**before | given)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InvalidInput(f"{Policy.model_fields[str(fault['loc'][0])].title}: {fault['msg']}.") from None
+        raise InvalidInput(expected_of(Policy.model_fields[str(fault["loc"][0])])) from None
     changes = {name: value for name, value in policy if value != before[name]}
     if changes.keys() & PLAN:
         actor.require_role(Role.SUPERUSER)
@@ -39,3 +40,13 @@ def policy_change(*, actor: Actor, values: dict[str, Any]) -> Policy:
     if changes.keys() & {"half_life_days", "faded_below"}:
         job_add(workspace=workspace, kind="memory.decay", key="settings", again=True)
     return policy
+
+
+def expected_of(field: FieldInfo) -> str:
+    if field.annotation is bool:
+        return f"{field.title} is on or off."
+    bounds = {
+        name: getattr(each, name) for each in field.metadata for name in ("ge", "gt", "le") if hasattr(each, name)
+    }
+    least = f"from {bounds['ge']:,}" if "ge" in bounds else f"above {bounds['gt']:,} and up"
+    return f"{field.title}: enter a {'whole ' * (field.annotation is int)}number {least} to {bounds['le']:,}."

@@ -24,7 +24,6 @@ from memory.console.lists import DayField, FilterForm
 from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.errors import InvalidInput
 from memory.models import Role
 
 EVALS = Entry("Evals", "monitoring", Section.RESEARCH, Role.OPERATOR, order=61)
@@ -62,10 +61,7 @@ class EvalsPage(Page):
         return super().get_context_data(suites=with_charts(list(suites)), **kwargs)
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        try:
-            suite = cases.suite_save(actor=self.actor, name=SuiteForm(request.POST, self.actor).chosen()["name"])
-        except InvalidInput as problem:
-            return self.retry(problem)
+        suite = cases.suite_save(actor=self.actor, name=SuiteForm(request.POST, self.actor).chosen()["name"])
         return redirect("admin:cases", suite.pk)
 
 
@@ -90,15 +86,12 @@ class SuitePage(Page):
         if "delete" in request.POST:
             cases.suite_delete(actor=self.actor, suite_id=pk)
             return redirect("admin:evals")
-        try:
-            typed = SuiteForm(request.POST, self.actor).chosen()
-            if "every_hours" not in request.POST:
-                chosen = {"composition": typed["composition"], "against": typed["against"]}
-                return redirect("admin:evaluation", evaluation_start(actor=self.actor, suite_id=pk, **chosen).pk)
-            name = cases.suite_get(self.actor, pk).name
-            cases.suite_save(actor=self.actor, name=name, every_hours=typed["every_hours"])
-        except InvalidInput as problem:
-            return self.retry(problem)
+        typed = SuiteForm(request.POST, self.actor).chosen()
+        if "every_hours" not in request.POST:
+            chosen = {"composition": typed["composition"], "against": typed["against"]}
+            return redirect("admin:evaluation", evaluation_start(actor=self.actor, suite_id=pk, **chosen).pk)
+        name = cases.suite_get(self.actor, pk).name
+        cases.suite_save(actor=self.actor, name=name, every_hours=typed["every_hours"])
         messages.success(request, "Saved.")
         return redirect("admin:suite", pk)
 
@@ -119,10 +112,7 @@ class CasesPage(Page):
         )
 
     def post(self, request: HttpRequest, pk: int) -> HttpResponse:
-        try:
-            messages.success(request, self.change(pk, CaseForm(request.POST, self.actor).chosen()))
-        except InvalidInput as problem:
-            return self.retry(problem)
+        messages.success(request, self.change(pk, CaseForm(request.POST, self.actor).chosen()))
         return redirect("admin:cases", pk)
 
     def change(self, pk: int, typed: dict[str, Any]) -> str:

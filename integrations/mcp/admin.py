@@ -5,7 +5,6 @@ from django import forms
 from integrations.mcp import editing
 from integrations.mcp.models import Integration
 from integrations.mcp.probing import probe
-from integrations.secrets import MASK
 from memory.access import Actor
 from memory.console.editors import Editor, several
 from memory.console.entries import Entry, Section, Vital
@@ -88,17 +87,6 @@ class IntegrationPage(Editor):
             "arguments": "\n".join(row.arguments),
             "group_ids": [each.pk for each in row.groups.all()],
         }
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        """Like a password, a secret that was typed is not sent back."""
-        context = super().get_context_data(**kwargs)
-        if (form := context["form"]).is_bound:
-            form.data = form.data.copy()
-            for kind, separator in SEPARATORS.items():
-                pairs = (line.partition(separator.strip()) for line in form.data.get(kind, "").splitlines())
-                masked = (f"{name}{separator}{MASK * (value.strip() == MASK)}" for name, found, value in pairs if found)
-                form.data[kind] = "\n".join(masked)
-        return context
 
     def parsed(self, values: dict[str, Any]) -> dict[str, Any]:
         secrets = {kind: pairs_in(values[kind], kind) for kind in SEPARATORS}

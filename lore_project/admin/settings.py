@@ -3,20 +3,24 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone
 from django_celery_beat.models import PeriodicTask
 
 from lore_project.serving.schedules import keeper_role, schedule_change, schedule_list
 from lore_project.usage import usage_of
+from memory.access import Actor
 from memory.choosing import policy_change
-from memory.console.entries import Entry, Section
+from memory.console.entries import Entry, Section, Vital
+from memory.console.forms import confirm, merged, snapshot
 from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.errors import InvalidInput
-from memory.models import Role
+from memory.models import Fact, Message, Role
 from memory.policy import FEATURES, PLAN, Policy
+from memory.templatetags.console import counted, task_title
 
 PARTS = {
     "features": FEATURES,
@@ -40,37 +44,63 @@ def in_largest_unit(task: PeriodicTask) -> tuple[int, str]:
     return next((seconds // size, unit) for unit, size in UNITS.items() if seconds % size == 0)
 
 
+def schedules_running(actor: Actor) -> Vital:
+    paused = [task_title(task.name) for task in schedule_list(actor) if not task.enabled]
+    return Vital("bad", f"Switched off: {', '.join(paused)}") if paused else Vital("good", "Schedules on")
+
+
 @console.page
 class SettingsPage(Page):
     route, name, template_name = "settings/", "settings", "console/settings.html"
-    entry = Entry("Settings", "settings", Section.WORKSPACE, Role.OPERATOR, order=91)
+    entry = Entry("Settings", "settings", Section.WORKSPACE, Role.OPERATOR, order=91, health=schedules_running)
+
+    def card(self, part: str) -> forms.Form:
+        values, card = dict(self.actor.workspace.policy), forms.Form()
+        for name in PARTS[part]:
+            is_switch = name in FEATURES
+            shown = values[name] if is_switch else f"{values[name]:.13g}"
+            card.fields[name] = (forms.BooleanField if is_switch else forms.CharField)(initial=shown)
+        return card
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        values, used, typed = dict(self.actor.workspace.policy), usage_of(self.actor), kwargs.get("typed", {})
+        cards = {part: self.card(part) for part in PARTS}
+        used = usage_of(self.actor)
 
-        def row(name: str) -> dict[str, Any]:
-            value = values[name] if name in FEATURES else typed.get(name, f"{values[name]:.13g}")
-            return {"name": name, "field": Policy.model_fields[name], "value": value, "used": used.get(name)}
+        def row(field: forms.BoundField) -> dict[str, Any]:
+            name = field.name
+            return {"name": name, "field": Policy.model_fields[name], "value": field.value(), "used": used.get(name)}
 
         return super().get_context_data(
-            parts={part: [*map(row, names)] for part, names in PARTS.items()},
+            parts={part: [*map(row, card)] for part, card in cards.items()},
+            snapshots={part: snapshot(card) for part, card in cards.items()},
             schedules=[(task, *in_largest_unit(task)) for task in schedule_list(self.actor)],
             units=UNITS,
             may_plan=self.actor.has_role(Role.SUPERUSER),
             may_schedule=self.actor.has_role(keeper_role()),
         )
 
+    @transaction.atomic
     def post(self, request: HttpRequest) -> HttpResponse:
-        typed = request.POST
-        try:
-            if names := PARTS.get(typed.get("part", "")):
-                values = {name: name in typed if name in FEATURES else typed.get(name) or None for name in names}
-                policy_change(actor=self.actor, values=values)
-            else:
-                chosen = ScheduleForm(typed, self.actor).chosen()
-                period = timedelta(seconds=(chosen["every"] or 0) * UNITS.get(chosen["unit"], 0))
-                schedule_change(actor=self.actor, name=chosen["name"], period=period, enabled=chosen["enabled"])
-        except InvalidInput as problem:
-            return self.retry(problem)
-        messages.success(request, "Saved.")
+        if (part := request.POST.get("part", "")) in PARTS:
+            kept_for, typed = self.actor.workspace.policy.retention_days, merged(self.card(part), request.POST)
+            values = {name: None if value == "" else value for name, value in typed.items()}
+            days = policy_change(actor=self.actor, values=values).retention_days
+            if days and not 0 < kept_for <= days:
+                confirm(request, self.retention_loss(days))  # which rolls the change back until it is answered
+            messages.success(request, f"Saved: {part}.")
+        else:
+            chosen = ScheduleForm(request.POST, self.actor).chosen()
+            period = timedelta(seconds=(chosen["every"] or 0) * UNITS.get(chosen["unit"], 0))
+            task = schedule_change(actor=self.actor, name=chosen["name"], period=period, enabled=chosen["enabled"])
+            messages.success(request, f"Saved. “{task_title(task.name)}” is {'on' if task.enabled else 'off'}.")
         return redirect("admin:settings")
+
+    def retention_loss(self, days: int) -> str:
+        cutoff = timezone.now() - timedelta(days=days)
+        said = Message.objects.visible_to(self.actor).filter(at__lt=cutoff).count()
+        known = Fact.objects.visible_to(self.actor).filter(said_at__lt=cutoff).exclude(origin=Fact.Origin.GOVERNED)
+        return (
+            f"The next daily upkeep erases for good all that was said before {timezone.localdate(cutoff):%-d %B %Y}: "
+            f"{counted(said, 'message')} and {counted(known.count(), 'fact')} that you can read, and whatever is as "
+            f"old in private channels that you cannot. Keep only {counted(days, 'day')}?"
+        )

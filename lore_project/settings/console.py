@@ -59,7 +59,7 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}console/icon.svg"}],
     "SHOW_HISTORY": False,
     "STYLES": [f"{STATIC_URL}console/console.css"],
-    "SCRIPTS": [f"{STATIC_URL}console/console.js"],
+    "SCRIPTS": [f"{STATIC_URL}console/forms.js", f"{STATIC_URL}console/console.js"],
     "COLORS": {"primary": dict(zip(map(str, [50, *range(100, 1000, 100), 950]), _teal, strict=True))},
 }
 

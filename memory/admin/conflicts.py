@@ -11,7 +11,6 @@ from memory.console.entries import Entry, Section
 from memory.console.lists import place_in_queue
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.errors import InvalidInput
 from memory.facts.rights import may_settle
 from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import Conflict, conflict_list, conflicting_ids, conflicts_in
@@ -68,9 +67,6 @@ class ConflictsPage(Page):
 
     def post(self, request: HttpRequest) -> HttpResponse:
         earlier, later, keep, value = (request.POST.get(name, "") for name in ("earlier", "later", "keep", "value"))
-        try:
-            conflict_settle(actor=self.actor, earlier_id=earlier, later_id=later, keep=keep, value=value)
-        except InvalidInput as problem:
-            return self.retry(problem)
+        conflict_settle(actor=self.actor, earlier_id=earlier, later_id=later, keep=keep, value=value)
         messages.success(request, "Settled.")
         return redirect(request.get_full_path())  # the next conflict has moved up into this place

@@ -98,10 +98,7 @@ class FactPage(Page):
         return super().get_context_data(title="Fact", most=MOST_CHARACTERS, **shown, **kwargs)
 
     def post(self, request: HttpRequest, fact_id: str) -> HttpResponse:
-        try:
-            view, outcome = self.act(request.POST.get("action", ""), fact_id)
-        except InvalidInput as problem:
-            return self.retry(problem)
+        view, outcome = self.act(request.POST.get("action", ""), fact_id)
         messages.success(request, outcome)
         return show(view) if view else redirect("admin:memory_fact_changelist")
 
@@ -154,9 +151,6 @@ class RememberPage(Page):
     def post(self, request: HttpRequest) -> HttpResponse:
         if (audience := self.audiences().get(request.POST.get("audience", ""))) is None:
             raise NotFound("There is no such audience.")
-        try:
-            view = fact_remember(actor=self.actor, text=request.POST.get("text", ""), scope=audience[1])
-        except InvalidInput as problem:
-            return self.retry(problem)
+        view = fact_remember(actor=self.actor, text=request.POST.get("text", ""), scope=audience[1])
         messages.success(request, "Remembered.")
         return show(view)

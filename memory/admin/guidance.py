@@ -12,11 +12,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from memory.access import Actor
+from memory.audit import writers_of
 from memory.console.entries import Entry, Section
+from memory.console.forms import cleaned
 from memory.console.lists import place_in_queue
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.errors import InvalidInput, NotAllowed
+from memory.errors import InvalidInput
 from memory.facts.rights import may_erase, reviews
 from memory.facts.selectors import fact_get
 from memory.guidance import entries, rules_files
@@ -36,6 +38,8 @@ from memory.guidance.selectors import (
 )
 from memory.models import Fact
 from memory.models.scoped import Scope
+from memory.search.query import read_query
+from memory.search.terms import query_terms
 from memory.sources import statement_source
 
 GUIDANCE = Entry("Guidance", "gavel", Section.MEMORY, order=60)
@@ -64,7 +68,7 @@ class DraftForm(forms.Form):
         cast(forms.ChoiceField, self.fields["scope"]).choices = [(x, x) for x in scope_names(actor, start.scope)]
 
     def draft(self) -> Draft:
-        given, expires_at = self.cleaned_data, self.start.expires_at
+        given, expires_at = cleaned(self), self.start.expires_at
         if "expires_at" in self.changed_data:
             expires_at = given["expires_at"] and datetime.combine(given["expires_at"], time.max, self.actor.zone)
         read = {
@@ -86,7 +90,17 @@ def card(actor: Actor, entry: Fact) -> dict[str, Any]:
         "changed": changed and statement_source(changed),
         "lookalikes": lookalikes(actor, entry) if entry.state == Fact.State.PENDING_REVIEW else [],
         "previous": previous_version(actor, entry),
+        **credits_of(actor, entry),
     }
+
+
+def credits_of(actor: Actor, entry: Fact) -> dict[str, Any]:
+    """Who wrote the first version, and who wrote each later one. An edited proposal keeps its author's name."""
+    versions = [entry]
+    while earlier := versions[-1].replaces:
+        versions.append(earlier)
+    *edits, first = versions
+    return {"first": first, "editors": writers_of(actor, "entry.proposed", edits)}
 
 
 def previous_version(actor: Actor, entry: Fact) -> Fact | None:
@@ -98,12 +112,17 @@ def previous_version(actor: Actor, entry: Fact) -> Fact | None:
 class GuidancePage(Page):
     route, name, template_name, entry = "guidance/", "guidance", "guidance/list.html", GUIDANCE
 
+    def rows(self, query: str, status: str) -> Any:
+        """Only what is in force is indexed for ranking, so other entries are matched by their words."""
+        if query and status == "active":
+            return [fact for fact, _ in guidance_search(actor=self.actor, text=query, limit=MOST_RESULTS)]
+        listed = entry_list(actor=self.actor, status=status)
+        return listed.filter(terms__overlap=query_terms(read_query(self.actor, query).text)) if query else listed
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         asked, query = self.request.GET.get("status"), self.request.GET.get("q", "").strip()
         status = asked if asked in STATUSES else "active"
-        found = guidance_search(actor=self.actor, text=query, limit=MOST_RESULTS) if query else []
-        rows = [fact for fact, _ in found] if query else entry_list(actor=self.actor, status=status)
-        page = Paginator(rows, ENTRIES_A_PAGE).get_page(self.request.GET.get("page"))
+        page = Paginator(self.rows(query, status), ENTRIES_A_PAGE).get_page(self.request.GET.get("page"))
         return super().get_context_data(
             page=page,
             rows=[(fact, scope_name(fact.scope), reviews(self.actor, fact)) for fact in page],
@@ -146,8 +165,6 @@ class ReviewPage(Page):
 
 
 class DraftPage(Page):
-    """A refused form comes back with the person's words still in it."""
-
     listed = False
 
     def start(self) -> Draft:
@@ -157,19 +174,13 @@ class DraftPage(Page):
         raise NotImplementedError
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(**{"form": DraftForm(self.actor, self.start())} | kwargs)
+        return super().get_context_data(form=DraftForm(self.actor, self.start()), **kwargs)
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponse:
-        form = DraftForm(self.actor, self.start(), request.POST)
-        try:
-            if form.is_valid():
-                saved = self.save(form.draft(), accept="accept" in request.POST)
-                is_active = saved.state == Fact.State.ACTIVE
-                messages.success(request, "It is active." if is_active else "It waits for a reviewer.")
-                return redirect("admin:entry", saved.pk)
-        except (InvalidInput, NotAllowed) as error:
-            form.add_error(None, str(error))
-        return self.render_to_response(self.get_context_data(form=form), status=400)
+        draft = DraftForm(self.actor, self.start(), request.POST).draft()
+        saved = self.save(draft, accept="accept" in request.POST)
+        messages.success(request, "It is active." if saved.state == Fact.State.ACTIVE else "It waits for a reviewer.")
+        return redirect("admin:entry", saved.pk)
 
 
 @console.page

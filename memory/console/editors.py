@@ -5,13 +5,15 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
 from memory.access import Actor
+from memory.console.forms import cleaned, confirm, merged, snapshot
 from memory.console.pages import Page
-from memory.errors import InvalidInput, NotAllowed
+from memory.errors import InvalidInput
 from memory.models import Channel
 from memory.models.documents import LIBRARY
 
@@ -71,36 +73,43 @@ class Editor(Page):
         """What to show: an `answer` or a `probe`."""
         raise InvalidInput("There is nothing to test here.")
 
-    def form(self) -> forms.Form:
-        form = forms.Form(self.request.POST or None, initial=self.stored(self.kwargs["pk"]), label_suffix="")
+    def loss_on_save(self, pk: int, values: dict[str, Any]) -> str:
+        """What saving would overwrite that the form does not show."""
+        return ""
+
+    def loss_on_delete(self, pk: int) -> str:
+        """What else changes when the row goes."""
+        return ""
+
+    def form(self, data: dict[str, Any] | None = None) -> forms.Form:
+        form = forms.Form(data, initial=self.stored(self.kwargs["pk"]), label_suffix="")
         form.fields = self.fields()
         return form
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        is_new = not self.kwargs["pk"]
+        """The form is never bound, so a secret that was typed is not sent back."""
+        is_new, form = not self.kwargs["pk"], self.form()
         title = f"{'New' if is_new else 'Edit'} {self.noun}"
-        return super().get_context_data(
-            form=self.form(), title=title, is_new=is_new, back=reverse(f"admin:{self.back}"), **kwargs
-        )
-
-    def values(self) -> dict[str, Any]:
-        if not (form := self.form()).is_valid():
-            name, errors = next(iter(form.errors.items()))
-            raise InvalidInput(f"{form[name].label}: {errors[0]}")
-        return form.cleaned_data
+        shown = {"form": form, "seen": snapshot(form), "title": title, "is_new": is_new}
+        return super().get_context_data(**shown | kwargs, back=reverse(f"admin:{self.back}"))
 
     def post(self, request: HttpRequest, pk: int) -> HttpResponse:
-        try:
-            if "test" in request.POST:
-                shown = self.test(pk, self.values(), request.POST.get("question", ""))
-                return self.render_to_response(self.get_context_data(typed=request.POST, **shown))
-            if "delete" in request.POST:
-                self.remove(pk)
-            else:
-                self.save(pk, self.values())
-        except (InvalidInput, NotAllowed) as problem:
-            if "test" in request.POST:
-                return self.render_to_response(self.get_context_data(typed=request.POST, problem=problem))
-            return self.retry(problem)
-        messages.success(request, "Deleted." if "delete" in request.POST else "Saved.")
+        if "delete" in request.POST:
+            return self.delete_row(pk)
+        values = cleaned(self.form(merged(self.form(), request.POST)))
+        if "test" in request.POST:
+            shown = self.test(pk, values, request.POST.get("question", ""))
+            return self.render_to_response(self.get_context_data(**shown))
+        if loss := self.loss_on_save(pk, values):
+            confirm(request, f"{loss} Save?")
+        self.save(pk, values)
+        messages.success(request, "Saved.")
+        return redirect(f"admin:{self.back}")
+
+    @transaction.atomic
+    def delete_row(self, pk: int) -> HttpResponse:
+        named, loss = f"the {self.noun} {self.stored(pk).get('name', '')}".strip(), self.loss_on_delete(pk)
+        self.remove(pk)  # first, so that nobody confirms what is then refused; the question rolls it back
+        confirm(self.request, f"Delete {named} for good? {loss}".strip())
+        messages.success(self.request, f"Deleted {named}.")
         return redirect(f"admin:{self.back}")

@@ -11,6 +11,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import HttpResponse
 
 from memory.access import Actor
+from memory.console.forms import cleaned
 from memory.errors import InvalidInput
 
 PAGE_SIZE = 50
@@ -33,10 +34,7 @@ class FilterForm(forms.Form):
             field.required = False
 
     def chosen(self) -> dict[str, Any]:
-        if not self.is_valid():
-            name, errors = next(iter(self.errors.items()))
-            raise InvalidInput(f"{self[name].label}: {errors[0]}")
-        return self.cleaned_data
+        return cleaned(self)
 
     def start_of(self, day: date | None) -> datetime | None:
         return datetime.combine(day, time.min, self.actor.zone) if day else None

@@ -10,6 +10,7 @@ from unfold.admin import ModelAdmin
 
 from memory.access import Actor
 from memory.console.entries import Entry
+from memory.console.forms import cleaned, merged, snapshot
 from memory.console.session import actor_of
 from memory.errors import NotFound
 
@@ -43,6 +44,7 @@ class ConsoleAdmin(ModelAdmin):  # type: ignore[misc]
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER
     view_on_site = False
+    change_form_before_template = "console/seen.html"
 
     def rows(self, actor: Actor) -> QuerySet[Any]:
         """What the list, its counts, its pages and its autocomplete start from."""
@@ -73,6 +75,20 @@ class ConsoleAdmin(ModelAdmin):  # type: ignore[misc]
             for action in ("add", "change", "delete", "view"):  # their pop-ups need scripts that the policy forbids
                 setattr(field.widget, f"can_{action}_related", False)
         return field
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        base = super().get_form(request, *args, **kwargs)
+
+        def form(posted: Any = None, files: Any = None, **options: Any) -> Any:
+            stored = base(**options)
+            return stored if posted is None else base(merged(stored, posted), **options)
+
+        return form
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if (form := context["adminform"].form).is_bound:
+            cleaned(form)  # it is only shown again when it has an error, which this raises
+        return super().render_change_form(request, context | {"seen": snapshot(form)}, *args, **kwargs)
 
     def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return self.entry.admits(actor_of(request))

@@ -1,13 +1,11 @@
 from typing import Any, ClassVar
 
-from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.views.generic import TemplateView
 
 from memory.console.entries import Entry
 from memory.console.session import actor_of
-from memory.errors import LoreError
 
 
 class Page(TemplateView):
@@ -30,8 +28,3 @@ class Page(TemplateView):
         from memory.console.site import console  # the site imports this module
 
         return console.each_context(self.request) | {"title": self.entry.title} | super().get_context_data(**kwargs)
-
-    def retry(self, problem: LoreError) -> HttpResponse:
-        """Show the page again after a refused POST, with `typed` holding what the person had entered."""
-        messages.error(self.request, str(problem))
-        return self.render_to_response(self.get_context_data(typed=self.request.POST), status=400)

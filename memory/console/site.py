@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.conf import settings
-from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.template.response import SimpleTemplateResponse
 from django.urls import URLPattern, URLResolver, include, path, reverse
 from django.utils import timezone
@@ -20,6 +19,7 @@ from unfold.sites import UnfoldAdminSite
 from memory.access import Actor
 from memory.console import signin
 from memory.console.entries import Entry, Section
+from memory.console.forms import respond_to
 from memory.console.models import ConsoleAdmin
 from memory.console.pages import Page
 from memory.console.session import actor_of, people_held, signed_in_actor
@@ -75,27 +75,23 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
         @csp_override(policy)
         @wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-            with timezone.override(actor_of(request).zone):
+            def rendered() -> HttpResponse:
                 try:
-                    response = view(request, *args, **kwargs)
+                    response: HttpResponse = view(request, *args, **kwargs)
                     return response.render() if isinstance(response, SimpleTemplateResponse) else response
                 except PermissionDenied:
-                    return self.refuse(request, NotAllowed("Your roles do not allow that. Ask an operator."))
+                    raise NotAllowed("Your roles do not allow that. Ask an operator.") from None
                 except Http404:
-                    return self.refuse(request, NotFound("There is no such page."))
-                except LoreError as error:
-                    return self.refuse(request, error)
+                    raise NotFound("There is no such page.") from None
+
+            with timezone.override(actor_of(request).zone):
+                return respond_to(request, rendered, partial(self.refuse, request))
 
         wrapped: View = super().admin_view(guarded, cacheable)
         return wrapped
 
-    def refuse(self, request: HttpRequest, error: LoreError) -> HttpResponse:
-        """Bad input goes back to the page that it came from. Anything else gets a page that says what is wrong."""
-        status = 404 if isinstance(error, NotFound) else 403 if isinstance(error, NotAllowed) else 400
-        if status == 400 and request.method == "POST":
-            messages.error(request, str(error))
-            return redirect(signin.local_url(request, request.headers.get("Referer")) or request.get_full_path())
-        title = {404: "Not found", 403: "Not allowed", 400: "That did not work"}[status]
+    def refuse(self, request: HttpRequest, error: LoreError, status: int) -> HttpResponse:
+        title = {404: "Not found", 403: "Not allowed"}.get(status, "That did not work")
         context = self.each_context(request) | {"title": title, "error": error}
         return render(request, "console/refusal.html", context, status=status)
 

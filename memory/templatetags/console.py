@@ -87,3 +87,8 @@ def task_title(name: str) -> str:
     """`memory.run_jobs` as "Memory: run jobs"."""
     app, _, task = name.partition(".")
     return f"{'Slack' if app.startswith('slack') else app.removesuffix('_project').capitalize()}: {words(task).lower()}"
+
+
+@register.filter
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

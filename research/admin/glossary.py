@@ -10,7 +10,6 @@ from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.errors import InvalidInput
 from memory.models import Channel
 from memory.models.scoped import Scope
 from memory.people import channel_find
@@ -39,14 +38,11 @@ class GlossaryPage(Page):
         return super().get_context_data(channels=channels, **form.page_context(list(entries[form.window()])), **kwargs)
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        try:
-            typed = TermForm(request.POST, self.actor).chosen()
-            if typed["remove"] is not None:
-                term_remove(actor=self.actor, entry_id=typed["remove"])
-            else:
-                scope = Scope(channel_find(self.actor, typed["channel"]) if typed["channel"] else None)
-                term_define(actor=self.actor, term=typed["term"], meaning=typed["meaning"], scope=scope)
-        except InvalidInput as problem:
-            return self.retry(problem)
+        typed = TermForm(request.POST, self.actor).chosen()
+        if typed["remove"] is not None:
+            term_remove(actor=self.actor, entry_id=typed["remove"])
+        else:
+            scope = Scope(channel_find(self.actor, typed["channel"]) if typed["channel"] else None)
+            term_define(actor=self.actor, term=typed["term"], meaning=typed["meaning"], scope=scope)
         messages.success(request, "Saved." if typed["remove"] is None else "Removed.")
         return redirect("admin:glossary")

@@ -10,7 +10,6 @@ from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.errors import InvalidInput
 from memory.facts.stating import MOST_CHARACTERS
 from memory.models import Role
 from slackbot.guide.grouping import gap_groups, gaps_answer, gaps_dismiss
@@ -42,14 +41,11 @@ class GapsPage(Page):
         return super().get_context_data(**form.page_context(rows), **more, **kwargs)
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        try:
-            typed = AnswerForm(request.POST, self.actor).chosen()
-            ids = [int(pk) for pk in typed["gaps"].split(",") if pk]
-            if typed["dismiss"]:
-                gaps_dismiss(actor=self.actor, gap_ids=ids)
-            else:
-                gaps_answer(actor=self.actor, gap_ids=ids, text=typed["answer"])
-        except InvalidInput as problem:
-            return self.retry(problem)
+        typed = AnswerForm(request.POST, self.actor).chosen()
+        ids = [int(pk) for pk in typed["gaps"].split(",") if pk]
+        if typed["dismiss"]:
+            gaps_dismiss(actor=self.actor, gap_ids=ids)
+        else:
+            gaps_answer(actor=self.actor, gap_ids=ids, text=typed["answer"])
         messages.success(request, "Dismissed." if typed["dismiss"] else "Remembered. Lore tells whoever asked.")
         return redirect("admin:gaps")

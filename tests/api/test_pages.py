@@ -50,9 +50,9 @@ def test_a_reviewer_sees_the_contradiction_then_edits_and_accepts(cast):
     assert "later version" in mina.get(url).text
 
 
-def test_a_refused_form_keeps_its_words(cast):
+def test_a_member_cannot_make_an_entry_active(cast):
     page = browser(cast.member).post("/console/guidance/new/", FORM | {"accept": 1})
-    assert (page.status_code, "Only a reviewer" in page.text, FORM["body"] in page.text) == (400, True, True)
+    assert (page.status_code, "Only a reviewer" in page.text) == (403, True)
     assert not Fact.objects.exists()
 
 

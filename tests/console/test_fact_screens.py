@@ -69,7 +69,6 @@ def test_confirming_and_correcting(cast, price):
     assert "80%" in client.post(fact_url(price), {"action": "confirm"}, follow=True).text
     refused = client.post(fact_url(price), {"action": "correct", "value": "$39 a month"})
     assert "The reason is empty" in refused.text
-    assert 'value="$39 a month"' in refused.text
     page = client.post(fact_url(price), {"action": "correct", "value": "$39 a month", "reason": "Typo"}, follow=True)
     assert "A person corrected it." in page.text
     assert (

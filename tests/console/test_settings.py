@@ -36,7 +36,7 @@ def test_decay_and_retention_are_each_workspaces_own(cast):
     save(cast.operator, "decay", half_life_days="")
     run_due_jobs()
     assert (cast.workspace.choices, "Oslo" in browser(cast.member).get("/console/memory/fact/").text) == ({}, True)
-    save(cast.operator, "retention", retention_days="30")
+    save(cast.operator, "retention", retention_days="30", confirmed="1")
     assert [apply_retention(each) for each in (cast.workspace, cast.elsewhere)] == [1, 0]
     changes = audit_entries(actor(cast.auditor)).filter(changes_text="settings.changed")
     assert changes[0].additional_data["details"] == {"retention_days": 30}
@@ -49,7 +49,7 @@ def test_decay_and_retention_are_each_workspaces_own(cast):
 def test_a_bad_value_is_named_and_changes_nothing(cast, values, words):
     response = save(cast.operator, "decay", **values)
     assert (response.status_code, cast.workspace.choices) == (400, {})
-    assert words in str(*response.context["messages"])
+    assert words in response.text
 
 
 def test_a_superuser_limits_questions_at_every_door_and_sees_their_use(cast):

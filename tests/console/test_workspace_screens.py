@@ -106,7 +106,7 @@ def test_a_guest_finds_only_the_people_in_their_channels(cast):
 def test_groups_hold_only_this_workspaces_people(cast):
     client = browser(cast.operator)
     assert (
-        client.post("/console/memory/group/add/", {"name": "legal", "members": [cast.stranger.pk]}).status_code == 200
+        client.post("/console/memory/group/add/", {"name": "legal", "members": [cast.stranger.pk]}).status_code == 400
     )
     client.post("/console/memory/group/add/", {"name": "legal", "members": [cast.member.pk]})
     assert list(Group.objects.get(name="legal").members.all()) == [cast.member]
@@ -151,7 +151,7 @@ def test_a_superuser_uploads_an_export_into_their_own_workspace(cast, tmp_path):
     assert upload(cast.operator, export).status_code == 403
     assert "another Slack workspace" in upload(cast.superuser, export).text
     assert "The file is " in upload(cast.superuser, b"no zip").text
-    owner = cast.person("Olga", Workspace.objects.create(slug="new", name="New"), roles=["superuser"])
+    owner = cast.person("Maya", Workspace.objects.create(slug="new", name="New"), roles=["superuser"])
     assert "Channels  6 (1 private)" in upload(owner, export).text
     assert not any(upload_path("any").parent.iterdir())
 

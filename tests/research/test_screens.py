@@ -56,5 +56,5 @@ def test_a_superuser_adds_an_endpoint_and_an_operator_tests_it(cast, settings):
         model.will(Fails(401))
         assert "refused the API key" in operator.post("/console/models/", {"test": "local"}, follow=True).text
         assert set(model.keys) == {"swordfish"}
-        admin.post(page, {"delete": "1"})
+        admin.post(page, {"delete": 1, "confirmed": 1})
         assert not Endpoint.objects.exists()

@@ -1,4 +1,4 @@
-// Every page works without this file. It adds keys, confirmations and live updates.
+// Keys, confirmations and live updates. Forms are in forms.js.
 "use strict";
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -28,18 +28,13 @@ document.addEventListener("keydown", (event) => {
 // The theme takes every file input for its own widget, and would write the name into some text box or fail.
 document.addEventListener("change", (event) => event.target.matches(".lore [type=file]") && event.stopPropagation(), true);
 
-document.addEventListener("submit", ({ submitter }) => {
-  if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
-});
-
-// Asking stays on the page, so that the socket can show each step as it ends. So does a test, to keep typed secrets.
+// Asking stays on the page, so that the socket can show each step as it ends.
 let asking = 0;
 document.addEventListener("submit", async (event) => {
-  const isTest = event.target.matches(".lore-editor") && event.submitter?.name === "test";
-  if (!isTest && !event.target.matches("[data-ask]")) return;
+  if (!event.target.matches("[data-ask]")) return;
   event.preventDefault();
   const mine = ++asking;
-  const answer = document.getElementById(isTest ? "result" : "answer");
+  const answer = document.getElementById("answer");
   answer.replaceChildren(element("ol", "lore-steps lore-trace", ""), element("p", "lore-quiet", "Working…"));
   let shown;
   try {
@@ -50,7 +45,6 @@ document.addEventListener("submit", async (event) => {
   }
   const failure = element("p", "lore-notice bad", "Lore did not answer. Reload the page and ask again.");
   if (mine === asking) answer.replaceChildren(...(shown ?? [failure]));
-  if (isTest) answer.scrollIntoView({ block: "nearest" });
 });
 
 function showStep({ tab, name, summary }) {
@@ -66,7 +60,8 @@ async function refreshLists() {
   const fresh = parse(await response.text());
   for (const region of all("[data-live]").filter((each) => !isInUse(each))) {
     const replacement = fresh.getElementById(region.id);
-    replacement ? region.replaceWith(replacement) : location.reload();
+    if (!replacement) return swap(document.querySelector("main"), fresh.querySelector("main"));
+    swap(region, replacement);
   }
 }
 

@@ -30,8 +30,8 @@ def test_an_agent_and_a_team_are_tested_before_they_are_saved_and_then_routed_to
         in console.get("/console/routing/", {"question": QUESTION, "channel": cast.pricing.pk}).text
     )
     assert "Questions are routed to pair" in console.post(f"/console/teams/{pair.pk}/", {"delete": 1}).text
-    console.post(f"/console/routing/{Routing.objects.get(team=pair).pk}/", {"delete": 1})
-    console.post(f"/console/teams/{pair.pk}/", {"delete": 1})
+    console.post(f"/console/routing/{Routing.objects.get(team=pair).pk}/", {"delete": 1, "confirmed": 1})
+    console.post(f"/console/teams/{pair.pk}/", {"delete": 1, "confirmed": 1})
     assert (Team.objects.filter(name="pair").exists(), Run.objects.exists()) == (False, False)
 
 
