@@ -20,7 +20,7 @@ from memory.people import person_find, workspace_find
 from research.answering import choice
 from research.answering.ask import end_of
 from research.answering.belonging import companions
-from research.answering.evidence import Evidence, Inquiry
+from research.answering.inquiry import Evidence, Inquiry
 from research.answering.intent import intent_of
 from research.answering.signals import Signals
 

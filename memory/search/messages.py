@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from memory.access import Actor
 from memory.errors import InvalidInput, ModelUnavailable
@@ -24,6 +25,14 @@ class Hit:
     score: float
 
 
+class Ranked(NamedTuple):
+    pk: int
+    score: float
+    own_match: float
+    """How well its own words match, whatever was said around it."""
+    terms: list[str]
+
+
 @dataclass(frozen=True)
 class Results:
     hits: list[Hit]
@@ -38,7 +47,7 @@ def search_messages(*, actor: Actor, text: str, limit: int = 10, before: datetim
 
 
 def results_of(actor: Actor, finder: Finder, limit: int) -> Results:
-    ranked = rank(finder, limit)[:limit] if finder.query.text else [(pk, 0.0) for pk in finder.latest(limit)]
+    ranked = [(each.pk, each.score) for each in rank(finder, limit)[:limit]]
     rows = Message.objects.visible_to(actor).select_related("channel", "author").defer("terms")
     messages = rows.in_bulk([pk for pk, _ in ranked])
     for message in messages.values():
@@ -67,13 +76,17 @@ def gather(finder: Finder, limit: int) -> list[Candidate]:
     return finder.describe([pk for hits in lists for pk in hits], [pk for hits in lists for pk in hits[:SEEDS]])
 
 
-def rank(finder: Finder, limit: int) -> list[tuple[int, float]]:
+def rank(finder: Finder, limit: int) -> list[Ranked]:
+    """Every candidate that bears on the query, best first. With filters alone, the latest messages."""
+    if not finder.query.text:
+        return [Ranked(pk, 0, 0, []) for pk in finder.latest(limit)]
     if not (candidates := gather(finder, limit)):
         return []
     found = signals(candidates, finder.query, finder.keywords)
+    own = found["words"] + found["all_words"] + found["meaning"]
     scored = [
-        (float(score), each.at, each.pk)
-        for each, score, words in zip(candidates, scores(found), found["words_nearby"], strict=True)
+        (float(score), each.at, Ranked(each.pk, float(score), float(match), each.matched))
+        for each, score, match, words in zip(candidates, scores(found), own, found["words_nearby"], strict=True)
         if words or each.similarity >= LEAST_SIMILARITY
     ]
-    return [(pk, score) for score, _, pk in sorted(scored, reverse=True)]
+    return [ranked for _, _, ranked in sorted(scored, reverse=True)]

@@ -13,7 +13,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.dates import parse_day, period_named
+from memory.dates import Period, parse_day, period_named
 from memory.errors import InvalidInput
 from memory.exposure import Exposure, exposure_of_question
 from memory.ingest.screening import clean
@@ -22,7 +22,9 @@ from memory.search.terms import query_terms
 
 MOST_CHARACTERS = 2000
 CHANNEL_NAMES_KEPT = 20_000
-FILTER = re.compile(r"(?<!\S)(in|from|before|after):(\S+)", re.IGNORECASE)
+FILTER = re.compile(r"""(?<!\S)(in|from|before|after):(@?"[^"\n]{1,80}"|\S+)""", re.IGNORECASE)
+AUTHOR_FILTER = re.compile(r"(?<!\S)from:@?(\w\S*(?: \w\S*){1,3})", re.IGNORECASE)
+YEAR = re.compile(r"(?<![\w.#$€£/-])20[0-4]\d(?![\w%]|[.,]\d)")
 
 
 @dataclass
@@ -40,6 +42,8 @@ class Query:
     channel_terms: dict[int, set[str]] = field(default_factory=dict)
     """The query's terms that each channel has in its name."""
     named_period: tuple[datetime, datetime] | None = None
+    is_any_year: bool = False
+    """Whether the period was named with no year, as in "the 6 August meeting"."""
     notices: list[str] = field(default_factory=list)
 
 
@@ -52,10 +56,10 @@ def checked_text(text: str) -> str:
 
 
 def read_query(actor: Actor, raw: str, before: datetime | None = None) -> Query:
-    raw = checked_text(raw)
+    raw = AUTHOR_FILTER.sub(lambda match: with_full_name_quoted(actor, match), checked_text(raw))
     filters: dict[str, list[str]] = {}
     for name, value in FILTER.findall(raw):
-        filters.setdefault(name.lower(), []).append(value.lstrip("#@").rstrip("?,"))
+        filters.setdefault(name.lower(), []).append(value.lstrip("#@").rstrip("?,").strip('"'))
     channels = list(Channel.objects.visible_to(actor).values_list("pk", "slack_id", "name"))
     query = Query(" ".join(FILTER.sub("", raw).split()), [pk for pk, _, _ in channels], exposure_of_question(actor))
 
@@ -82,9 +86,21 @@ def read_query(actor: Actor, raw: str, before: datetime | None = None) -> Query:
     asked = set(query_terms(query.text))
     query.channel_terms = {pk: asked & terms_of_channel(name) for pk, _, name in channels}
     query.named_channels = channels_named(query.channel_terms)
-    if period := period_named(query.text, timezone.localdate(timezone=actor.zone)):
+    year = YEAR.search(query.text)
+    today = date(int(year[0]), 12, 31) if year else timezone.localdate(timezone=actor.zone)
+    if period := period_named(query.text, today) or (year and Period(today.replace(month=1, day=1), today)):
         query.named_period = midnight(period.first), midnight(period.last + timedelta(days=1))
+        query.is_any_year = not year and not period.is_relative
     return query
+
+
+def with_full_name_quoted(actor: Actor, match: re.Match[str]) -> str:
+    """`from:@Mina Park pricing` names Mina Park, where there is such a person."""
+    words = match[1].split(" ")
+    for count in range(len(words), 1, -1):
+        if people_called(actor, [name := " ".join(words[:count]).rstrip("?,")]):
+            return " ".join([f'from:"{name}"', *words[count:]])
+    return match[0]
 
 
 @lru_cache(maxsize=CHANNEL_NAMES_KEPT)
@@ -101,6 +117,7 @@ def people_called(actor: Actor, names: list[str]) -> set[int]:
     first_name = Func(Lower(F("name")), Value(" "), Value(1), function="split_part", output_field=TextField())
     keys: dict[str, Func[Any]] = {
         "first": first_name,
+        "full": Lower("name"),
         "short": Lower("handle"),
         "shown": Lower("display_name"),
         "code": Lower("slack_id"),

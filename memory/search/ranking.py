@@ -1,7 +1,7 @@
 """Score candidates by their own match and by the chat around them. `memory.training.ranking` fits the weights."""
 
 import json
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +21,21 @@ NAMED = ["named_author", "named_channel", "named_period", "channel_topic"]
 BESIDE = ["previous", "previous_asks", "second_previous", "next", "second_next", "opening", "opens"]
 AROUND = ["best_nearby", "mean_nearby", "words_nearby", "meaning_nearby", "size_nearby"]
 SIGNALS = OWN + NAMED + BESIDE + AROUND
-# People tell of an event for some days after it.
+# People tell of an event for some days after it, and plan it for some days before.
 TOLD_WITHIN = timedelta(days=7)
+PLANNED_WITHIN, PLANNED_SHARE = timedelta(days=14), 0.5
+YEAR = timedelta(days=365.25)
+
+
+def nearness_to_period(at: datetime, query: Query) -> float:
+    if query.named_period is None:
+        return 0
+    start, end = query.named_period
+    if query.is_any_year:
+        at += YEAR * round((start + (end - start) / 2 - at) / YEAR)
+    if start <= at < end + TOLD_WITHIN:
+        return 1
+    return PLANNED_SHARE if start - PLANNED_WITHIN <= at < start else 0
 
 
 def own_signals(candidates: list[Candidate], query: Query, keywords: Keywords) -> dict[str, Column]:
@@ -31,12 +44,11 @@ def own_signals(candidates: list[Candidate], query: Query, keywords: Keywords) -
     matched = np.array([sum(weights[term] for term in each.matched) for each in candidates], dtype=float)
     words = matched / (0.8 + 0.2 * lengths / TYPICAL_TERMS)
     similarity = np.array([each.similarity for each in candidates], dtype=float)
-    period = query.named_period
     flags = {
         "named_author": [each.author_id in query.named_people for each in candidates],
         "named_channel": [query.named_channels.get(each.channel_id, 0) for each in candidates],
         "channel_topic": [keywords.channel_shares.get(each.channel_id, 0) for each in candidates],
-        "named_period": [bool(period and period[0] <= each.at < period[1] + TOLD_WITHIN) for each in candidates],
+        "named_period": [nearness_to_period(each.at, query) for each in candidates],
         "asks": [each.asks for each in candidates],
         "bot": [each.is_bot for each in candidates],
     }

@@ -63,7 +63,8 @@ def frequencies(terms: Iterable[str], channel_ids: list[int]) -> dict[str, int]:
 
 def keywords_for(text: str, channel_ids: list[int]) -> Keywords:
     """Look up a query's terms. A word that occurs nowhere is replaced by the commonest word one slip away."""
-    counts = frequencies([EVERY_MESSAGE, *query_terms(text)], channel_ids)
+    terms = query_terms(text)
+    counts = frequencies([EVERY_MESSAGE, *terms, *other_spellings(terms)], channel_ids)
     messages = counts.pop(EVERY_MESSAGE, 0)
     words = re.findall(r"\b[a-z]{4,24}\b", fold(text).lower())
     unknown = [word for word in words if word not in STOP_WORDS and stem(word) not in counts]
@@ -73,6 +74,12 @@ def keywords_for(text: str, channel_ids: list[int]) -> Keywords:
             counts[best] = near[best]
     rarest = sorted(counts, key=lambda term: (counts[term], term))[:MOST_QUERY_TERMS]
     return Keywords({term: counts[term] for term in rarest}, messages, channel_shares(rarest, channel_ids))
+
+
+def other_spellings(terms: list[str]) -> list[str]:
+    """People write one version as 1.4 and as 1.4.0."""
+    versions = [term for term in terms if re.fullmatch(r"\d+\.\d+(\.0)?", term)]
+    return [f"{each}.0" if each.count(".") == 1 else each.removesuffix(".0") for each in versions]
 
 
 def channel_shares(terms: list[str], channel_ids: list[int]) -> dict[int, float]:

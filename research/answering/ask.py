@@ -12,7 +12,7 @@ from memory.search.terms import index_terms, query_terms
 from memory.timeline.chain import Chain, Step
 from research.answering.answer import Answer
 from research.answering.choice import timeline_for
-from research.answering.evidence import Inquiry
+from research.answering.inquiry import Inquiry
 from research.answering.intent import Intent, Wants, intent_of
 from research.answering.lists import list_answer
 from research.answering.wording import answer_from, best_passage, unknown

@@ -14,7 +14,7 @@ from memory.capture.values import QUANTITIES, comparable, same_value
 from memory.models import Fact, Link
 from memory.search.terms import index_terms
 from memory.timeline.chain import when_said
-from research.answering.evidence import Evidence, Inquiry
+from research.answering.inquiry import Evidence, Inquiry
 from research.answering.signals import Signals
 
 MOST_COMPANIONS = 8

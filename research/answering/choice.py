@@ -20,7 +20,7 @@ from memory.timeline.chain import Chain, Rulings, resolve, ruling_on
 from memory.timeline.reading import rulings_on
 from research.answering.belonging import Companions, companions, excludes
 from research.answering.company import company_signals
-from research.answering.evidence import Evidence, Inquiry
+from research.answering.inquiry import Evidence, Inquiry
 from research.answering.signals import Signals
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")

@@ -6,7 +6,7 @@ from memory.capture.values import same_value
 from memory.models import Fact
 from memory.timeline.chain import when_said
 from research.answering.belonging import AT_ONCE, could_share_timeline
-from research.answering.evidence import Evidence, Inquiry
+from research.answering.inquiry import Evidence, Inquiry
 from research.answering.signals import Signals
 
 LEAST_CONFIDENCE = 0.3

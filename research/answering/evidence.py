@@ -1,159 +1,184 @@
-"""Gather the statements that may answer a question, and weigh each one."""
+"""The evidence for a question, built in one way for every route and every reader."""
 
-import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from uuid import UUID
 
-import numpy as np
 from django.db.models import Q
+from django.db.models.functions import Length
 
 from memory.access import Actor
-from memory.capture.messages import read_messages, read_parts
-from memory.capture.storing import is_worth_reading
-from memory.capture.values import NAMES, ValueType, same_value
-from memory.models import Fact, Message
-from memory.neural.checkpoint import Floats
-from memory.neural.encoders import encoder
-from memory.search.facts import narrowed, shares_of_words, similarities
-from memory.search.messages import Hit, finder_for, results_of
-from memory.search.query import read_query
-from memory.search.terms import index_terms
-from memory.timeline.reading import bare_chains_of, with_sources
-from research.answering.parts import nearest_part
-from research.answering.signals import Question, Signals, statement_signals
+from memory.conversations.excerpts import excerpt, wording_before
+from memory.conversations.grouping import grouped
+from memory.exposure import Exposure, exposure_of_channel
+from memory.models import Channel, Fact, Message
+from memory.search.facts import narrowed, relevance_of
+from memory.search.messages import Hit, finder_for, rank
+from memory.search.query import MOST_CHARACTERS, read_query
+from memory.timeline.chain import Chain
+from memory.timeline.reading import chains_of
+from research.answering.selection import Selection
 
-MESSAGES = 14
-FACTS = 12
-FACTS_BY_KEYWORD = 4
-FURTHER_FACTS = 8
-MESSAGES_READ_CLOSELY = 6
+USUAL_CHARACTERS = 13_000
+HITS = 60
+WHOLE_HITS = 4
+HITS_WITH_TIMELINES = 8
+FACTS = 4
+LATEST_STEPS = 8
+LONE_HITS, LONE_WEIGHT = 20, 0.5
+RARE_TERMS, RARE_UP_TO, RARE_HITS, RARE_WEIGHT = 3, 40, 4, 0.4
+HITS_FOLLOWED, LATER_HITS, LATER_WEIGHT = 2, 8, 0.3
+TIMELINE_WORTH = 0.5
+# Characters shown of a long message: one of the best hits, any other hit, and the talk around them.
+LONGEST_BEST, LONGEST_HIT, LONGEST_CONTEXT = 1100, 380, 240
 
 
-@dataclass(eq=False)
+@dataclass
 class Evidence:
-    fact: Fact
-    passage: str
-    """What the models read: the fact's own passage, or only the part of it that bears on the question."""
-    vector: Floats
-    signals: Signals
+    """It holds only what the actor may see, and only what had been said before `before`."""
 
-    @cached_property
-    def terms(self) -> set[str]:
-        return set(index_terms(self.fact.text))
-
-
-class Inquiry:
-    """One question's search for evidence. Raises `ModelUnavailable`."""
-
-    def __init__(self, actor: Actor, question: str, before: datetime | None) -> None:
-        query = read_query(actor, question, before)
-        self.actor, self.before, self.question = actor, before, query.text or question
-        self.visible = Fact.objects.visible_to(actor).filter(**({"said_at__lt": before} if before else {}))
-        self.facts = narrowed(self.visible, query)
-        finder = finder_for(query)
-        self.results = results_of(actor, finder, self.widened(MESSAGES))
-        self.asked = Question.of(self.question, finder.keywords)
-        self.loaded: dict[UUID, Fact] = {}
-        self.found: dict[tuple[UUID, str], Evidence] = {}
-        self.chained: list[Fact] = []
-        """The stored chain of the statement last followed."""
-        self.parts_read: set[tuple[int, str]] = set()
-
-    def widened(self, count: int) -> int:
-        return math.ceil(count * self.actor.workspace.policy.search_breadth)
+    actor: Actor
+    question: str
+    before: datetime | None
+    hits: list[Hit]
+    """Best first. Not all of them fit into `conversations`."""
+    conversations: list[list[Message]]
+    """In time order."""
+    excerpts: dict[int, str]
+    """What is shown of each message in `conversations`."""
+    adjacent: set[tuple[int, int]]
+    """Pairs of messages with nothing between them."""
+    chains: list[Chain]
+    """The whole timelines of the facts among the best hits, with people's corrections and rulings."""
+    weights: dict[str, float]
+    """How telling each of the question's terms is."""
+    notices: list[str] = field(default_factory=list)
 
     @property
-    def hits(self) -> list[Hit]:
-        return self.results.hits
+    def messages(self) -> list[Message]:
+        return [message for conversation in self.conversations for message in conversation]
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [fact for chain in self.chains for fact in chain.facts]
+
+
+class EvidenceBuilder:
+    """Collects leads from searches and from messages at hand, then cuts them to a size."""
+
+    def __init__(self, actor: Actor, question: str, before: datetime | None = None, asked_in: str = "") -> None:
+        """`asked_in` names the message that asked, which is no evidence."""
+        self.actor, self.question, self.asked_in = actor, question, asked_in
+        self.query = read_query(actor, question[:MOST_CHARACTERS], before)
+        self.before = self.query.before
+        self.selection = Selection(self.before)
+        self.scores: dict[int, float] = {}
+        self.first: list[int] = []
+        """The messages that are shown whatever their length."""
+        self.weights: dict[str, float] = {}
+        self.fact_texts: list[str] = []
 
     @cached_property
-    def vector(self) -> Floats:
-        return encoder("subjects").vectors([self.question])[0]
+    def asking_ids(self) -> set[int]:
+        channel, _, ts = self.asked_in.partition("/")
+        asking = Message.objects.visible_to(self.actor).filter(channel__slack_id=channel, ts=ts)
+        return set(asking.values_list("pk", flat=True)) if ts else set()
 
-    def first_pass(self) -> None:
-        messages = [hit.message for hit in self.hits]
-        stated = self.facts.filter(Q(message__in=messages) | Q(proposal__in=messages)).values_list("pk", flat=True)
-        near = similarities(self.facts, self.vector, self.widened(FACTS))
-        remembered = shares_of_words(self.facts.filter(message=None), self.question, FACTS_BY_KEYWORD)
-        stored = self.load([*stated, *near, *remembered])
-        captured = {pk for fact in stored for pk in (fact.message_id, fact.proposal_id)}
-        missed = read_messages([each for each in messages if each.pk not in captured and is_worth_reading(each)])
-        self.add(stored + [statement.fact for statements in missed.values() for statement in statements])
-        self.read_closely(messages[:MESSAGES_READ_CLOSELY], self.asked.share_of, self.asked.types)
+    def search(self, text: str = "", weight: float = 1) -> None:
+        """Search for the question, or for other words within the question's filters."""
+        query = self.query
+        if text:
+            own = read_query(self.actor, text[:MOST_CHARACTERS], self.before)
+            query = replace(own, channel_ids=query.channel_ids, author_ids=query.author_ids, after=query.after)
+        finder, limit = finder_for(query), round(HITS * self.actor.workspace.policy.search_breadth)
+        self.weights = finder.keywords.weights | self.weights
+        self.fact_texts.append(query.text)
+        ranked = [each for each in rank(finder, limit) if each.pk not in self.asking_ids]
+        self.add({each.pk: each.score for each in ranked[:limit]}, weight)
+        # Ranking favours conversations that match throughout, which buries a lone remark in talk of other things.
+        alone = [each.pk for each in sorted(ranked, key=lambda each: -each.own_match)[:LONE_HITS]]
+        self.selection.add(alone, weight * LONE_WEIGHT, leading=LONE_HITS // 3)
+        # A ticket, version or name that few messages hold must count, however little else of them matches.
+        for term, count in list(finder.keywords.counts.items())[:RARE_TERMS]:
+            if count <= RARE_UP_TO:
+                self.selection.add([each.pk for each in ranked if term in each.terms][:RARE_HITS], weight * RARE_WEIGHT)
 
-    def follow(self, lead: Evidence) -> None:
-        """A change is often worded unlike the question, so look again from the best statement's own subject."""
-        chains = bare_chains_of(self.actor, self.visible, [lead.fact.pk])
-        self.chained = [fact for chain in chains for fact in chain.facts]
-        linked = self.facts.filter(pk__in=[fact.pk for fact in self.chained]).order_by("-said_at")[:FURTHER_FACTS]
-        nearby = similarities(self.facts, lead.vector + self.vector, FURTHER_FACTS)
-        self.add(self.load([*linked.values_list("pk", flat=True), *nearby]))
-        closest = sorted(self.found.values(), key=lambda each: -float(each.vector @ (lead.vector + self.vector)))
-        messages = dict.fromkeys(
-            each.fact.message for each in closest if each.fact.message_id != lead.fact.message_id and each.fact.message
-        )
-        self.read_closely(
-            [each for each in messages if each][:MESSAGES_READ_CLOSELY],
-            lambda terms: max(self.asked.share_of(terms), len(terms & lead.terms) / max(len(lead.terms), 1)),
-            {ValueType(lead.fact.value_type or ValueType.NAME)} - NAMES,
-        )
+    def add(self, scores: dict[int, float], weight: float = 1) -> None:
+        """Take in messages, best first."""
+        ranked = [pk for pk in scores if pk not in self.asking_ids]
+        self.scores |= {pk: scores[pk] for pk in ranked if pk not in self.scores}
+        self.first += ranked[:WHOLE_HITS]
+        self.selection.add(ranked, weight)
 
-    def read_closely(
-        self, messages: list[Message], share_of: Callable[[set[str]], float], types: set[ValueType]
-    ) -> None:
-        parts = []
-        for message in messages:
-            if message.state == Message.State.LIVE and is_worth_reading(message):
-                part = nearest_part(message, share_of, types)
-                if part and (message.pk, part) not in self.parts_read:
-                    self.parts_read.add((message.pk, part))
-                    parts.append((message, part))
-        known = [each.fact for each in self.found.values()]
-        facts = [statement.fact for statement in read_parts(parts)]
-        # Where the part gives a value that capture took too, the stored fact stands for it, with its rulings.
-        same = [
-            next((k for k in known if k.message_id == f.message_id and same_value(k.value_key, f.value_key)), f)
-            for f in facts
-        ]
-        self.add(same, [fact.passage for fact in facts])
+    def search_later(self) -> None:
+        """A change is often worded unlike the question, so look for what came later and resembles the best hits."""
+        best = Message.objects.visible_to(self.actor).filter(pk__in=list(self.scores)[:HITS_FOLLOWED])
+        for text, at in best.order_by("at").values_list("text", "at"):
+            about = f"{self.query.text} {excerpt(text, self.weights, LONGEST_CONTEXT)}"
+            later = finder_for(replace(self.query, text=about, after=at)).by_meaning(LATER_HITS)
+            self.selection.add([pk for pk in later if pk not in self.asking_ids], LATER_WEIGHT, leading=0)
 
-    def load(self, ids: list[UUID]) -> list[Fact]:
-        """Facts with their sources. That is the costliest query here, so each is loaded once."""
-        if missing := set(ids) - self.loaded.keys():
-            self.loaded |= with_sources(self.visible).in_bulk(missing)
-        return [self.loaded[pk] for pk in dict.fromkeys(ids) if pk in self.loaded]
+    def timelines(self) -> list[Chain]:
+        visible = narrowed(Fact.objects.visible_to(self.actor), self.query)
+        best = [*self.first, *list(self.scores)[:HITS_WITH_TIMELINES]]
+        stated = visible.filter(Q(message__in=best) | Q(proposal__in=best)).values_list("pk", flat=True)
+        wanted = list(stated)
+        for text in self.fact_texts:
+            scores = relevance_of(visible, text, FACTS)
+            wanted += sorted(scores, key=lambda pk: -scores[pk])[:FACTS]
+        return chains_of(self.actor, wanted, before=self.before)
 
-    def add(self, facts: list[Fact], parts: list[str] | None = None) -> None:
-        keys = zip(facts, parts or [fact.passage for fact in facts], strict=True)
-        new = {
-            (fact.pk, passage): fact
-            for fact, passage in keys
-            if fact.confidence and (fact.pk, passage) not in self.found
+    def build(
+        self,
+        characters: int = USUAL_CHARACTERS,
+        clearance: Exposure = Exposure.SLACK_ONLY,
+        leave_out: Collection[int] = (),
+    ) -> Evidence:
+        """Messages held more closely than `clearance` take no room. They stay among the hits and timelines."""
+        chains = self.timelines()
+        for chain in chains:
+            steps = dict.fromkeys([*chain.steps[:1], *chain.steps[-LATEST_STEPS:]])
+            for pk in message_ids(fact for step in steps for fact in (step.first, step.facts[-1])):
+                self.selection.worth[pk] += TIMELINE_WORTH
+        standing = message_ids(step.first for chain in chains if chain.steps[1:] for step in chain.standing)
+        channels = Channel.objects.visible_to(self.actor).in_bulk()
+        visible = Message.objects.visible_to(self.actor).filter(**({"at__lt": self.before} if self.before else {}))
+        candidates = visible.filter(pk__in=self.selection.worth.keys() - self.asking_ids - set(leave_out))
+        lengths = {
+            pk: min(length, self.longest(pk))
+            for pk, channel, length in candidates.order_by("at", "ts").values_list("pk", "channel", Length("text"))
+            if length and channel in channels and exposure_of_channel(channels[channel]) <= clearance
         }
-        stored = Fact.objects.filter(pk__in=[pk for pk, _ in new]).exclude(vector=None)
-        vectors = {text: np.array(vector, np.float32) for text, vector in stored.values_list("passage", "vector")}
-        unplaced = list({passage for _, passage in new} - vectors.keys())
-        vectors |= zip(unplaced, encoder("subjects").vectors(unplaced), strict=True)
-        for (pk, passage), fact in new.items():
-            signals = statement_signals(self.asked, fact, passage) | self.search_signals(fact)
-            signals |= {"subject": float(vectors[passage] @ self.vector), "part": parts is not None}
-            self.found[pk, passage] = Evidence(fact, passage, vectors[passage], signals)
+        chosen = self.selection.best(lengths, characters, [*self.first[:1], *standing, *self.first])
+        rows = visible.select_related("author", "document").defer("terms").in_bulk([*chosen, *self.scores])
+        for message in rows.values():
+            message.channel = channels[message.channel_id]
+            message.channel.workspace, message.text = self.actor.workspace, wording_before(message, self.before)
+        shown = [rows[pk] for pk in chosen if pk in rows]
+        return Evidence(
+            actor=self.actor,
+            question=self.question,
+            before=self.before,
+            hits=[Hit(rows[pk], score) for pk, score in self.scores.items() if pk in rows],
+            conversations=grouped(shown),
+            excerpts={each.pk: excerpt(each.text, self.weights, self.longest(each.pk)) for each in shown},
+            adjacent=self.selection.adjacent,
+            chains=chains,
+            weights=self.weights,
+            notices=list(self.query.notices),
+        )
 
-    def search_signals(self, fact: Fact) -> Signals:
-        """How search ranked the statement's message. One with no message counts as a good hit."""
-        place = 2 if fact.message_id is None else 2 * MESSAGES
-        sources = (fact.message_id, fact.proposal_id)
-        place = next((number for number, hit in enumerate(self.hits, 1) if hit.message.pk in sources), place)
-        scores = [hit.score for hit in self.hits] or [0]
-        behind = scores[0] - scores[min(place, len(scores)) - 1] + 0.5 * (place > MESSAGES)
-        return {"found": 1 / math.sqrt(place), "behind_best_hit": behind}
+    def longest(self, pk: int) -> int:
+        return LONGEST_BEST if pk in self.first else LONGEST_HIT if pk in self.scores else LONGEST_CONTEXT
 
-    def judge(self, evidence: Iterable[Evidence]) -> None:
-        """The costly step, so callers spend it on few."""
-        new = [each for each in evidence if "judge" not in each.signals]
-        judged = encoder("answers").log_odds([(self.question, each.passage) for each in new])
-        for each, odds in zip(new, judged, strict=True):
-            each.signals["judge"] = odds
+
+def message_ids(facts: Iterable[Fact]) -> Sequence[int]:
+    return [pk for fact in facts for pk in (fact.message_id, fact.proposal_id) if pk]
+
+
+def searched(actor: Actor, question: str, before: datetime | None = None, asked_in: str = "") -> EvidenceBuilder:
+    builder = EvidenceBuilder(actor, question, before, asked_in)
+    builder.search()
+    builder.search_later()
+    return builder
