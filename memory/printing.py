@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from memory.conversations.excerpts import shown_text
 from memory.dates import spelled
 from memory.sources import Source
 
@@ -18,7 +19,7 @@ def print_source(console: Console, source: Source, label: str) -> None:
     day = spelled(datetime.fromisoformat(source["at"]).date())
     console.print(Text.assemble((label.ljust(INDENT), "dim"), (source["author"], "bold"), f"{place}, {day}"))
     if "url" not in source:
-        text = " ".join((source.get("passage") or source["text"]).split())
+        text = " ".join(shown_text(source, MOST_CHARACTERS).split())
         shown = text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"
         console.print(Padding(Text(shown), (0, 0, 0, INDENT), expand=False))
     print_link(console, source["permalink"])

@@ -1,91 +1,94 @@
-"""The simple route: the context at hand, then the conversation's history, then retrieval."""
+"""The simple route. Where the thread or the conversation so far holds the answer, Lore gathers no more than that."""
 
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
-from memory.errors import ModelUnavailable
 from memory.models import Fact, Message
-from memory.neural.encoders import encoder
 from memory.search.query import FILTER
 from memory.search.terms import query_terms
-from memory.timeline.chain import Chain
-from memory.timeline.reading import chains_of, readable_facts
-from research.answering.answer import Answer
-from research.answering.ask import ask
-from research.answering.intent import Wants, intent_of
-from research.answering.wording import answer_from, messages_of
-from research.assisted.wording import reword
+from research.answering.ask import end_of, listed
+from research.answering.evidence import EvidenceBuilder, searched
 from research.live import fresh_results
 from research.models import Run
+from research.reader.choice import best_answer
 from research.runs.asking import Asking
 from research.runs.reply import Reply
 
-FACTS_AT_HAND = 8
+MESSAGES_AT_HAND = 12
 RUNS_RECALLED = 5
-# Far above what retrieval asks of its best statement, since an early rung never meets that statement's rivals.
-SURE_ENOUGH = 2.0
+AT_HAND_WEIGHT = 0.6
+LEAST_SHARE_OF_TERMS = 0.6
 SUMMARIES = {
-    Run.Rung.CONTEXT: "Found in this thread, and still current.",
-    Run.Rung.HISTORY: "Found earlier in this conversation, and still current.",
+    Run.Rung.CONTEXT: "Read this thread. Nothing said since bears on it.",
+    Run.Rung.HISTORY: "Read the sources given earlier in this conversation. Nothing said since bears on them.",
     Run.Rung.RETRIEVAL: "Searched stored history.",
 }
 
 
 def climb(asking: Asking) -> Reply:
-    rung, answer = early_answer(asking) or (
-        Run.Rung.RETRIEVAL,
-        ask(actor=asking.actor, question=asking.question, as_of=asking.as_of),
-    )
-    asking.run.rung, reply = rung, Reply.of(answer)
-    if rung == Run.Rung.RETRIEVAL and not asking.as_of:
-        reply.live = fresh_results(asking.actor, asking.live, asking.question)
-    asking.trace.ended(rung.label, SUMMARIES[rung])
-    reword(asking, reply)
+    actor, question, asked_in = asking.actor, asking.question, asking.run.asked_in
+    if answer := listed(actor, question, asking.as_of):
+        reached(asking, Run.Rung.RETRIEVAL)
+        return Reply.of(answer)
+    near = at_hand(asking)
+    if rung := next((rung for rung, messages in near.items() if suffices(asking, messages)), None):
+        builder = EvidenceBuilder(actor, question, asked_in=asked_in)
+        builder.add({each.pk: 0 for each in near[rung]})
+        reached(asking, rung)
+        if (answer := best_answer(asking, builder)).status != "unknown":
+            return Reply.of(answer)
+    builder = with_conversation(searched(actor, question, end_of(asking.as_of, actor), asked_in), near)
+    live = [] if asking.as_of else fresh_results(actor, asking.live, question)
+    reached(asking, Run.Rung.RETRIEVAL)
+    reply = Reply.of(best_answer(asking, builder))
+    reply.live = live
     return reply
 
 
-def early_answer(asking: Asking) -> tuple[Run.Rung, Answer] | None:
-    actor, conversation = asking.actor, asking.run.conversation
-    if not conversation or asking.as_of or FILTER.search(asking.question):
-        return None
-    intent = intent_of(asking.question, timezone.localdate(timezone=actor.zone))
-    if intent.wants != Wants.VALUE or intent.period:
-        return None
+def reached(asking: Asking, rung: Run.Rung) -> None:
+    asking.run.rung = rung
+    asking.trace.ended(rung.label, SUMMARIES[rung])
+
+
+def with_conversation(builder: EvidenceBuilder, near: dict[Run.Rung, list[Message]]) -> EvidenceBuilder:
+    """A follow-up may name nothing that a search could find."""
+    for messages in near.values():
+        builder.add({each.pk: 0 for each in messages}, AT_HAND_WEIGHT, whole=1)
+    return builder
+
+
+def at_hand(asking: Asking) -> dict[Run.Rung, list[Message]]:
+    """The latest messages of the thread in which the question was asked, and the sources of earlier answers."""
+    if not (conversation := asking.run.conversation) or FILTER.search(asking.question):
+        return {}
     channel, _, thread = conversation.partition("/")
-    in_thread = Q(message__channel__slack_id=channel) & (Q(message__ts=thread) | Q(message__thread_ts=thread))
-    earlier = Run.objects.visible_to(actor).filter(conversation=conversation).order_by("-asked_at")[:RUNS_RECALLED]
-    rungs = {Run.Rung.CONTEXT: in_thread if thread else Q(pk=None), Run.Rung.HISTORY: Q(runs__in=earlier)}
-    for rung, condition in rungs.items():
-        chain = chain_that_answers(asking, readable_facts(actor).filter(condition).distinct())
-        if chain and not may_have_changed(asking, chain):
-            return rung, answer_from(asking.question, chain, chain.standing, actor.zone, None)
-    return None
+    earlier = Run.objects.visible_to(asking.actor).filter(conversation=conversation).order_by("-asked_at")
+    sources = earlier.values_list("answer__citations", flat=True)[:RUNS_RECALLED]
+    refs = [each["message"].split("/") for citations in sources for each in citations or [] if "message" in each]
+    conditions = {
+        Run.Rung.CONTEXT: Q(Q(ts=thread) | Q(thread_ts=thread), channel__slack_id=channel) if thread else Q(),
+        Run.Rung.HISTORY: Q(*(Q(channel__slack_id=channel, ts=ts) for channel, ts in refs), _connector=Q.OR),
+    }
+    messages = others_messages(asking).order_by("-at")
+    return {rung: list(messages.filter(each)[:MESSAGES_AT_HAND]) for rung, each in conditions.items() if each}
 
 
-def chain_that_answers(asking: Asking, among: QuerySet[Fact]) -> Chain | None:
-    if not (facts := list(among.order_by("-said_at")[:FACTS_AT_HAND])):
-        return None
-    try:
-        odds = encoder("answers").log_odds([(asking.question, fact.passage) for fact in facts])
-    except ModelUnavailable:
-        return None
-    sure = [fact.pk for fact, each in zip(facts, odds, strict=True) if each >= SURE_ENOUGH]
-    chains = chains_of(asking.actor, sure)
-    return chains[0] if len(chains) == 1 else None
+def others_messages(asking: Asking) -> QuerySet[Message]:
+    messages = Message.objects.visible_to(asking.actor).exclude(ts=asking.run.asked_in.partition("/")[2])
+    return messages.filter(at__lt=before) if (before := end_of(asking.as_of, asking.actor)) else messages
 
 
-def may_have_changed(asking: Asking, chain: Chain) -> bool:
-    """The stored chain lacks a change that capture has not reached, or has missed. On any sign of one, climb on."""
-    since = min(step.facts[-1].said_at for step in chain.standing)
-    terms = query_terms(" ".join([asking.question, *(fact.subject for fact in chain.facts)]))
-    own = messages_of(chain.facts)
-    messages = (
-        Message.objects.visible_to(asking.actor).filter(bot_name="").exclude(ts=asking.run.asked_in.partition("/")[2])
-    )
-    related = Q(terms__overlap=terms) | Q(thread_ts__in=[each.thread_ts or each.ts for each in own])
-    facts = Fact.objects.visible_to(asking.actor).filter(said_at__gte=since).exclude(pk__in=[f.pk for f in chain.facts])
-    return (
-        messages.filter(unread__gt=0).exists()
-        or messages.filter(related, at__gte=since).exclude(pk__in=[each.pk for each in own]).exists()
-        or facts.filter(Q(is_linked=False) | Q(terms__overlap=terms)).exists()
+def suffices(asking: Asking, messages: list[Message]) -> bool:
+    """Whether these hold most of the question's words, and there is no sign of a change elsewhere."""
+    terms = set(query_terms(asking.question))
+    bearing = [each for each in messages if terms & set(each.terms)]
+    held = terms & {term for each in bearing for term in each.terms}
+    if asking.as_of or not bearing or len(held) < LEAST_SHARE_OF_TERMS * len(terms):
+        return False
+    since, own = min(each.at for each in bearing), [each.pk for each in messages]
+    related = Q(terms__overlap=list(terms)) | Q(thread_ts__in=[each.thread_ts or each.ts for each in bearing])
+    later = others_messages(asking).filter(bot_name="", at__gte=since).exclude(pk__in=own)
+    facts = Fact.objects.visible_to(asking.actor).filter(said_at__gte=since).exclude(message__in=own)
+    return not (
+        later.filter(related | Q(unread__gt=0)).exists()
+        or facts.filter(Q(is_linked=False) | Q(terms__overlap=list(terms))).exists()
     )

@@ -9,12 +9,14 @@ from integrations.mcp.calling import CallFailed, Exchange, call, note_outcome
 from integrations.mcp.findings import findings_in
 from integrations.mcp.models import Integration
 from memory.access import Actor
-from memory.armor import instructs
+from memory.armor import WITHHELD, for_prompt, instructs
+from memory.conversations.excerpts import excerpt
+from memory.conversations.transcript import Passage
 from memory.exposure import Exposure, exposure_of_question
 from memory.search.query import FILTER
 from memory.search.terms import index_terms, query_terms
 from memory.sources import Source
-from research.answering.answer import shortened
+from research.answering.answer import Claim, shortened
 from research.answering.ask import LEAST_SHARED_WORDS
 from research.deep.writing import counted
 from research.models import Run
@@ -23,12 +25,23 @@ from research.runs.trace import Trace
 
 LIVE = "Live results"
 QUOTED = 300
+LONGEST_LIVE = 1400
 
 
 @dataclass(frozen=True)
 class Found:
     integration: Integration
     source: Source
+
+    def passages(self, question: str) -> list[Passage]:
+        return live_passages(self.source, self.integration.exposure, question)
+
+
+def live_passages(source: Source, exposure: Exposure, question: str, most: int = LONGEST_LIVE) -> list[Passage]:
+    """None for a text that tries to give a model instructions."""
+    text = for_prompt(excerpt(source["text"], dict.fromkeys(query_terms(question), 1), most))
+    heading = f"a live result from {source['url']}"
+    return [] if text == WITHHELD else [Passage(source | {"text": text}, text, heading, object(), exposure)]
 
 
 def live_source(name: str, text: str, url: str) -> Source:
@@ -99,19 +112,21 @@ class Lookups:
 
 def merge(reply: Reply, question: str, found: list[Found]) -> None:
     """Beside memory's answer. Where memory has none, a result that holds most of the question's words is the answer."""
-    sources = [each.source for each in found if each.source not in reply.citations]
+    cited = {source["permalink"] for source in reply.citations}
+    sources = [each.source for each in found if each.source["permalink"] not in cited]
     asked = set(query_terms(question))
 
     def shared(source: Source) -> int:
         return len(asked & set(index_terms(source["text"])))
 
     best = max(sources, key=shared, default=None)
-    if reply.status == "unknown" and best and asked and shared(best) >= LEAST_SHARED_WORDS * len(asked):
+    is_open = reply.status == "unknown" and not reply.worded_by  # a model has read the results for itself
+    if is_open and best and asked and shared(best) >= LEAST_SHARED_WORDS * len(asked):
         sources.sort(key=lambda source: source is not best)
-        reply.status, reply.headline, reply.nearest = "answered", shortened(quoted(best)), []
-        reply.text = "\n".join(map(quoted, sources))
+        reply.status, reply.summary, reply.nearest = "answered", "", []
+        reply.claims = [Claim(quoted(source), [source]) for source in sources]
     else:
-        reply.text = "\n".join([reply.text, *map(quoted, sources)])
+        reply.quotations = [*reply.quotations, *map(quoted, sources)]
     reply.citations = [*reply.citations, *sources]
     if report := reply.report:
         for source in sources:

@@ -84,7 +84,7 @@ def respond(
     run.composition, run.team = composition.key(actor.workspace), composition.team
     run.agent = composition.members[0] if composition.members and not composition.mode else None
     endpoints = [composition.endpoint_of(None, actor.workspace), *composition.endpoints(actor.workspace)]
-    model = next((Session(each) for each in endpoints if each), None)
+    model = next((Session(each, person=None if trial else actor.person) for each in endpoints if each), None)
     may_write = may_write and not trial and actor.person is not None and actor.person.is_full_member
     asking = Asking(actor, question, as_of, run, Trace(listener), model, live, lookups, notices, may_write, trial)
     try:
@@ -98,6 +98,7 @@ def respond(
     if is_held_back:
         reply.notices.append("Research is switched off in this workspace, so this is the short answer.")
     reply.route, reply.steps, reply.run = route, asking.trace.phases, with_costs(asking)
+    reply.shown = list(dict.fromkeys(asking.shown))
     reply.notices += dict.fromkeys(asking.notices)
     if not trial:
         run_record(asking, reply)

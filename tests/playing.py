@@ -33,17 +33,31 @@ class Cue:
     def number_of(self, words):
         return int(re.search(rf"^\[(\d+)\] .*{re.escape(words)}", self.text, re.MULTILINE)[1])
 
+    def claim(self, text, *quotes):
+        return {"text": text, "sources": [{"number": self.number_of(each), "quote": each} for each in quotes]}
+
+    def answer(self, *claims, status="answered", replaced=(), **more):
+        """Each claim is its text and then its quotations, or a dict as the model would write it."""
+        claims = [each if isinstance(each, dict) else self.claim(*each) for each in claims]
+        rest = {"replaced": list(map(self.number_of, replaced)), "nearest": [], "missing": "", "search": [], "read": []}
+        return Says(json.dumps({"status": status, "claims": claims} | rest | more))
+
     def ranking(self, *names):
         return Says(json.dumps({"specialists": names}))
 
     def position(self, stance, advice, reason, citing=None, rejects=()):
-        reasons = [{"text": reason, "evidence": [self.number_of(citing or reason)]}]
+        reasons = [self.claim(reason, citing or reason)]
         proposal = {"stance": stance, "recommendation": advice, "reasons": reasons, "disagrees_with": list(rejects)}
         return Says(json.dumps(proposal))
 
 
 def play(model, part):
     model.will(lambda request: part(Cue.of(request)))
+
+
+def answers(*claims, **more):
+    """A step of a script: the model reader answers with these claims."""
+    return lambda request: Cue.of(request).answer(*claims, **more)
 
 
 def cues(model, stage):

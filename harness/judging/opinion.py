@@ -11,20 +11,22 @@ from harness.models import ModelJudge
 from harness.setups import endpoint_named
 from integrations.llm.limits import BUDGET_WINDOW
 from integrations.llm.models import Call
-from integrations.llm.session import CHARACTERS_PER_TOKEN, Session, Shape
+from integrations.llm.session import Session, Shape, tokens_of
 from integrations.llm.wire import ModelFailed
 from memory.access import Actor
-from memory.armor import WITHHELD, for_prompt
+from memory.armor import for_prompt, instructs
 from memory.audit import audit
+from memory.conversations.transcript import numbered, transcript
 from memory.errors import InvalidInput
-from memory.exposure import exposure_of_channel, exposure_of_question
+from memory.exposure import Exposure, exposure_of, exposure_of_channel, exposure_of_question
 from memory.ingest.screening import screen
 from memory.models import Role, Workspace
 from research.answering.answer import shortened
-from research.assisted.wording import LONGEST_PASSAGE, exposure_of_fact
+from research.answering.evidence import EvidenceBuilder
+from research.answering.passages import passages_in
 
 PURPOSE = "judge"
-MOST_SOURCES = 8
+EVIDENCE_CHARACTERS, LONGEST_ANSWER = 4000, 1500
 USUAL_TOKENS_PER_DAY, MOST_TOKENS_PER_DAY = 50_000, 10**9
 TOKENS_BESIDE_THE_PROMPT = 300
 SYSTEM = (
@@ -73,13 +75,13 @@ def opinion_of(hearing: Hearing) -> dict[str, Any] | None:
     judge = ModelJudge.objects.filter(workspace=workspace).first()
     if not (judge and workspace.policy.language_models and (endpoint := endpoint_named(workspace, judge.endpoint))):
         return None
-    lines = prompt_lines(hearing)
-    prompt = "\n".join(f"{label}: {shortened(text, 3 * LONGEST_PASSAGE)}" for label, text in lines)
-    needed = len(prompt) // CHARACTERS_PER_TOKEN + TOKENS_BESIDE_THE_PROMPT
-    if any(text == WITHHELD for _, text in lines) or tokens_spent(workspace) + needed > judge.tokens_per_day:
+    if instructs(hearing.question) or instructs(hearing.answer["text"]):
         return None
     exposures = [exposure_of_channel(message.channel) for message in hearing.messages]
-    exposure = max([exposure_of_question(hearing.actor), *exposures, *map(exposure_of_fact, hearing.facts)])
+    exposure = max([exposure_of_question(hearing.actor), *exposures, *map(exposure_of, hearing.facts)])
+    prompt = prompt_for(hearing, exposure)
+    if tokens_spent(workspace) + tokens_of(prompt) + TOKENS_BESIDE_THE_PROMPT > judge.tokens_per_day:
+        return None
     try:
         said = Session(endpoint).structured(Opinion, purpose=PURPOSE, exposure=exposure, system=SYSTEM, prompt=prompt)
     except ModelFailed:
@@ -88,12 +90,18 @@ def opinion_of(hearing: Hearing) -> dict[str, Any] | None:
     return opinion if 0 <= said.score <= 10 else None
 
 
-def prompt_lines(hearing: Hearing) -> list[tuple[str, str]]:
-    answer = hearing.answer
-    lines = [("Question", hearing.question), ("Answer", answer["text"])]
-    sources = [
-        (f"{label}, {source.get('at', '')[:10]}", source["text"])
-        for label, key in (("Cited", "citations"), ("Replaced", "history"), ("Nearest", "nearest"))
-        for source in answer[key]
+def prompt_for(hearing: Hearing, exposure: Exposure) -> str:
+    """The evidence as a reader would have had it, cut to the run's own messages: the opinion goes when the run does."""
+    builder = EvidenceBuilder(hearing.actor, hearing.question, hearing.before)
+    sources = [*hearing.answer["citations"], *hearing.answer["history"], *hearing.answer["nearest"]]
+    builder.add({each.pk: 0 for each in map(hearing.message_of, sources) if each})
+    builder.search()
+    evidence = builder.build(EVIDENCE_CHARACTERS, exposure)
+    own = [
+        each
+        for each in passages_in(evidence, exposure)
+        if each.message in hearing.messages or each.fact in hearing.facts
     ]
-    return [(label, for_prompt(text)) for label, text in lines + sources[:MOST_SOURCES]]
+    answer = shortened(for_prompt(hearing.answer["text"]), LONGEST_ANSWER)
+    shown = transcript(numbered(own).values(), evidence.adjacent)
+    return f"{shown}\n\nQuestion: {for_prompt(hearing.question)}\nAnswer: {answer}"

@@ -1,22 +1,20 @@
-"""Is each claim supported by its citation?"""
+"""Is each claim supported by its citation? The checker of a model's answers decides, whoever wrote this one."""
 
 import re
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+from collections.abc import Iterator
 
 from harness.judging.hearing import Check, Hearing
-from memory.search.terms import STOP_WORDS, stem
+from memory.checker.claims import Checker, Citation
+from memory.checker.quotations import quotation_in
+from memory.conversations.transcript import Passage
+from memory.exposure import Exposure
 from memory.sources import Source, message_source, statement_source
 from research.answering.answer import shortened
-from research.answering.wording import day_of, value_of
-from research.assisted.grounding import JOINING, tokens_of
-from research.deep.writing import SUMMARY
+from research.answering.wording import value_of
 
 NAME = "supported"
-CUT_WORD = re.compile(r"(?<!\S)\S*…\S*")
+CUT_WORD = re.compile(r"[^\s“”]*…[^\s“”]*")
 QUOTATION = re.compile(r"“([^“”]+)”")
-FIGURE = re.compile(r"(?<!\S)\S*\d\S*")
-NAME_IN_A_SENTENCE = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 LEADING_CITATIONS = 2  # an approval is followed by the proposal that holds its value
 
 
@@ -26,47 +24,45 @@ def check_support(hearing: Hearing) -> Check:
         return Check(NAME, 1, "It claims nothing.")
     if not answer["citations"]:
         return Check(NAME, 0, "It cites nothing.")
-    for words, sources in claims(hearing):
-        known = {stem(token) for token in tokens_of(" ".join(said_in(hearing, sources)))}
-        for word in words:
-            if any(stem(token) not in known and is_telling(token) for token in tokens_of(word)):
-                return Check(NAME, 0, f"The source that it cites does not say “{shortened(word, 60)}”.")
-    settled = hearing.lead.fact.confidence if hearing.lead else 1
+    for text, sources in claims(hearing):
+        if word := next(unsupported(hearing, CUT_WORD.sub("…", text), sources), None):
+            return Check(NAME, 0, f"The source that it cites does not say “{shortened(word, 60)}”.")
+    settled = hearing.lead.fact.confidence if hearing.lead and not answer.get("worded_by") else 1
     check = Check(NAME, settled**0.4, "Its values, names, dates and quotations are in its sources.")
     return check if check.passed else Check(NAME, check.confidence, "Its source reads as an idea, not as settled.")
 
 
-def claims(hearing: Hearing) -> Iterator[tuple[list[str], list[Source]]]:
-    """The words that make a claim, with the sources that must hold them."""
+def claims(hearing: Hearing) -> Iterator[tuple[str, list[Source]]]:
+    """Each text that makes a claim, with the sources that must bear it out."""
     answer, report = hearing.answer, hearing.answer.get("report")
-    lines = [answer["headline"], *answer["text"].split("\n")]
-    if hearing.is_list:
-        lines = lines[2:]  # the first two count the items
-    elif answer["status"] == "answered" and not report:
-        yield CUT_WORD.sub("", answer["headline"]).split()[:1], answer["citations"][:LEADING_CITATIONS]
-    evidence = [*answer["citations"], *answer["history"], *map(message_source, hearing.messages)]
-    evidence += map(statement_source, hearing.facts)
-    if report:  # it repeats each part of the question before that part's answer
-        evidence.append({"text": hearing.question, "permalink": ""})
-        for line in (line for each in report["sections"] if each["title"] == SUMMARY for line in each["lines"]):
-            yield telling_words(line["text"]), [report["sources"][number - 1] for number in line["cites"]]
-    yield [word for line in lines for word in telling_words(line)], evidence
+    everything = [*answer["citations"], *answer["history"], *map(statement_source, hearing.facts)]
+    if answer.get("worded_by"):
+        for claim in answer.get("claims", []):
+            cited = {each["permalink"] for each in claim["sources"]}
+            yield claim["text"], [each for each in everything if each["permalink"] in cited] or everything
+        return
+    if answer["status"] == "answered" and not report and not hearing.is_list:
+        yield answer["headline"].split()[0], answer["citations"][:LEADING_CITATIONS]
+    everything += map(message_source, hearing.messages)
+    texts = (
+        [each["text"] for each in answer.get("claims", [])[1:]]
+        if hearing.is_list
+        else [answer["headline"], answer["text"]]
+    )
+    yield from ((text, everything) for text in texts)
 
 
-def telling_words(line: str) -> list[str]:
-    line = CUT_WORD.sub(lambda cut: re.sub(r"[^“”]", "", cut[0]), line)
-    return [*FIGURE.findall(line), *NAME_IN_A_SENTENCE.findall(line), *" ".join(QUOTATION.findall(line)).split()]
+def unsupported(hearing: Hearing, text: str, sources: list[Source]) -> Iterator[str]:
+    passages = [passage_of(hearing, source) for source in sources]
+    checker = Checker(dict(enumerate(passages)), hearing.question, hearing.before.date())
+    yield from checker.unsupported(text, list(map(Citation, passages)))
+    for quote in [] if hearing.answer.get("worded_by") else QUOTATION.findall(text):
+        if not any(quotation_in(each, quote) for each in (hearing.question, *(each.text for each in passages))):
+            yield quote
 
 
-def is_telling(token: str) -> bool:
-    return token not in STOP_WORDS and stem(token) not in JOINING
-
-
-def said_in(hearing: Hearing, sources: Iterable[Source]) -> Iterator[str]:
-    """Their text, who said it where and when, and their values with people and dates written out."""
-    for source in sources:
-        yield from (source.get(key) or "" for key in ("text", "author", "channel"))
-        if source.get("at"):
-            yield day_of(datetime.fromisoformat(source["at"]), hearing.actor.zone)
-        for fact in hearing.statements_in(source):
-            yield f"{fact.subject} {fact.text} {fact.value} {value_of(fact)} {fact.reason}"
+def passage_of(hearing: Hearing, source: Source) -> Passage:
+    """Its text, and its values with people and dates written out. Its day is the asker's, as the answer gives it."""
+    stated = (f"{f.text} {f.subject} {f.value} {value_of(f)} {f.reason}" for f in hearing.statements_in(source))
+    text = " ".join([source["text"], *stated])
+    return Passage(source, text, "", source["permalink"], Exposure.PUBLIC, hearing.actor.person)

@@ -67,7 +67,7 @@ def tried(case: Case, staging: Staging) -> tuple[Result, Reply | None]:
 @transaction.atomic
 def kept(evaluation: Evaluation, result: Result | None, reply: Reply | None) -> Result | None:
     take_turn_with_erasure()
-    messages, facts = (reply.messages, stored(reply.facts)) if reply else ([], [])
+    messages, facts = (reply.all_messages, stored(reply.all_facts)) if reply else ([], [])
     if not Evaluation.objects.filter(pk=evaluation.pk).exists():
         raise NotFound("The suite was deleted while it ran.")
     if result and all_stand(messages, facts) and Case.objects.filter(pk=result.case_id).exists():

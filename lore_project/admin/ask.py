@@ -46,7 +46,6 @@ class AskPage(Page):
             )
         except LoreError as problem:
             return self.render_to_response(self.get_context_data(problem=problem))
-        lead, _, rest = reply.text.partition("\n")
         graph = reply.report.graph if reply.report else graph_of(filter(None, [reply.chain]))
-        shown = {"answer": reply.as_json(), "lead": lead, "rest": rest, "drawing": drawing_of(graph.as_json())}
+        shown = {"answer": reply.as_json(), "drawing": drawing_of(graph.as_json())}
         return self.render_to_response(self.get_context_data(reply=reply, **shown))

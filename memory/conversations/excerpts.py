@@ -7,6 +7,7 @@ from datetime import datetime
 
 from memory.models import Message
 from memory.search.terms import index_terms
+from memory.sources import Source
 
 CUT = "…"
 SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
@@ -39,3 +40,9 @@ def excerpt(text: str, weights: Mapping[str, float], most: int) -> str:
         piece if position in kept else CUT for position, piece in enumerate(pieces) if {position, position - 1} & kept
     ]
     return " ".join(" ".join(parts).split())
+
+
+def shown_text(source: Source, most: int) -> str:
+    """Its text or, where that is too long to show, the part that was quoted."""
+    text: str = source.get("passage") or source["text"]
+    return f"{CUT} {source['quote']} {CUT}" if len(text) > most and source.get("quote") else text

@@ -5,13 +5,16 @@ from dataclasses import replace
 from approvals.approvers import approvers_of
 from approvals.gate import Action, Briefing, approval_request
 from approvals.showing import summary_of
+from memory.conversations.transcript import Passage
 from memory.search.terms import index_terms, query_terms
+from memory.timeline.chain import Chain
 from research.acting.choosing import action_for
 from research.agents.composition import council_for
-from research.agents.evidence import Evidence, Item
+from research.agents.evidence import SharedEvidence
 from research.agents.route import advice_of, obstacle, opening_evidence, sources_in
 from research.agents.teams import Sitting, Verdict
-from research.answering.answer import shortened
+from research.answering.answer import Claim
+from research.answering.passages import states
 from research.ladder import climb
 from research.lookups import Lookups
 from research.runs.asking import Asking
@@ -38,8 +41,7 @@ def gate(asking: Asking) -> Reply:
         )
     return Reply(
         status="answered",
-        headline=shortened(lines[0]),
-        text="\n".join(lines),
+        claims=list(map(Claim, lines)),
         citations=briefing.sources,
         facts=list(briefing.facts),
         messages=list(briefing.messages),
@@ -58,7 +60,7 @@ def briefing_on(asking: Asking) -> Briefing:
     actor = replace(asking.actor, public_only=asking.actor.audience is None)
     advising = replace(asking, actor=actor, may_write=False, lookups=Lookups(actor, asking.run, asking.notices))
     advising.lookups.begin(asking.question)
-    evidence = Evidence(actor, None, asking.run.asked_in)
+    evidence = SharedEvidence(actor, None, asking.run.asked_in)
     opening = opening_evidence(advising, evidence)
     verdict: Verdict | None = None
     if (council := council_for(actor)) is None:
@@ -68,18 +70,20 @@ def briefing_on(asking: Asking) -> Briefing:
         verdict = Sitting(advising, council, evidence, opening).verdict()
     asking.lookups.used |= advising.lookups.used
     cited = sources_in([verdict.position, *verdict.dissent]) if verdict else []
-    related = [each.passage.source for each in opening if bears_on(asking.question, each)]
+    related = [each.source for each in opening[::-1] if bears_on(asking.question, each, evidence.chains)]
     sources = list({each["permalink"]: each for each in [*cited, *related]}.values())[: max(MOST_SOURCES, len(cited))]
     advice = advice_of(verdict) if verdict else [f"{cause}, so there is no advice."]
     return Briefing(advice, sources, evidence.messages, evidence.facts)
 
 
-def bears_on(request: str, item: Item) -> bool:
+def bears_on(request: str, passage: Passage, chains: list[Chain]) -> bool:
     """A search always finds something, and an approver should not have to read the nearest small talk."""
     asked = set(query_terms(request))
-    shared = asked & set(index_terms(item.passage.source["text"]))
-    is_on_its_subject = item.chain and any(shared & set(index_terms(fact.subject)) for fact in item.chain.facts)
-    return not item.is_replaced and len(shared) >= (1 if len(asked) <= 2 or is_on_its_subject else 2)
+    shared = asked & set(index_terms(passage.source["text"]))
+    steps = [step for chain in chains for step in chain.steps if states(passage, step.facts)]
+    is_on_its_subject = any(shared & set(index_terms(step.first.subject)) for step in steps)
+    is_replaced = steps and all(step.successor for step in steps)
+    return not is_replaced and len(shared) >= (1 if len(asked) <= 2 or is_on_its_subject else 2)
 
 
 def decline(asking: Asking) -> Reply:

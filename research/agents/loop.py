@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import DatabaseError
 
 from integrations.llm.replies import final_json
+from integrations.llm.schemas import described_schema
 from integrations.llm.wire import Nonsense, ToolCall, TooLong, Turn
 from memory.errors import InvalidInput
 from memory.ingest.screening import screen
@@ -27,7 +28,7 @@ FAILURES_TO_DISABLE = 3
 SHARE_FOR_TOOLS = 0.4
 TASK = (
     "Call a tool if the evidence is not enough. When it is, reply with your position as one JSON object of this "
-    f"schema, and nothing else: {json.dumps(Proposal.model_json_schema())}"
+    f"schema, and nothing else: {json.dumps(described_schema(Proposal))}"
 )
 
 
@@ -84,7 +85,7 @@ def use(seat: Seat, offer: Offer, call: ToolCall, failures: Counter[str]) -> str
             told = outcome = result
         else:
             shown = seat.show(result)
-            told, outcome = "\n".join(map(str, shown)) or "Nothing was found.", counted(len(shown), "result")
+            told, outcome = seat.evidence.transcript(shown) or "Nothing was found.", counted(len(shown), "result")
     asked = shortened(screen(", ".join(map(str, call.arguments.values()))), 200)
     seat.log.append(f"{offer.name}({asked}): {outcome}")
     return told

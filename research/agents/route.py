@@ -8,15 +8,17 @@ from approvals.models import Approval
 from approvals.showing import summary_of
 from memory.access import Actor
 from memory.armor import instructs
+from memory.conversations.transcript import Passage
 from memory.exposure import Exposure, exposure_of_question
 from memory.sources import Source
 from memory.timeline.chain import Status
 from research.agents.composition import Composition
-from research.agents.evidence import Evidence, Item
+from research.agents.evidence import SharedEvidence
 from research.agents.positions import Position
 from research.agents.teams import Sitting, Verdict
-from research.answering.answer import shortened
-from research.answering.wording import answer_from
+from research.answering.answer import Claim, shortened
+from research.answering.passages import states
+from research.answering.wording import answer_from, messages_of
 from research.deep.graph import graph_of
 from research.deep.report import Report
 from research.deep.route import research
@@ -43,34 +45,31 @@ def without_agents(kind: str) -> Route:
 
 
 def by_agents(asking: Asking, composition: Composition) -> Reply:
-    evidence = Evidence(asking.actor, asking.as_of, asking.run.asked_in)
+    evidence = SharedEvidence(asking.actor, asking.as_of, asking.run.asked_in)
     verdict = Sitting(asking, composition, evidence, opening_evidence(asking, evidence)).verdict()
     if verdict:
-        reply = reply_from(asking, composition, verdict)
+        reply = reply_from(asking, composition, verdict, evidence)
     else:
         asking.notices.append("No agent gave an answer that the sources bear out. This is Lore's local answer.")
         local = climb if without_agents(asking.run.kind) == Route.SIMPLE else research
         reply = local(replace(asking, model=None))
-    # The steps may hold words of anything that was read.
-    reply.facts = list(dict.fromkeys([*reply.facts, *evidence.facts]))
-    reply.messages = list(dict.fromkeys([*reply.messages, *evidence.messages]))
     if evidence.wanted:
         reply.approval = ask_approval(asking, evidence.wanted, verdict, evidence)
         reply.notices.append(f"An agent asked to call {evidence.wanted.name}. {summary_of(reply.approval)}")
     return reply
 
 
-def opening_evidence(asking: Asking, evidence: Evidence) -> list[Item]:
+def opening_evidence(asking: Asking, evidence: SharedEvidence) -> list[Passage]:
     items = evidence.look_up(asking.question)
     asking.trace.ended("Evidence", f"Found {counted(len(items), 'passage')} in memory.")
     for each in asking.lookups.results(asking.trace):
-        items += evidence.add_live(each.source, each.integration.exposure, asking.question)
+        items += evidence.add(each.passages(asking.question))
     return items
 
 
-def ask_approval(asking: Asking, action: Action, verdict: Verdict | None, evidence: Evidence) -> Approval:
+def ask_approval(asking: Asking, action: Action, verdict: Verdict | None, evidence: SharedEvidence) -> Approval:
     actor, briefing = asking.actor, Briefing()
-    if verdict and (actor.audience or all(each.exposure == Exposure.PUBLIC for each in evidence.items)):
+    if verdict and (actor.audience or all(each.exposure == Exposure.PUBLIC for each in evidence.passages)):
         sources = sources_in([verdict.position, *verdict.dissent])
         briefing = Briefing(advice_of(verdict), sources, evidence.messages, evidence.facts)
     request = asking.run.question
@@ -83,10 +82,13 @@ def advice_of(verdict: Verdict) -> list[str]:
     return [f"Advice: {' '.join(verdict.position.lines)}", *(f"Dissent from {said(each)}" for each in verdict.dissent)]
 
 
-def reply_from(asking: Asking, composition: Composition, verdict: Verdict) -> Reply:
+def reply_from(asking: Asking, composition: Composition, verdict: Verdict, evidence: SharedEvidence) -> Reply:
     ruling, zone = verdict.position, asking.actor.zone
     positions = [ruling, *verdict.dissent]
-    chains = list({id(item.chain): item.chain for each in positions for item in each.cited if item.chain}.values())
+    cited = [passage for each in [ruling, *verdict.members] for passage in each.cited]
+    bearing = (chain for chain in evidence.chains if any(states(each, chain.facts) for each in cited))
+    chains = list({chain.facts[0].pk: chain for chain in bearing}.values())
+    facts = [fact for chain in chains for fact in chain.facts]
     disputes = [
         answer_from("", chain, chain.standing, zone, None)
         for chain in chains
@@ -108,9 +110,13 @@ def reply_from(asking: Asking, composition: Composition, verdict: Verdict) -> Re
     )
     reply = Reply(
         status="disputed" if disputes else "answered",
-        headline=shortened(lead),
-        text="\n".join([lead, *(f"Dissent from {said(each)}" for each in verdict.dissent)]),
+        claims=[
+            Claim(lead, sources_in([ruling])),
+            *(Claim(f"Dissent from {said(each)}", sources_in([each])) for each in verdict.dissent),
+        ],
         citations=sources_in(positions),
+        facts=facts,
+        messages=[*(each.message for each in cited if each.message), *messages_of(facts)],
         report=report,
         worded_by=composition.models(asking.actor.workspace),
     )

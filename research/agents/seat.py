@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 
 from integrations.llm.session import Session
 from memory.armor import for_prompt
+from memory.checker.claims import Checker
+from memory.conversations.transcript import Passage
 from memory.exposure import Exposure, exposure_of_question
-from research.agents.evidence import Evidence, Item
+from research.agents.evidence import SharedEvidence
 from research.agents.positions import FORM, Position, Proposal, checked
-from research.assisted.wording import RULES
 from research.models import Agent
+from research.reader.prompts import ABOUT_SOURCES, ABOUT_THE_MESSAGES
 from research.runs.asking import Asking
 
 
@@ -17,8 +19,8 @@ class Seat:
     agent: Agent
     model: Session
     asking: Asking
-    evidence: Evidence
-    seen: dict[int, Item] = field(default_factory=dict)
+    evidence: SharedEvidence
+    seen: dict[int, Passage] = field(default_factory=dict)
     heard: list[Position] = field(default_factory=list)
     log: list[str] = field(default_factory=list)
     """Its tool calls, for the run's page."""
@@ -30,25 +32,26 @@ class Seat:
 
     @property
     def system(self) -> str:
-        return f"You are the agent {self.agent.name}. {self.agent.prompt}\n{FORM} {RULES}"
+        return f"You are the agent {self.agent.name}. {self.agent.prompt}\n{ABOUT_THE_MESSAGES} {FORM} {ABOUT_SOURCES}"
 
-    def show(self, items: list[Item]) -> list[Item]:
+    def show(self, passages: list[Passage]) -> list[Passage]:
         """Those that its model may read."""
-        readable = [each for each in items if self.model.endpoint.may_read(each.exposure)]
+        readable = [each for each in passages if self.model.endpoint.may_read(each.exposure)]
         self.seen |= {each.number: each for each in readable}
+        self.asking.shown += readable
         return readable
 
     def prompt(self) -> str:
         positions = [f"Position of {each}" for each in self.heard]
-        return "\n".join([*map(str, self.seen.values()), *positions, f"Question: {for_prompt(self.asking.question)}"])
+        question = f"Question: {for_prompt(self.asking.question)}"
+        return "\n".join([self.evidence.transcript(self.seen.values()), *positions, question])
 
     def position_from(self, proposal: Proposal) -> Position:
         return checked(
             proposal,
             agent=self.agent.name,
-            question=self.asking.question,
-            seen=self.seen,
-            chains=self.evidence.chains,
+            checker=Checker(self.seen, self.asking.question),
+            decisions=self.evidence.decisions,
             exposure=self.exposure,
         )
 

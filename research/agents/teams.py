@@ -8,10 +8,11 @@ from functools import partial
 from integrations.llm.session import Session, Shape
 from integrations.llm.wire import ModelFailed
 from memory.armor import for_prompt
+from memory.conversations.transcript import Passage
 from memory.exposure import exposure_of_question
 from memory.search.terms import query_terms
 from research.agents.composition import Composition
-from research.agents.evidence import Evidence, Item
+from research.agents.evidence import SharedEvidence
 from research.agents.loop import investigate
 from research.agents.positions import Position
 from research.agents.seat import Seat
@@ -48,7 +49,9 @@ class Verdict:
 class Sitting:
     """One composition at work on one question. Its agents share the run's budget."""
 
-    def __init__(self, asking: Asking, composition: Composition, evidence: Evidence, opening: list[Item]) -> None:
+    def __init__(
+        self, asking: Asking, composition: Composition, evidence: SharedEvidence, opening: list[Passage]
+    ) -> None:
         self.asking, self.composition, self.evidence, self.opening = asking, composition, evidence, opening
         self.failures: Counter[str] = Counter()
         self.seats = self.seated(composition.members)
@@ -58,7 +61,8 @@ class Sitting:
         for agent in agents:
             endpoint, run = self.composition.endpoint_of(agent, self.asking.actor.workspace), self.asking.model
             if endpoint and run:
-                seats.append(Seat(agent, Session(endpoint, calls=run.calls), self.asking, self.evidence))
+                model = Session(endpoint, person=run.person, calls=run.calls)
+                seats.append(Seat(agent, model, self.asking, self.evidence))
                 seats[-1].show(self.opening)
             else:
                 self.asking.trace.ended(agent.name, "Has no language model, and took no part.")

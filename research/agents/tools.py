@@ -9,6 +9,8 @@ from django.conf import settings
 from integrations.llm.wire import Tool
 from integrations.mcp.calling import call
 from integrations.mcp.models import Integration
+from memory.checker.quotations import quotation_in
+from memory.conversations.transcript import Passage
 from memory.errors import NotAllowed, NotFound
 from memory.exposure import Exposure
 from memory.facts.stating import fact_remember
@@ -17,9 +19,7 @@ from memory.search.query import MOST_CHARACTERS
 from memory.search.terms import query_terms
 from research.acting.choosing import action_on, terms_in
 from research.agents import web
-from research.agents.evidence import Item
 from research.agents.seat import Seat
-from research.assisted.grounding import tokens_of
 from research.models import ToolName
 from research.routing import REQUEST
 
@@ -37,7 +37,7 @@ class Offer:
     description: str
     arguments: dict[str, str]
     """Each is a required string, with its description."""
-    run: Callable[..., list[Item] | str]
+    run: Callable[..., list[Passage] | str]
     """Takes the seat and the arguments. It gives evidence, or a note that cannot be cited."""
     seconds: float = TOOL_SECONDS
 
@@ -69,7 +69,7 @@ def offers_for(seat: Seat) -> list[Offer]:
     return [each for each in offers if each.name in seat.agent.tools]
 
 
-def search_memory(seat: Seat, query: str) -> list[Item]:
+def search_memory(seat: Seat, query: str) -> list[Passage]:
     return seat.evidence.look_up(query)
 
 
@@ -81,14 +81,14 @@ def integrations_for(seat: Seat) -> list[Integration]:
     return readable + (named if asking.may_write else [])
 
 
-def get_mcp_artifact(seat: Seat, integration: str, query: str) -> list[Item] | str:
+def get_mcp_artifact(seat: Seat, integration: str, query: str) -> list[Passage] | str:
     asking, evidence = seat.asking, seat.evidence
     if (chosen := next((each for each in integrations_for(seat) if each.name == integration), None)) is None:
         raise NotFound("There is no such integration.")
     arguments = chosen.arguments_for(query[:MOST_CHARACTERS])
     if chosen.is_read_only:
         found = asking.lookups.read(call(chosen, arguments))
-        return [item for each in found for item in evidence.add_live(each.source, chosen.exposure, query)]
+        return evidence.add(passage for each in found for passage in each.passages(query))
     if not asking.actor.audience and any(each.exposure > Exposure.PUBLIC for each in seat.seen.values()):
         raise NotAllowed("Its approvers may not read this run's private evidence. The asker must ask for it outright.")
     with evidence.lock:
@@ -102,10 +102,10 @@ def remember_fact(seat: Seat, text: str) -> str:
     """The fact stands in the asker's name, so it must be their words, from the part that asked to keep them."""
     asking, actor = seat.asking, seat.asking.actor
     asked = ASKS_TO_REMEMBER.search(asking.run.question)
-    if not asked or f" {' '.join(tokens_of(text))} " not in f" {' '.join(tokens_of(asked['words']))} ":
+    if not asked or "…" in (words := quotation_in(asked["words"], text) or "…"):
         raise NotAllowed("Only the asker's own words can be remembered. Copy them exactly.")
     scope = Scope(channel=actor.audience) if actor.audience else Scope(private_to=actor.person)
-    fact = fact_remember(actor=actor, text=text, scope=scope).fact
+    fact = fact_remember(actor=actor, text=words, scope=scope).fact
     asking.notices.append(f"Remembered {'in this channel' if actor.audience else 'for you alone'}: “{fact.text}”")
     return "Remembered."
 

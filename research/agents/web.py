@@ -5,19 +5,23 @@ import re
 from integrations.mcp.findings import URL
 from integrations.web import fetching
 from memory.armor import instructs, mask
+from memory.conversations.transcript import Passage
 from memory.errors import NotAllowed
 from memory.exposure import Exposure
-from research.agents.evidence import Item
 from research.agents.seat import Seat
-from research.assisted.grounding import tokens_of
-from research.lookups import live_source
+from research.lookups import live_passages, live_source
 
 WEB = "the web"
 LONGEST_QUERY = 200
+LONGEST_RESULT, LONGEST_PAGE = 400, 2400
 ASKS_FOR_A_SEARCH = re.compile(
     r"\b(?:search|check|look on) (?:the web|the internet|online) for (?P<words>.+?)(?:[?!;:]|[.,](?:\s|$)|$)",
     re.IGNORECASE,
 )
+
+
+def tokens_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+(?:[.-][^\W_]+)*", text.casefold())
 
 
 def words_released(question: str) -> set[str]:
@@ -29,31 +33,36 @@ def may_search(seat: Seat) -> bool:
     return seat.exposure == Exposure.PUBLIC or bool(words_released(seat.asking.run.question))
 
 
-def search_internet(seat: Seat, query: str) -> list[Item]:
+def search_internet(seat: Seat, query: str) -> list[Passage]:
     if seat.exposure > Exposure.PUBLIC:
         words = tokens_of(query)
         if not words or not set(words) <= words_released(seat.asking.run.question):
             raise NotAllowed("This run holds private text, so only the words that the asker gave can be searched for.")
         query = " ".join(words)
-    return [item for page in fetching.search(mask(query)[:LONGEST_QUERY]) for item in items_of(seat, page, most=1)]
+    return [
+        item
+        for page in fetching.search(mask(query)[:LONGEST_QUERY])
+        for item in passages_of(seat, page, most=LONGEST_RESULT)
+    ]
 
 
-def fetch_url(seat: Seat, url: str) -> list[Item]:
+def fetch_url(seat: Seat, url: str) -> list[Passage]:
     """An address that the model composed could hold anything, so only one that somebody else wrote is fetched."""
     known = set(URL.findall(seat.asking.run.question))
     for item in list(seat.seen.values()):
-        source = item.passage.source
+        source = item.source
         if source.get("live") == WEB:
             known.add(source["url"])
         elif seat.exposure == Exposure.PUBLIC:
             known.update(URL.findall(f"{source['text']} {source.get('url', '')}"))
     if url not in known:
         raise NotAllowed("Only an address from the question, a search result or public evidence can be fetched.")
-    return items_of(seat, fetching.fetch(url), most=6)
+    return passages_of(seat, fetching.fetch(url), most=LONGEST_PAGE)
 
 
-def items_of(seat: Seat, page: fetching.WebPage, most: int) -> list[Item]:
+def passages_of(seat: Seat, page: fetching.WebPage, most: int) -> list[Passage]:
     if instructs(page.text):
         seat.asking.notices.append("A web page tried to give Lore instructions, and was left out.")
         return []
-    return seat.evidence.add_live(live_source(WEB, page.text, page.url), Exposure.PUBLIC, seat.asking.question, most)
+    source = live_source(WEB, page.text, page.url)
+    return seat.evidence.add(live_passages(source, Exposure.PUBLIC, seat.asking.question, most))

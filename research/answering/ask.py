@@ -1,4 +1,4 @@
-"""`ask`, as every door offers it."""
+"""Answers with no language model."""
 
 from datetime import date, datetime, time, timedelta
 
@@ -12,6 +12,7 @@ from memory.search.terms import index_terms, query_terms
 from memory.timeline.chain import Chain, Step
 from research.answering.answer import Answer
 from research.answering.choice import timeline_for
+from research.answering.evidence import Evidence, searched
 from research.answering.inquiry import Inquiry
 from research.answering.intent import Intent, Wants, intent_of
 from research.answering.lists import list_answer
@@ -24,14 +25,24 @@ NEARLY_AS_MANY = 0.6
 
 
 def ask(*, actor: Actor, question: str, as_of: date | None = None) -> Answer:
-    """Answer from what the actor may see, as things stand now or stood at the end of the day `as_of`."""
+    """Answer with no language model, as things stand now or stood at the end of the day `as_of`."""
     question = checked_text(question)
+    return listed(actor, question, as_of) or read_locally(searched(actor, question, end_of(as_of, actor)).build())
+
+
+def listed(actor: Actor, question: str, as_of: date | None) -> Answer | None:
+    """The answer to a question that asks for a list of changes or commitments."""
     today = as_of or timezone.localdate(timezone=actor.zone)
     intent = intent_of(question, today)
-    if intent.wants in LISTS and (answer := list_answer(actor, intent, today, end_of(as_of, actor))):
-        return answer
-    last_day = min(filter(None, (as_of, intent.period.last if intent.period else None)), default=None)
-    inquiry = Inquiry(actor, intent.topic, end_of(last_day, actor))
+    return list_answer(actor, intent, today, end_of(as_of, actor)) if intent.wants in LISTS else None
+
+
+def read_locally(evidence: Evidence) -> Answer:
+    actor, question, before = evidence.actor, evidence.question, evidence.before
+    today = timezone.localdate(before and before - timedelta(seconds=1), actor.zone)
+    intent = intent_of(question, today)
+    period_end = end_of(intent.period.last, actor) if intent.period else None
+    inquiry = Inquiry(actor, intent.topic, min(filter(None, (before, period_end)), default=None))
     try:
         answer = (
             answer_by_reading(inquiry, intent, question) if is_english_script(question) else answer_by_words(inquiry)
@@ -40,6 +51,7 @@ def ask(*, actor: Actor, question: str, as_of: date | None = None) -> Answer:
         answer = answer_by_words(inquiry)
         answer.notices.append(f"{error} Without it Lore cannot tell whether an answer still holds.")
     answer.notices += inquiry.results.notices
+    answer.evidence = evidence
     return answer
 
 

@@ -1,6 +1,6 @@
 """The evidence for a question, built in one way for every route and every reader."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -18,7 +18,7 @@ from memory.search.messages import Hit, finder_for, rank
 from memory.search.query import MOST_CHARACTERS, read_query
 from memory.timeline.chain import Chain
 from memory.timeline.reading import chains_of
-from research.answering.selection import Selection
+from research.answering.selection import Selection, best
 
 USUAL_CHARACTERS = 13_000
 HITS = 60
@@ -30,6 +30,7 @@ LONE_HITS, LONE_WEIGHT = 20, 0.5
 RARE_TERMS, RARE_UP_TO, RARE_HITS, RARE_WEIGHT = 3, 40, 4, 0.4
 HITS_FOLLOWED, LATER_HITS, LATER_WEIGHT = 2, 8, 0.3
 TIMELINE_WORTH = 0.5
+SEEN_SHARE = 0.4
 # Characters shown of a long message: one of the best hits, any other hit, and the talk around them.
 LONGEST_BEST, LONGEST_HIT, LONGEST_CONTEXT = 1100, 380, 240
 
@@ -78,6 +79,13 @@ class EvidenceBuilder:
         """The messages that are shown whatever their length."""
         self.weights: dict[str, float] = {}
         self.fact_texts: list[str] = []
+        self.seen: set[int] = set()
+
+    def for_another_round(self, seen: Iterable[int]) -> "EvidenceBuilder":
+        """One with no leads yet, which gives little room to the messages that the reader has `seen`."""
+        builder = EvidenceBuilder(self.actor, self.question, self.before, self.asked_in)
+        builder.seen, builder.weights, builder.fact_texts = set(seen), self.weights, self.fact_texts[:1]
+        return builder
 
     @cached_property
     def asking_ids(self) -> set[int]:
@@ -85,7 +93,7 @@ class EvidenceBuilder:
         asking = Message.objects.visible_to(self.actor).filter(channel__slack_id=channel, ts=ts)
         return set(asking.values_list("pk", flat=True)) if ts else set()
 
-    def search(self, text: str = "", weight: float = 1) -> None:
+    def search(self, text: str = "", weight: float = 1, *, whole: int = WHOLE_HITS) -> None:
         """Search for the question, or for other words within the question's filters."""
         query = self.query
         if text:
@@ -95,7 +103,7 @@ class EvidenceBuilder:
         self.weights = finder.keywords.weights | self.weights
         self.fact_texts.append(query.text)
         ranked = [each for each in rank(finder, limit) if each.pk not in self.asking_ids]
-        self.add({each.pk: each.score for each in ranked[:limit]}, weight)
+        self.add({each.pk: each.score for each in ranked[:limit]}, weight, whole=whole)
         # Ranking favours conversations that match throughout, which buries a lone remark in talk of other things.
         alone = [each.pk for each in sorted(ranked, key=lambda each: -each.own_match)[:LONE_HITS]]
         self.selection.add(alone, weight * LONE_WEIGHT, leading=LONE_HITS // 3)
@@ -104,53 +112,50 @@ class EvidenceBuilder:
             if count <= RARE_UP_TO:
                 self.selection.add([each.pk for each in ranked if term in each.terms][:RARE_HITS], weight * RARE_WEIGHT)
 
-    def add(self, scores: dict[int, float], weight: float = 1) -> None:
-        """Take in messages, best first."""
+    def add(self, scores: dict[int, float], weight: float = 1, *, whole: int = WHOLE_HITS) -> None:
+        """Take in messages, best first. The first `whole` are sure to be shown."""
         ranked = [pk for pk in scores if pk not in self.asking_ids]
         self.scores |= {pk: scores[pk] for pk in ranked if pk not in self.scores}
-        self.first += ranked[:WHOLE_HITS]
+        self.first += ranked[:whole]
         self.selection.add(ranked, weight)
 
     def search_later(self) -> None:
         """A change is often worded unlike the question, so look for what came later and resembles the best hits."""
-        best = Message.objects.visible_to(self.actor).filter(pk__in=list(self.scores)[:HITS_FOLLOWED])
-        for text, at in best.order_by("at").values_list("text", "at"):
+        followed = Message.objects.visible_to(self.actor).filter(pk__in=list(self.scores)[:HITS_FOLLOWED])
+        for text, at in followed.order_by("at").values_list("text", "at"):
             about = f"{self.query.text} {excerpt(text, self.weights, LONGEST_CONTEXT)}"
             later = finder_for(replace(self.query, text=about, after=at)).by_meaning(LATER_HITS)
             self.selection.add([pk for pk in later if pk not in self.asking_ids], LATER_WEIGHT, leading=0)
 
     def timelines(self) -> list[Chain]:
         visible = narrowed(Fact.objects.visible_to(self.actor), self.query)
-        best = [*self.first, *list(self.scores)[:HITS_WITH_TIMELINES]]
-        stated = visible.filter(Q(message__in=best) | Q(proposal__in=best)).values_list("pk", flat=True)
+        leading = [*self.first, *list(self.scores)[:HITS_WITH_TIMELINES]]
+        stated = visible.filter(Q(message__in=leading) | Q(proposal__in=leading)).values_list("pk", flat=True)
         wanted = list(stated)
         for text in self.fact_texts:
             scores = relevance_of(visible, text, FACTS)
             wanted += sorted(scores, key=lambda pk: -scores[pk])[:FACTS]
         return chains_of(self.actor, wanted, before=self.before)
 
-    def build(
-        self,
-        characters: int = USUAL_CHARACTERS,
-        clearance: Exposure = Exposure.SLACK_ONLY,
-        leave_out: Collection[int] = (),
-    ) -> Evidence:
+    def build(self, characters: int = USUAL_CHARACTERS, clearance: Exposure = Exposure.SLACK_ONLY) -> Evidence:
         """Messages held more closely than `clearance` take no room. They stay among the hits and timelines."""
-        chains = self.timelines()
+        chains, worth = self.timelines(), self.selection.worth.copy()
         for chain in chains:
             steps = dict.fromkeys([*chain.steps[:1], *chain.steps[-LATEST_STEPS:]])
             for pk in message_ids(fact for step in steps for fact in (step.first, step.facts[-1])):
-                self.selection.worth[pk] += TIMELINE_WORTH
+                worth[pk] += TIMELINE_WORTH
+        for pk in self.seen & worth.keys():
+            worth[pk] *= SEEN_SHARE
         standing = message_ids(step.first for chain in chains if chain.steps[1:] for step in chain.standing)
         channels = Channel.objects.visible_to(self.actor).in_bulk()
         visible = Message.objects.visible_to(self.actor).filter(**({"at__lt": self.before} if self.before else {}))
-        candidates = visible.filter(pk__in=self.selection.worth.keys() - self.asking_ids - set(leave_out))
+        candidates = visible.filter(pk__in=worth.keys() - self.asking_ids)
         lengths = {
             pk: min(length, self.longest(pk))
             for pk, channel, length in candidates.order_by("at", "ts").values_list("pk", "channel", Length("text"))
             if length and channel in channels and exposure_of_channel(channels[channel]) <= clearance
         }
-        chosen = self.selection.best(lengths, characters, [*self.first[:1], *standing, *self.first])
+        chosen = best(worth, lengths, characters, [*self.first[:1], *standing, *self.first])
         rows = visible.select_related("author", "document").defer("terms").in_bulk([*chosen, *self.scores])
         for message in rows.values():
             message.channel = channels[message.channel_id]
@@ -166,7 +171,7 @@ class EvidenceBuilder:
             adjacent=self.selection.adjacent,
             chains=chains,
             weights=self.weights,
-            notices=list(self.query.notices),
+            notices=list(dict.fromkeys(self.query.notices)),
         )
 
     def longest(self, pk: int) -> int:

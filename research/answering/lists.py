@@ -11,7 +11,7 @@ from memory.models import Person
 from memory.search.query import people_called
 from memory.sources import sources_of
 from memory.timeline.reading import FactView
-from research.answering.answer import Answer, shortened
+from research.answering.answer import Answer, Claim, shortened
 from research.answering.intent import Intent, Wants, list_owner
 from research.answering.wording import day_of, messages_of, speaker, value_of
 
@@ -55,14 +55,17 @@ def listing(actor: Actor, found: Iterable[FactView], what: str) -> Answer:
     count = f"Over {MOST_ITEMS}" if len(views) > MOST_ITEMS else str(len(views))
     title, views = what.replace("{s}", "" if len(views) == 1 else "s"), views[:MOST_ITEMS]
     if not views:
-        return Answer("unknown", f"I know of no {title}.", f"I know of no {title}.")
+        return Answer("unknown", [Claim(f"I know of no {title}.")])
     facts = [view.fact for view in views]
     replaced = [step.first for view in views for step in view.replaces]
-    lines = [f"• {summary(view)} ({speaker(view.fact)}, {day_of(view.fact.said_at, actor.zone)})" for view in views]
+    items = [
+        Claim(f"{summary(view)} ({speaker(fact)}, {day_of(fact.said_at, actor.zone)})", sources_of([fact]))
+        for view, fact in zip(views, facts, strict=True)
+    ]
     return Answer(
         status="answered",
-        headline=shortened(f"{count} {title}: {'; '.join(map(summary, views))}"),
-        text="\n".join([f"{count} {title}:", *lines]),
+        claims=[Claim(f"{count} {title}:"), *items],
+        summary=f"{count} {title}: {'; '.join(map(summary, views))}",
         citations=sources_of(facts),
         history=sources_of(replaced),
         facts=facts + replaced,

@@ -14,11 +14,10 @@ SECTIONS = {"citations": "Sources", "history": "Replaced", "nearest": "Nearest m
 def print_answer(console: Console, reply: dict[str, Any]) -> None:
     for text in reply["notices"]:
         notice(text)
-    lead, *rest = reply["text"].split("\n")
+    lead, *details = (claim["text"] for claim in reply["claims"])
     console.print(lead, style=STYLES[reply["status"]])
-    for line in rest:
-        if line.startswith("•"):  # the other lines quote the sources, which follow in full
-            console.print(line)
+    for line in details:
+        console.print(f"• {line}")
     for section, title in SECTIONS.items():
         if reply[section]:
             console.print(f"\n{title}", style="dim")

@@ -46,13 +46,14 @@ class Selection:
         for pk, worth in lent.items():
             self.worth[pk] += worth
 
-    def best(self, lengths: Mapping[int, int], room: int, first: Sequence[int]) -> list[int]:
-        """Those in `first`, then those with the most worth for their length, until the room is used."""
-        costs = {pk: length + CHARACTERS_BESIDE_TEXT for pk, length in lengths.items()}
-        by_worth = sorted(costs, key=lambda pk: -self.worth[pk] / costs[pk] ** LENGTH_PENALTY)
-        chosen = []
-        for pk in dict.fromkeys([*first, *by_worth]):
-            if pk in costs and costs[pk] <= room:
-                chosen.append(pk)
-                room -= costs[pk]
-        return chosen
+
+def best(worth: Mapping[int, float], lengths: Mapping[int, int], room: int, first: Sequence[int]) -> list[int]:
+    """Those in `first`, then those with the most worth for their length, until the room is used."""
+    costs = {pk: length + CHARACTERS_BESIDE_TEXT for pk, length in lengths.items()}
+    by_worth = sorted(costs, key=lambda pk: -worth[pk] / costs[pk] ** LENGTH_PENALTY)
+    chosen = []
+    for pk in dict.fromkeys([*first, *by_worth]):
+        if pk in costs and costs[pk] <= room:
+            chosen.append(pk)
+            room -= costs[pk]
+    return chosen

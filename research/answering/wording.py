@@ -13,7 +13,7 @@ from memory.search.terms import query_terms
 from memory.sources import link_sources, message_source, sources_of
 from memory.timeline.chain import Chain, Status, Step
 from memory.timeline.reading import views_of
-from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, shortened
+from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.answering.signals import expected_types, is_other_type
 
 LONGEST_VALUE = 70
@@ -108,8 +108,9 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
     replaced = [step.first for step in earlier] + [fact for step in earlier for fact in step.facts[1:]]
     return Answer(
         status="disputed" if is_disputed else "answered",
-        headline=shortened(headline),
-        text="\n".join([lead, *lines]),
+        claims=[Claim(lead, sources_of(step.first for step in steps))],
+        summary=headline,
+        quotations=lines,
         citations=sources_of(cited) + link_sources(cited)[:MOST_LINKS],
         history=sources_of(replaced),
         chain=chain,
@@ -164,11 +165,12 @@ def age_note(chain: Chain, step: Step, as_of: datetime | None) -> str:
 def unknown(hits: list[Hit]) -> Answer:
     headline = "I don't know: I found nothing that settles this."
     nearest = [hit.message for hit in hits[:NEAREST]]
-    text = headline + (" The nearest messages may help." if nearest else "")
-    return Answer("unknown", headline, text, nearest=[message_source(each) for each in nearest], messages=nearest)
+    claim = Claim(headline + (" The nearest messages may help." if nearest else ""))
+    return Answer("unknown", [claim], nearest=list(map(message_source, nearest)), summary=headline, messages=nearest)
 
 
 def best_passage(message: Message, zone: ZoneInfo) -> Answer:
     """Where no statement can be read, the passage itself, with no claim that it still holds."""
     text = f"{message.author_name} said in #{message.channel.name} on {day_of(message.at, zone)}: “{message.text}”"
-    return Answer("answered", shortened(text), shortened(text, 2000), [message_source(message)], messages=[message])
+    sources = [message_source(message)]
+    return Answer("answered", [Claim(shortened(text, 2000), sources)], sources, messages=[message])

@@ -8,11 +8,10 @@ from memory.search.query import FILTER, MOST_CHARACTERS
 from memory.sources import message_source
 from memory.timeline.chain import Chain
 from memory.timeline.reading import chains_of
-from research.answering.answer import Answer, shortened
+from research.answering.answer import Answer, Claim, shortened
 from research.answering.ask import ask, end_of
+from research.answering.evidence import HITS, EvidenceBuilder, searched
 from research.answering.wording import messages_of
-from research.assisted.planning import further_queries
-from research.assisted.wording import summarise
 from research.deep import writing
 from research.deep.gathering import Gathered, Gathering
 from research.deep.graph import graph_of
@@ -23,7 +22,9 @@ from research.deep.report import Report
 from research.deep.writing import Discussion, counted
 from research.glossary.client import expand
 from research.glossary.lookup import Definition, whole
+from research.ladder import at_hand, with_conversation
 from research.live import fresh_results
+from research.reader.choice import model_answer
 from research.runs.asking import Asking
 from research.runs.reply import Reply
 
@@ -31,12 +32,12 @@ DISCUSSIONS = 4
 QUOTES_OF_EACH = 2
 LEADING_MESSAGES = 8
 MOST_CHAINS = 6
+DEFINITION_WEIGHT = 0.5
 
 
 def research(asking: Asking) -> Reply:
     actor, trace, before = asking.actor, asking.trace, end_of(asking.as_of, asking.actor)
     plan = plan_for(asking.question)
-    plan.phrases += further_queries(asking)
     trace.ended("Plan", f"Split the question into {counted(len(plan.queries), 'search phrase')}.", plan.queries)
 
     definitions, way = expand(actor, asking.question, before)
@@ -48,7 +49,8 @@ def research(asking: Asking) -> Reply:
     live = [] if asking.as_of else fresh_results(actor, asking.live, asking.question)
     trace.ended("Search", f"Weighed {counted(len(gathered.discussions), 'discussion')}.", gathered.hops)
 
-    answers = answers_to(asking, plan, definitions)
+    read = asking.model and model_answer(asking, leads(asking, plan, definitions, gathered), is_report=True)
+    answers = {asking.question: read} if read else answers_to(asking, plan, definitions)
     chains = chains_for(asking, answers, gathered)
     report = Report(shortened(asking.question, 150), graph=graph_of(chains))
     edges = report.graph.sentences()
@@ -62,8 +64,6 @@ def research(asking: Asking) -> Reply:
     replaced |= {each.pk for chain in chains for step in chain.replaced for each in messages_of(step.facts)}
     replaced -= {each.pk for chain in chains for step in chain.standing for each in messages_of(step.facts)}
     writing.write_answers(report, answers)
-    for sentence in summarise(asking, reply, [message for message in said if message.pk not in replaced], chains):
-        report.add(writing.SUMMARY, sentence.text, sentence.sources)
     writing.write_timeline(report, chains, actor.zone)
     writing.write_discussions(report, discussions, replaced, actor.zone)
     for each, meaning in zip(definitions, meanings, strict=True):
@@ -78,6 +78,16 @@ def research(asking: Asking) -> Reply:
     missed = 0 if asking.is_trial else schedule_learning(actor.workspace, facts)
     trace.ended("Learn", f"Queued {counted(missed, 'statement')} that capture had missed.")
     return reply
+
+
+def leads(asking: Asking, plan: Plan, definitions: list[Definition], gathered: Gathered) -> EvidenceBuilder:
+    """What the simple route would read, and beside it what the further hops found."""
+    builder = searched(asking.actor, asking.question, end_of(asking.as_of, asking.actor), asking.run.asked_in)
+    for part in plan.parts:
+        builder.search(part, whole=2)
+    builder.add(dict.fromkeys(gathered.ranked[:HITS], 0), whole=2)
+    builder.add({each.message_id: 0 for each in definitions if each.message_id}, DEFINITION_WEIGHT, whole=0)
+    return with_conversation(builder, at_hand(asking))
 
 
 def discussions_of(asking: Asking, gathered: Gathered) -> list[Discussion]:
@@ -115,6 +125,8 @@ def answers_to(asking: Asking, plan: Plan, definitions: list[Definition]) -> dic
 def chains_for(asking: Asking, answers: dict[str, Answer], gathered: Gathered) -> list[Chain]:
     """The timelines that answer, then those of the decisions in the leading messages."""
     chains = [each.chain for each in answers.values() if each.chain]
+    if any(each.worded_by for each in answers.values()):  # the model has said which ones bear on the question
+        return chains
     leading = [
         pk
         for pk in gathered.ranked[:LEADING_MESSAGES]
@@ -132,16 +144,17 @@ def chains_for(asking: Asking, answers: dict[str, Answer], gathered: Gathered) -
 def combined(answers: dict[str, Answer], discussions: list[Discussion]) -> Reply:
     known = [each for each in answers.values() if each.status != "unknown"]
     reply = Reply.of((known or list(answers.values()))[0])
-    if not known:
+    if not known and not reply.worded_by:
         nearest: list[Message] = [message for each in discussions for message in each.best]
         reply.nearest = [message_source(message) for message in nearest]
         if nearest:
-            reply.headline = reply.text = "No one statement settles this. The report has the closest discussions."
-    elif len(answers) > 1:
-        leads = {question: each.text.split("\n")[0] for question, each in answers.items()}
+            reply.claims = [Claim("No one statement settles this. The report has the closest discussions.")]
+            reply.summary = ""
+    elif known and len(answers) > 1:
         reply.status = "disputed" if any(each.status == "disputed" for each in known) else "answered"
-        reply.headline = shortened(" · ".join(each.text.split("\n")[0] for each in known))
-        reply.text = "\n".join([reply.headline, *(f"• {question} {lead}" for question, lead in leads.items())])
+        parts = [Claim(f"{question} {each.lead}", each.claims[0].sources) for question, each in answers.items()]
+        reply.claims = [Claim(shortened(" · ".join(each.lead for each in known))), *parts]
+        reply.summary, reply.quotations = "", []
         reply.citations = [each.citations[0] for each in known] + [c for each in known for c in each.citations[1:]]
         reply.history = [source for each in known for source in each.history]
         reply.facts = [fact for each in known for fact in each.facts]

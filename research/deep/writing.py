@@ -1,4 +1,4 @@
-"""Write the report from what was found. Every line is a resolved value or a quotation."""
+"""Write the report from what was found. Every line is a checked claim, a resolved value or a quotation."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -31,7 +31,9 @@ def write_answers(report: Report, answers: dict[str, Answer]) -> None:
     for question, answer in answers.items():
         lead = f"{question} " if len(answers) > 1 else ""
         if answer.status != "unknown":
-            report.add(ANSWER, lead + answer.headline, answer.citations[:3])
+            report.add(ANSWER, lead + answer.headline, answer.claims[0].sources or answer.citations[:3])
+        for claim in answer.details if answer.worded_by else []:
+            report.add(SUMMARY, claim.text, claim.sources)
 
 
 def write_timeline(report: Report, chains: list[Chain], zone: ZoneInfo) -> None:
@@ -67,7 +69,9 @@ def write_discussions(report: Report, discussions: list[Discussion], replaced: s
 
 def write_gaps(report: Report, answers: dict[str, Answer], missing: list[str]) -> None:
     for question, answer in answers.items():
-        if answer.status == "unknown":
+        if answer.not_found:
+            report.add("Not found", answer.not_found)
+        elif answer.status == "unknown":
             report.add("Not found", f"No statement settles “{shortened(question, 160)}”")
     for name in missing:
         report.add("Not found", f"None of the closest discussions mentions {name}.")

@@ -1,8 +1,9 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from integrations.llm.session import Session
 from memory.access import Actor
+from memory.conversations.transcript import Passage
 from research.live import LiveSearch
 from research.lookups import Lookups
 from research.models import Run
@@ -28,3 +29,5 @@ class Asking:
     """Whether it may remember a fact or ask for an approval."""
     is_trial: bool
     """A trial leaves no run, and may not write."""
+    shown: list[Passage] = field(default_factory=list)
+    """All that a language model has been shown."""

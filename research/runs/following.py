@@ -23,27 +23,28 @@ ABOUT_THE_SOURCE = re.compile(
 )
 
 
+def leans_back(question: str) -> bool:
+    terms = query_terms(question)
+    is_bare = ABOUT_THE_SOURCE.fullmatch(question) or not terms
+    return bool(is_bare or (PRONOUN.search(question) and len(terms) <= MOST_OWN_TERMS)) and not names_in(question)
+
+
 def standing_alone(actor: Actor, run: Run) -> str:
-    """Sets `run.follows` where words are borrowed, so that erasing the earlier run reaches this one."""
-    terms, asks_for_source = query_terms(run.question), ABOUT_THE_SOURCE.fullmatch(run.question)
-    leans_back = asks_for_source or not terms or (PRONOUN.search(run.question) and len(terms) <= MOST_OWN_TERMS)
-    if not run.conversation or not leans_back or names_in(run.question):
-        return run.question
+    """Sets `run.follows`, whose question a language model is shown too, so that erasing that run reaches this one."""
     earlier = Run.objects.visible_to(actor).filter(
         conversation=run.conversation, asked_at__gt=timezone.now() - LONGEST_PAUSE
     )
-    if (last := earlier.order_by("asked_at").last()) is None:
+    if not run.conversation or (last := earlier.order_by("asked_at").last()) is None:
         return run.question
-    run.follows = last.follows or last
-    if asks_for_source and not ABOUT_THE_SOURCE.fullmatch(last.question):
-        run.follows = last
-    elif not asks_for_source and run.follows.follows:
-        run.follows = run.follows.follows
+    keeps_subject = ABOUT_THE_SOURCE.fullmatch(run.question)
+    while last.follows and (ABOUT_THE_SOURCE.fullmatch(last.question) if keeps_subject else leans_back(last.question)):
+        last = last.follows
+    run.follows = last
     return whole_question(run)
 
 
 def whole_question(run: Run) -> str:
-    if run.follows is None:
+    if run.follows is None or not leans_back(run.question):
         return run.question
     if ABOUT_THE_SOURCE.fullmatch(run.question):
         return whole_question(run.follows)

@@ -36,15 +36,15 @@ def run_record(asking: Asking, reply: Reply) -> None:
     record_step("question", run.door, reply.status, run.ms / 1000, run=str(run.pk))
     take_turn_with_erasure()
     entries = GlossaryEntry.objects.filter(pk__in=reply.entry_ids)
-    is_whole = all_stand(reply.messages, reply.facts) and entries.count() == len(reply.entry_ids)
+    is_whole = all_stand(reply.all_messages, reply.all_facts) and entries.count() == len(reply.entry_ids)
     if not is_whole or (run.follows_id and not Run.objects.filter(pk=run.follows_id).exists()):
         return
     reply.run_id = run.pk
     run.outcome, run.answer = reply.status, reply.as_json()
     run.steps = run.answer.pop("steps")
     run.save(force_insert=True)
-    run.messages.add(*reply.messages)
-    run.facts.add(*stored(reply.facts))
+    run.messages.add(*reply.all_messages)
+    run.facts.add(*stored(reply.all_facts))
     run.terms.add(*entries)
     run.integrations.add(*Integration.objects.filter(pk__in=[each.pk for each in asking.lookups.used]))
     recorded.send(sender=Run, run=run)

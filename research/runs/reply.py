@@ -22,8 +22,6 @@ class Reply(Answer):
     report: Report | None = None
     live: list[Source] = field(default_factory=list)
     """From Slack's own search. Show these and keep nothing of them: `as_json` leaves them out."""
-    worded_by: str = ""
-    """The model that wrote the first line of `text`, or the report's summary."""
     entry_ids: list[int] = field(default_factory=list)
     """The glossary entries whose words it holds."""
     approval: Approval | None = None
@@ -38,7 +36,6 @@ class Reply(Answer):
             "run_id": str(self.run_id) if self.run_id else None,
             "route": str(self.route),
             "steps": [phase.as_json() for phase in self.steps],
-            "worded_by": self.worded_by or None,
             "approval": {"id": str(self.approval.pk), "url": self.approval.url} if self.approval else None,
             "report": self.report.as_json() if self.report else None,
         }

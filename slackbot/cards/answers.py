@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from django.db.models import Q
 from django.utils import timezone
 
+from memory.conversations.excerpts import shown_text
 from memory.facts.selectors import fact_views, parse_id
 from memory.jobs import RetryLater
 from memory.models import Fact
@@ -39,7 +40,7 @@ def credit(source: Source, zone: ZoneInfo) -> str:
 def source_line(source: Source, zone: ZoneInfo, most: int = 400) -> str:
     if source.get("url") and source["url"] == source.get("text"):
         return f"Linked: {link(source['url'], source['url'])}"
-    return f"{credit(source, zone)}\n{quote(source.get('passage') or source['text'], most)}"
+    return f"{credit(source, zone)}\n{quote(shown_text(source, most), most)}"
 
 
 def source_blocks(title: str, sources: Sequence[Source], zone: ZoneInfo, most: int = MOST_SOURCES) -> list[Block]:
@@ -51,14 +52,15 @@ def source_blocks(title: str, sources: Sequence[Source], zone: ZoneInfo, most: i
 
 
 def answer_card(answer: Answer, zone: ZoneInfo) -> Card:
-    lead, *rest = answer.text.split("\n")
-    if answer.chain:
-        blocks = [section(f"*{escape(lead, 1000)}*"), *about(answer), *source_blocks("Replaces", answer.history, zone)]
+    details = [f"• {escape(claim.text)}" for claim in answer.details]
+    if answer.chain or (answer.worded_by and answer.citations):
+        blocks = [section(f"*{escape(answer.lead, 1000)}*"), *sections(details), *about(answer)]
+        blocks += source_blocks("Replaces", answer.history, zone)
         stored = [each for each in answer.citations if "live" not in each]
         blocks += source_blocks("Sources" if stored[1:] else "Source", stored, zone)
         blocks += source_blocks("Live", [each for each in answer.citations if "live" in each], zone)
     else:
-        blocks = sections(map(escape, [lead, *rest]))[:30]
+        blocks = sections([escape(answer.lead), *details, *map(escape, answer.quotations)])[:30]
         blocks += source_blocks("Nearest", answer.nearest, zone)
         credits = [f"{number}. {credit(each, zone)}" for number, each in enumerate(answer.citations[:MOST_LISTED], 1)]
         blocks += sections(["*Sources*", *credits]) if credits else []
@@ -66,7 +68,7 @@ def answer_card(answer: Answer, zone: ZoneInfo) -> Card:
         blocks.append(context(escape(" ".join(answer.notices))))
     if lead_fact := standing_lead(answer):
         blocks.append(fact_buttons(lead_fact))
-    return Card(escape(answer.headline), blocks).citing(answer.facts, answer.messages, answer.citations)
+    return Card(escape(answer.headline), blocks).standing_on(answer)
 
 
 def about(answer: Answer) -> list[Block]:

@@ -2,6 +2,7 @@
 
 import uuid
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
@@ -87,6 +88,9 @@ class Post(models.Model):
     arguments = models.JSONField(default=dict, help_text="For the builder: ids, never text.")
     messages = models.ManyToManyField(Message, related_name="+")
     facts = models.ManyToManyField(Fact, related_name="+")
+    unquoted = ArrayField(
+        models.BigIntegerField(), default=list, db_default=[], help_text="Those of its messages that a model only read."
+    )
 
     revision = models.PositiveIntegerField(default=1, help_text="Grows whenever the card must be shown afresh.")
     shown_revision = models.PositiveIntegerField(default=0)

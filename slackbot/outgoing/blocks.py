@@ -9,7 +9,7 @@ from uuid import UUID
 
 from memory.models import Fact, Message
 from memory.sources import Source
-from research.answering.answer import shortened
+from research.answering.answer import Answer, shortened
 from slackbot.markup import escaped
 
 Block = dict[str, Any]
@@ -28,6 +28,9 @@ class Card:
     message_ids: set[int] = field(default_factory=set)
     fact_ids: set[UUID] = field(default_factory=set)
     """What its words came from. The card is made afresh, or withdrawn, when one is edited, erased or forgotten."""
+    read_message_ids: set[int] = field(default_factory=set)
+    read_fact_ids: set[UUID] = field(default_factory=set)
+    """What else its language model was shown. Erasing or forgetting one counts as above, but an edit does not."""
     live_from: set[str] = field(default_factory=set)
     """The names of the integrations whose results it holds."""
 
@@ -39,6 +42,12 @@ class Card:
             self.message_ids |= {pk for pk in (fact.message_id, fact.proposal_id) if pk}
             self.fact_ids |= set() if fact._state.adding else {fact.pk}
         self.message_ids |= {message.pk for message in messages}
+        return self
+
+    def standing_on(self, answer: Answer) -> "Card":
+        self.citing(answer.facts, answer.messages, answer.citations)
+        self.read_message_ids = {message.pk for message in answer.all_messages} - self.message_ids
+        self.read_fact_ids = {each.fact.pk for each in answer.shown if each.fact}
         return self
 
     def content(self) -> dict[str, Any]:

@@ -107,8 +107,9 @@ def schedule_canvas(workspace: Workspace, canvas: str, at: datetime | None = Non
 
 
 def link_sources(post: Post, card: Card) -> None:
-    post.messages.set(Message.objects.filter(pk__in=card.message_ids).only("pk"))
-    post.facts.set(Fact.objects.filter(pk__in=card.fact_ids).only("pk"))
+    post.messages.set(Message.objects.filter(pk__in=card.message_ids | card.read_message_ids).only("pk"))
+    post.facts.set(Fact.objects.filter(pk__in=card.fact_ids | card.read_fact_ids).only("pk"))
+    Post.objects.filter(pk=post.pk).update(unquoted=sorted(card.read_message_ids))
 
 
 def schedule_post(post: Post) -> None:

@@ -58,7 +58,7 @@ def report_card(reply: Reply, report: Report, reader: Actor, canvas: str) -> Car
         blocks += sections([f"*{title}*", *cited])
     if reply.notices:
         blocks.append(context(escape(" ".join(reply.notices))))
-    return Card(escape(reply.headline), blocks).citing(reply.facts, reply.messages, reply.citations)
+    return Card(escape(reply.headline), blocks).standing_on(reply)
 
 
 @builds(BUILDER)

@@ -92,7 +92,8 @@ def store(slack: Slack, channel: Channel, incoming: list[IncomingMessage]) -> No
     if not (outcomes[Outcome.NEW] or missing or any(each.edited_ts for each in incoming)):
         return
     changed = [message for message in rows.only("ts", "text", "channel") if message.text != before.get(message.ts)]
-    posts_refresh(Post.objects.filter(messages__in=[message for message in changed if message.ts in before]))
+    for edited in (message for message in changed if message.ts in before):
+        posts_refresh(Post.objects.filter(messages=edited).exclude(unquoted__contains=[edited.pk]))
     for message in changed:
         if instructs(message.text):
             audit(actor=system(slack), event="message.flagged", target=message)

@@ -23,7 +23,7 @@ from tests.cast import actor
 from tests.console.helpers import browser
 from tests.harness.office import next_day
 from tests.helpers import json_lines, tables_holding
-from tests.playing import calls, cues, play
+from tests.playing import answers, calls, cues, play
 from tests.scripted import Fails
 
 PRICE = "How much is the Pro plan?"
@@ -90,7 +90,7 @@ def test_an_edit_after_a_cases_date_is_no_failure(cast, evaluate, prices):
 
 
 def test_two_compositions_are_compared_with_their_cost_and_nothing_is_changed(cast, evaluate, suite, model, capsys):
-    model.will({"sentences": [{"text": "The Pro plan is $49 a month.", "evidence": [1]}]})
+    model.will(answers(("The Pro plan is $49 a month.", "$49")))
     totals = evaluate("prices", "--json", "--composition", "model=settings", "--against", "model=none")[-1]
     assert (totals["cost"] > 0, totals["baseline"]["cost"], totals["comparison"]["is_clear"]) == (True, 0, False)
     printed = evaluate("prices", "--composition", "answer_threshold=20", "--against", "model=none")
@@ -146,7 +146,7 @@ def test_beat_runs_each_suite_when_it_is_due(operator, suite):
 
 
 def test_background_replays_leave_half_the_model_budget_to_people(cast, operator, suite, model):
-    model.will({"sentences": [{"text": "The Pro plan is $49 a month.", "evidence": [1]}]})
+    model.will(answers(("The Pro plan is $49 a month.", "$49")))
     routing_set(actor=operator)
     next_day(suite)
     policy_change(actor=actor(cast.superuser), values={"tokens_per_day": 200})

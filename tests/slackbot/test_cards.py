@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from harness.models import Judgement
 from memory.models import Confirmation, Fact
-from research.answering.answer import Answer
+from research.answering.answer import Answer, Claim
 from slackbot.cards.answers import answer_card
 from tests.slackbot.fake.limits import check_blocks, pings, shown
 from tests.slackbot.fake.team import buttons
@@ -111,7 +111,7 @@ SOURCES = st.lists(
 @settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(WORDS, SOURCES, SOURCES)
 def test_any_answer_fits_slacks_limits_and_pings_nobody(text, citations, nearest):
-    answer = Answer("answered", text or "x", text, citations, nearest=nearest, notices=[text])
+    answer = Answer("answered", [Claim(text or "x"), Claim(text)], citations, nearest=nearest, notices=[text])
     content = answer_card(answer, ZoneInfo("UTC")).content()
     check_blocks(content["blocks"])
     assert len(content["text"]) <= 4000

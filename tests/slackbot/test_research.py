@@ -1,4 +1,3 @@
-import json
 import threading
 
 import pytest
@@ -11,6 +10,7 @@ from memory.models import Job
 from research.models import Run
 from slackbot.models import Question
 from tests.helpers import tables_holding
+from tests.playing import Cue
 from tests.scripted import ScriptedModel
 from tests.slackbot.fake.limits import shown
 from tests.slackbot.fake.research import ACTION_TOKEN
@@ -135,8 +135,8 @@ def test_live_results_reach_the_asker_and_no_table(lore, team):
 
 def test_no_reasoning_of_a_model_reaches_slack(lore, team, settings):
     lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
-    draft = json.dumps({"sentences": [{"text": "Axolotl says $99.", "evidence": [1]}]})
-    final = json.dumps({"sentences": [{"text": "The Pro plan is $29 a month.", "evidence": [1]}]})
+    cue = Cue("", "answer", "[1] The Pro plan is $29", [], [])
+    draft, final = (cue.answer((text, "$29")).text for text in ("Axolotl says $99.", "The Pro plan is $29 a month."))
     with ScriptedModel(settings) as model:
         model.configure(model_provider="openai_compat")
         for reply, is_local in ((f"<think>{draft}</think>{final}", False), (f"<think>{draft}", True)):

@@ -1,0 +1,95 @@
+"""Turn what a model read and the checker bore out into an answer. Code builds every source."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from memory.checker.claims import Checked, Citation, Refused
+from memory.conversations.transcript import Passage
+from memory.dates import spelled
+from memory.search.terms import index_terms
+from memory.sources import Source
+from memory.timeline.chain import Chain
+from research.answering.answer import Answer, Claim, shortened
+from research.answering.evidence import Evidence
+from research.answering.passages import states
+from research.reader.rounds import Round
+
+NOT_SETTLED = "I found nothing that settles this."
+NEAREST = 3
+
+
+def answer_of(last: Round) -> Answer:
+    replaced = sorted(last.named(last.proposed.replaced), key=lambda each: each.at, reverse=True)
+    claims, citations = [Claim(each.text, each.sources) for each in last.claims], cited_in(last.claims)
+    if last.proposed.status == "unknown":
+        near = [each.passage for each in citations] + last.named(last.proposed.nearest)
+        near = list(dict.fromkeys(near))[:NEAREST]
+        return Answer(
+            "unknown",
+            [Claim(NOT_SETTLED), *claims[:1]],
+            nearest=[each.source for each in near],
+            messages=[each.message for each in (*near, *(c.passage for c in citations)) if each.message],
+        )
+    lead = citations[0].passage
+    replaced = [each for each in replaced if each is not lead and each.at <= max(c.passage.at for c in citations)]
+    current = [each for each in citations if each.passage not in replaced]
+    quotes = {each.passage: each for each in citations}
+    earlier = [quotes.get(each, Citation(each)) for each in replaced]
+    answer = Answer(
+        last.proposed.status,
+        claims,
+        citations=[*(each.source for each in current), *links_named(last.claims)],
+        history=[each.source for each in earlier],
+        quotations=[*map(told, current), *(f"Before that, {told(each)}" for each in earlier)],
+        messages=[each.passage.message for each in (*current, *earlier) if each.passage.message],
+    )
+    attach_timeline(answer, last.evidence, last.claims[0], replaced)
+    answer.facts += [each.passage.fact for each in (*current, *earlier) if each.passage.fact]
+    return answer
+
+
+def cited_in(claims: Iterable[Checked]) -> list[Citation]:
+    firsts: dict[Passage, Citation] = {}
+    for citation in (each for claim in claims for each in claim.citations):
+        firsts.setdefault(citation.passage, citation)
+    return list(firsts.values())
+
+
+def told(citation: Citation) -> str:
+    source, quote = citation.source, citation.quote or shortened(citation.passage.source["text"], 200)
+    place = f" in #{source['channel']}" if source["channel"] else ""
+    return f"{source['author']} said{place} on {spelled(citation.passage.day)}: “{quote}”"
+
+
+def links_named(claims: Sequence[Checked]) -> list[Source]:
+    """The cited messages' links that a claim names. In the claim itself they are only text."""
+    return [
+        {"url": url, "text": url, "permalink": url} | {key: passage.source[key] for key in ("author", "channel", "at")}
+        for claim in claims
+        for passage in claim.passages
+        for url in (passage.message.links if passage.message else [])
+        if url.partition("://")[2].rstrip("/") in claim.text
+    ]
+
+
+def attach_timeline(answer: Answer, evidence: Evidence, claim: Checked, replaced: list[Passage]) -> None:
+    """The stored fact that the lead states, for Confirm and Correct. Its past shows only where the model agrees."""
+    terms = set(index_terms(f"{claim.text} {claim.citations[0].quote}"))
+    stated = [
+        (len(terms & set(index_terms(fact.text))), fact, step, chain)
+        for chain in evidence.chains
+        for step in chain.standing
+        for fact in step.facts
+        if states(claim.passages[0], [fact])
+    ]
+    if stated:
+        _, fact, step, chain = max(stated, key=lambda each: each[0])
+        agrees = all(any(states(each, old.facts) for each in replaced) for old in chain.replaced)
+        answer.chain, answer.facts = chain if agrees else Chain([step]), [fact]
+
+
+def not_found(last: Round) -> str:
+    """What the model could not find, in its words, where those name nothing that it was not shown."""
+    with suppress(Refused):
+        return last.checker.borne_out(last.proposed.missing, [Citation(each) for each in last.passages.values()]).text
+    return ""

@@ -1,0 +1,154 @@
+"""The model reads the evidence, may ask for more once, and gets one chance to mend what the checker refuses."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from integrations.llm.session import CHARACTERS_PER_TOKEN, Session, tokens_of, with_schema
+from integrations.llm.wire import ModelFailed, NotAsked, TooLong
+from memory.armor import for_prompt
+from memory.checker.claims import Checked, Checker, Refused
+from memory.conversations.transcript import Passage, numbered, transcript
+from memory.exposure import Exposure, exposure_of_question
+from memory.ingest.screening import screen
+from memory.search.terms import query_terms
+from research.answering.evidence import USUAL_CHARACTERS, Evidence, EvidenceBuilder
+from research.answering.passages import passages_in
+from research.reader import prompts
+from research.reader.prompts import ProposedAnswer, ProposedClaim
+
+MOST_CLAIMS = 8
+MOST_SEARCHES, LONGEST_SEARCH, MOST_READ = 3, 200, 2
+READ_WEIGHT, KEPT_WEIGHT = 3, 0.7
+REPORT_SIZE = 1.5
+LEAST_CHARACTERS = 600
+TOKENS_TO_MEND = 300
+
+
+@dataclass
+class Round:
+    """One reading: what the model was shown, what it said, and what of that the checker bore out."""
+
+    evidence: Evidence
+    passages: dict[int, Passage]
+    proposed: ProposedAnswer
+    checker: Checker
+    claims: list[Checked] = field(default_factory=list)
+    refusals: list[tuple[ProposedClaim, str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for claim in self.proposed.claims[:MOST_CLAIMS]:
+            try:
+                self.claims.append(self.check(claim))
+            except Refused as refusal:
+                self.refusals.append((claim, str(refusal)))
+
+    def check(self, claim: ProposedClaim) -> Checked:
+        checked = self.checker.check(claim.text, claim.cited)
+        replaces_member = any(not each.is_from_visitor for each in self.named(self.proposed.replaced))
+        if claim is self.proposed.claims[0] and checked.passages[0].is_from_visitor and replaces_member:
+            raise Refused("A guest or outsider cannot replace what a member said. Lead with the member's words.")
+        return checked
+
+    def named(self, numbers: Sequence[int]) -> list[Passage]:
+        return [self.passages[number] for number in dict.fromkeys(numbers) if number in self.passages]
+
+    @property
+    def is_borne_out(self) -> bool:
+        """Whether its main claim passed. Saying that it does not know needs no claim."""
+        claims = self.proposed.claims
+        is_refused = not claims or any(claim is claims[0] for claim, _ in self.refusals)
+        return self.proposed.status == "unknown" or not is_refused
+
+
+@dataclass
+class ModelReader:
+    """Its methods raise `ModelFailed`."""
+
+    model: Session
+    question: str
+    today: date
+    earlier_question: str = ""
+    live: Sequence[Passage] = ()
+    is_report: bool = False
+    shown: list[Passage] = field(default_factory=list)
+    """Everything that the model has seen, in any round."""
+    steps: list[tuple[str, str, list[str]]] = field(default_factory=list)
+    """For the trace: a name, a summary and details."""
+
+    @property
+    def clearance(self) -> Exposure:
+        return max(each for each in Exposure if self.model.endpoint.may_read(each))
+
+    def read(self, builder: EvidenceBuilder) -> Round:
+        last = self.first_round(builder)
+        if last.proposed.search or last.proposed.read:
+            with suppress(ModelFailed):  # what it has said so far stands
+                last = self.further_round(builder, last)
+        if last.refusals and last.proposed.status != "unknown":
+            with suppress(ModelFailed):
+                last = self.mended(last)
+        return last
+
+    def first_round(self, builder: EvidenceBuilder) -> Round:
+        try:
+            return self.ask(*self.fitted(builder))
+        except TooLong:  # the endpoint's context is known now
+            return self.ask(*self.fitted(builder))
+
+    def further_round(self, first: EvidenceBuilder, last: Round) -> Round:
+        searches = [screen(each)[:LONGEST_SEARCH] for each in last.proposed.search if query_terms(each)][:MOST_SEARCHES]
+        wanted = message_ids(last.named(last.proposed.read)[:MOST_READ])
+        cited = [number for claim in last.proposed.claims for number, _ in claim.cited]
+        kept = message_ids(last.named([*cited, *last.proposed.replaced, *last.proposed.nearest]))
+        builder = first.for_another_round([each.pk for each in last.evidence.messages])
+        builder.add(dict.fromkeys(wanted, 0), READ_WEIGHT)
+        builder.add(dict.fromkeys(kept, 0), KEPT_WEIGHT, whole=len(kept))
+        for text in searches:
+            builder.search(text, whole=1)
+        self.steps.append(("Further search", "The language model asked for more evidence.", searches))
+        further = self.ask(*self.fitted(builder), prompts.LAST_ROUND)
+        further.evidence.hits = last.evidence.hits + [h for h in further.evidence.hits if h not in last.evidence.hits]
+        return further
+
+    def mended(self, last: Round) -> Round:
+        lines = [f"- “{for_prompt(claim.text[:300])}” {reason}" for claim, reason in last.refusals]
+        self.steps.append(("Check", f"Refused {len(lines)} of its claims, and asked again.", []))
+        again = self.ask(last.evidence, last.passages, "\n".join([prompts.MEND, *lines]))
+        return again if again.is_borne_out or not last.is_borne_out else last
+
+    def fitted(self, builder: EvidenceBuilder) -> tuple[Evidence, dict[int, Passage]]:
+        """As much evidence as is usual, or as the endpoint's context and the run's budget leave room for."""
+        beside = with_schema(prompts.ANSWER, ProposedAnswer) + self.closing(prompts.LAST_ROUND)
+        room = self.model.prompt_room - tokens_of(beside) - TOKENS_TO_MEND
+        characters = min(int(USUAL_CHARACTERS * (REPORT_SIZE if self.is_report else 1)), room * CHARACTERS_PER_TOKEN)
+        live = [replace(each) for each in self.live if each.exposure <= self.clearance]
+        while characters >= LEAST_CHARACTERS:
+            evidence = builder.build(characters, self.clearance)
+            passages = numbered([*passages_in(evidence, self.clearance), *live])
+            if (tokens := tokens_of(transcript(passages.values(), evidence.adjacent))) <= room:
+                return evidence, passages
+            characters, live = int(0.9 * characters * room / tokens), live[: len(live) // 2]
+        raise NotAsked("was not asked, as its context or this run's budget leaves no room for the evidence")
+
+    def closing(self, note: str) -> str:
+        earlier = f"The question before it: {for_prompt(self.earlier_question)}" if self.earlier_question else ""
+        lines = [f"Today is {self.today}.", f"Question: {for_prompt(self.question)}", earlier]
+        return "\n".join(filter(None, [*lines, prompts.REPORT if self.is_report else "", note]))
+
+    def ask(self, evidence: Evidence, passages: dict[int, Passage], note: str = "") -> Round:
+        self.shown += passages.values()
+        proposed = self.model.structured(
+            ProposedAnswer,
+            purpose="answer",
+            exposure=max([exposure_of_question(evidence.actor), *(each.exposure for each in passages.values())]),
+            system=prompts.ANSWER,
+            prompt=f"{transcript(passages.values(), evidence.adjacent)}\n\n{self.closing(note)}",
+        )
+        checker = Checker(passages, f"{self.question} {self.earlier_question}", self.today)
+        return Round(evidence, passages, proposed, checker)
+
+
+def message_ids(passages: Sequence[Passage]) -> list[int]:
+    return [each.message.pk for each in passages if each.message]

@@ -1,0 +1,35 @@
+"""A person's correction or ruling holds, whatever a model says."""
+
+import re
+from collections.abc import Sequence
+
+from memory.checker.claims import Checked
+from memory.checker.quotations import WORD
+from memory.models import Fact
+from memory.timeline.chain import Status
+from research.answering.passages import Decision, states
+
+
+def position_of(facts: Sequence[Fact], text: str) -> float:
+    """Where the text first gives one of these values. "$49 a month" may be written "$49"."""
+    words = f" {' '.join(WORD.findall(text.casefold()))} "
+    keys = [re.findall(r"\d+", fact.value) or WORD.findall(fact.value.casefold()) for fact in facts]
+    found = [match.start() for key in keys if key and (match := re.search(f" {' (?:.+? )??'.join(key)} ", words))]
+    return min(found, default=float("inf"))
+
+
+def contradicts(claim: Checked, decision: Decision) -> bool:
+    """Whether a claim leads with what a person overruled. A member who decided anew since is not overruled."""
+    lead = claim.passages[0]
+    is_member_since = lead.at > max(fact.said_at for fact in decision.chain.facts) and not lead.is_from_visitor
+    if is_member_since and position_of(decision.overruled, lead.text) < float("inf"):
+        return False
+    if states(lead, decision.overruled) and not states(lead, decision.standing):
+        return not position_of(decision.standing, claim.text) < position_of(decision.overruled, claim.text)
+    is_on_it = any(states(each, decision.chain.facts) for each in claim.passages)
+    return is_on_it and position_of(decision.overruled, claim.text) < position_of(decision.standing, claim.text)
+
+
+def hides_dispute(claim: Checked, decision: Decision) -> bool:
+    is_disputed = any(step.status == Status.DISPUTED for step in decision.chain.standing)
+    return is_disputed and states(claim.passages[0], decision.standing)
