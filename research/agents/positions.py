@@ -1,5 +1,6 @@
 """An agent's position: what its model proposed, less whatever the evidence does not bear out."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -19,9 +20,11 @@ Stance = Literal["for", "against", "depends", "neither"]
 STANCES = {"for": "Advises going ahead.", "against": "Advises against it.", "depends": "Says that it depends."}
 FORM = (
     "Your position has a stance on what the question proposes (`neither` if it proposes nothing); a recommendation "
-    "in one short sentence (empty if no advice is asked for); up to four reasons, each a claim with its sources; and "
-    "the names of any agents whose position you reject."
+    'in one short sentence that opens with "We should" (empty if no advice is asked for); up to four reasons, each a '
+    "claim with its sources; and the names of any agents whose position you reject."
 )
+# Anything else could pass for a report that something has been done.
+ADVISES = re.compile(r"\b(?:should|recommend|advise)\b", re.IGNORECASE)
 
 
 class Proposal(Shape):
@@ -71,5 +74,5 @@ def checked(
     advice = STANCES.get(proposal.stance, "")
     with suppress(Refused):
         own = checker.borne_out(proposal.recommendation, [each for reason in reasons for each in reason.citations])
-        advice = own.text if stands(own) else advice
+        advice = own.text if stands(own) and ADVISES.search(own.text) else advice
     return Position(agent, proposal.stance, advice, reasons, proposal.disagrees_with, exposure)

@@ -93,7 +93,7 @@ def test_two_compositions_are_compared_with_their_cost_and_nothing_is_changed(ca
     model.will(answers(("The Pro plan is $49 a month.", "$49")))
     totals = evaluate("prices", "--json", "--composition", "model=settings", "--against", "model=none")[-1]
     assert (totals["cost"] > 0, totals["baseline"]["cost"], totals["comparison"]["is_clear"]) == (True, 0, False)
-    printed = evaluate("prices", "--composition", "answer_threshold=20", "--against", "model=none")
+    printed = evaluate("prices", "--composition", "model=none,answer_threshold=20", "--against", "model=none")
     assert "0 better and 1 worse, of 1 case: no clear difference" in printed
     cast.workspace.refresh_from_db()
     assert cast.workspace.choices == {}

@@ -109,7 +109,7 @@ def test_only_what_the_asker_asked_to_keep_is_remembered(cast, model):
     assert not Fact.objects.exists()
     ask(cast, asked)
     fact = Fact.objects.get()
-    assert (fact.text, fact.author, fact.channel) == ("the launch is in May", cast.insider, cast.general)
+    assert (fact.text, fact.author, fact.channel) == ("the launch is in May.", cast.insider, cast.general)
 
 
 def test_the_web_gets_no_address_that_the_model_composed(cast, model, site):
