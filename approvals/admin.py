@@ -122,6 +122,13 @@ class ApproversPage(Editor):
     def save(self, pk: int, values: dict[str, Any]) -> None:
         approvers.rule_set(actor=self.actor, **values)
 
+    def loss_on_save(self, pk: int, values: dict[str, Any]) -> str:
+        rules = [] if pk else approvers.rule_list(self.actor)
+        if rule := next((each for each in rules if each.channel_id == values["channel_id"]), None):
+            named = ["every operator"] * rule.operators + [*map(str, [*rule.groups.all(), *rule.people.all()])]
+            return f"{rule} has approvers already: {', '.join(named) or 'nobody'}. These replace them."
+        return ""
+
     def remove(self, pk: int) -> None:
         if (channel_id := self.row(pk).channel_id) is None:
             raise InvalidInput("The workspace's default can be changed, and not deleted.")

@@ -1,16 +1,26 @@
 """Who may decide, and the writes by which operators say so."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.dispatch import receiver
 
 from approvals.models import Approval, ApproverRule
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import audit_change, state_of
 from memory.errors import InvalidInput, NotFound
 from memory.locks import lock_until_commit
-from memory.models import Channel, Group, Person, Role
+from memory.models import Channel, Group, Person, Role, Workspace
+from memory.signals import workspace_opened
+
+AUDITED = ("operators", "people", "groups", "allows_own")
+
+
+@receiver(workspace_opened)
+def on_workspace(*, workspace: Workspace, **_: Any) -> None:
+    ApproverRule.objects.get_or_create(workspace=workspace, channel=None)
 
 
 def approvers_of(approval: Approval) -> QuerySet[Person]:
@@ -28,7 +38,6 @@ def rule_list(actor: Actor) -> list[ApproverRule]:
     """The workspace's default comes first, whether or not it has ever been changed."""
     actor.require_role(Role.OPERATOR)
     place = Q(channel=None) | Q(channel__in=Channel.objects.visible_to(actor))
-    ApproverRule.objects.get_or_create(workspace=actor.workspace, channel=None)
     rules = ApproverRule.objects.filter(place, workspace=actor.workspace).select_related("channel")
     return list(rules.prefetch_related("people", "groups").order_by(F("channel__name").asc(nulls_first=True)))
 
@@ -57,13 +66,13 @@ def rule_set(
         raise InvalidInput("Name at least one approver: the operators, a person or a group.")
     if unfit := [each for each in people if each.is_bot or not each.is_full_member]:
         raise InvalidInput(f"{unfit[0].name} is not a full member, and so cannot approve.")
+    before = state_of(ApproverRule.objects.filter(workspace=actor.workspace, channel=channel).first(), *AUDITED)
     rule, _ = ApproverRule.objects.update_or_create(
         workspace=actor.workspace, channel=channel, defaults={"operators": operators, "allows_own": allows_own}
     )
     rule.people.set(people)
     rule.groups.set(groups)
-    named = {"people": [str(each.pk) for each in people], "groups": [str(each.pk) for each in groups]}
-    audit(actor=actor, event="approvers.set", target=rule, operators=operators, allows_own=allows_own, **named)
+    audit_change(actor=actor, event="approvers.set", target=rule, before=before, after=state_of(rule, *AUDITED))
     return rule
 
 
@@ -72,5 +81,5 @@ def rule_clear(*, actor: Actor, channel_id: int) -> None:
     """The channel follows the workspace's default again."""
     for rule in rule_list(actor):
         if rule.channel_id == channel_id:
-            audit(actor=actor, event="approvers.cleared", target=rule)
+            audit_change(actor=actor, event="approvers.cleared", target=rule, before=state_of(rule, *AUDITED), after={})
             rule.delete()

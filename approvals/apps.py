@@ -7,4 +7,5 @@ class ApprovalsConfig(AppConfig):
     name = "approvals"
 
     def ready(self) -> None:
+        import_module("approvals.approvers")
         import_module("approvals.erasure")

@@ -22,7 +22,6 @@ from memory.access import Actor
 from memory.errors import NotFound
 from memory.models import Workspace
 from research.agents.composition import Composition
-from research.agents.shipped import default_routing
 from research.models import Agent, Prompt, Route, Routing, Team
 
 Setup = dict[str, Any]
@@ -46,7 +45,6 @@ def routing_value(agent: int | None = None, team: int | None = None, every_quest
 
 def current_setup(workspace: Workspace) -> Setup:
     workspace = Workspace.objects.get(pk=workspace.pk)
-    default_routing(workspace)
     setup: Setup = {name: float(getattr(workspace.policy, name)) for name in SETTINGS}
     setup["model"] = model_value(default_endpoint(workspace))
     for each in Routing.objects.filter(workspace=workspace):

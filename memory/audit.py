@@ -1,11 +1,21 @@
-"""The audit log, kept in django-auditlog's table. Entries hold ids and no text, so they outlive an erasure."""
+"""The audit log, kept in django-auditlog's table.
 
-from collections.abc import Iterable, Sequence
+Entries hold ids, settings, and the names of people and of what operators set up. They hold nothing that anyone said,
+so they outlive an erasure.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from decimal import Decimal
+from typing import Any
 
 from auditlog.cid import get_cid
 from auditlog.models import LogEntry
+from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
-from django.db.models import BigIntegerField, Model, QuerySet
+from django.db.models import BigIntegerField, Manager, Model, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
@@ -14,6 +24,10 @@ from memory.models import Channel, Person, Role
 
 SCOPE_COLUMNS = ("workspace", "channel", "group", "private_to")
 Detail = str | int | float | bool | None | list[str]
+State = dict[str, Any]
+"""Settings by name. A value may be a row or a list of rows, which an entry keeps by name."""
+
+pass_counts: ContextVar[Counter[str] | None] = ContextVar("pass_counts", default=None)
 
 
 def audit(*, actor: Actor, event: str, target: Model, **details: Detail) -> None:
@@ -22,13 +36,63 @@ def audit(*, actor: Actor, event: str, target: Model, **details: Detail) -> None
 
 
 def audit_each(*, actor: Actor, event: str, targets: Iterable[Model]) -> None:
-    LogEntry.objects.bulk_create([entry_for(actor, event, target, {}) for target in targets])
+    if (counts := pass_counts.get()) is None:
+        LogEntry.objects.bulk_create([entry_for(actor, event, target, {}) for target in targets])
+    else:
+        counts.update(event.replace(".", "s_") for _ in targets)
+
+
+@contextmanager
+def audited_once(*, actor: Actor, event: str, **details: Detail) -> Iterator[None]:
+    """Within this, `audit_each` only counts. One entry then gives the counts, even if the work was cut short."""
+    token = pass_counts.set(counts := Counter[str]())
+    try:
+        yield
+    finally:
+        pass_counts.reset(token)
+        if counts:
+            audit(actor=actor, event=event, target=actor.workspace, **details, **counts)
+
+
+def state_of(row: Model | None, *names: str) -> State:
+    """Empty for a row that is not stored yet."""
+    values = {name: getattr(row, name) for name in names} if row and row.pk else {}
+    return {name: list(value.all()) if isinstance(value, Manager) else value for name, value in values.items()}
+
+
+def audit_change(*, actor: Actor, event: str, target: Model, before: State, after: State, **details: Detail) -> None:
+    """Record what differs, from what to what. `before` is empty for a new row, and `after` for a deleted one."""
+    old, new = ({name: kept(value) for name, value in state.items()} for state in (before, after))
+    changed = [name for name in old | new if old.get(name) != new.get(name)]
+    if not (changed or details):
+        return
+    entry = entry_for(actor, event, target, {name: new[name] for name in changed if name in new} | details)
+    entry.additional_data["before"] = {name: old[name] for name in changed if name in old}
+    entry.additional_data["about"] += sorted(people_in(before) ^ people_in(after))
+    entry.save()
+
+
+def kept(value: Any) -> Any:
+    if isinstance(value, list):
+        return sorted(map(name_of, value)) if value and isinstance(value[0], Model) else value
+    return name_of(value) if isinstance(value, Model) else float(value) if isinstance(value, Decimal) else value
+
+
+def name_of(row: Model) -> str:
+    """Empty for a row that is named by what someone said."""
+    return str(row) if row._meta.label_lower in settings.LORE_NAMED_IN_AUDIT else ""
+
+
+def people_in(state: State) -> set[int]:
+    rows = (each for value in state.values() for each in (value if isinstance(value, list) else [value]))
+    return {row.pk for row in rows if isinstance(row, Person)}
 
 
 def entry_for(actor: Actor, event: str, target: Model, details: dict[str, Detail]) -> LogEntry:
     scope = {name: getattr(target, f"{name}_id", None) for name in SCOPE_COLUMNS} | {"workspace": actor.workspace.pk}
     if isinstance(target, Channel):
         scope["channel"] = target.pk
+    about = target.pk if isinstance(target, Person) else getattr(target, "person_id", None)
     return LogEntry(
         content_type=ContentType.objects.get_for_model(target),
         object_pk=str(target.pk),
@@ -41,6 +105,8 @@ def entry_for(actor: Actor, event: str, target: Model, details: dict[str, Detail
             "event": event,
             "door": actor.door,
             "person": actor.person.pk if actor.person else None,
+            "name": name_of(target),
+            "about": [about] if about else [],
             "details": details,
             **{name: pk for name, pk in scope.items() if pk is not None},
         },

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import audit_change
 from memory.errors import InvalidInput
 from memory.jobs import job_add
 from memory.models import Role, Workspace
@@ -35,8 +35,7 @@ def policy_change(*, actor: Actor, values: dict[str, Any]) -> Policy:
     workspace.choices = {name: value for name, value in choices.items() if name not in given or value != server[name]}
     workspace.save(update_fields=["choices"])
     actor.workspace.choices = workspace.choices
-    if changes:
-        audit(actor=actor, event="settings.changed", target=workspace, **changes)
+    audit_change(actor=actor, event="settings.changed", target=workspace, before=before, after=dict(policy))
     if changes.keys() & {"half_life_days", "faded_below"}:
         job_add(workspace=workspace, kind="memory.decay", key="settings", again=True)
     return policy

@@ -1,9 +1,18 @@
+from typing import Self
+
+from django.core.exceptions import ValidationError
+
+
 class LoreError(Exception):
     """A failure whose message is one line that a person can act on. Every door shows it as it is."""
 
 
 class InvalidInput(LoreError):
-    pass
+    @classmethod
+    def of_fields(cls, error: ValidationError) -> Self:
+        """The first fault that a row's own checks found, with the field that has it."""
+        field, messages = next(iter(error.message_dict.items()))
+        return cls(f"{field.replace('_', ' ').capitalize()}: {messages[0]}")
 
 
 class NotFound(LoreError):

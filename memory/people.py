@@ -6,9 +6,10 @@ from django.db import transaction
 from django.db.models import Q
 
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import audit_change, state_of
 from memory.errors import InvalidInput, NotFound
 from memory.ingest.screening import clean
+from memory.locks import lock_until_commit
 from memory.models import Channel, Group, Person, Role, Workspace
 
 
@@ -52,6 +53,7 @@ def channel_find(actor: Actor, name: str) -> Channel:
 @transaction.atomic
 def person_set_roles(*, actor: Actor, person_id: int, roles: Iterable[str]) -> Person:
     actor.require_role(Role.OPERATOR)
+    lock_until_commit(f"roles:{actor.workspace.pk}")
     person = Person.objects.visible_to(actor).select_for_update().filter(pk=person_id).first()
     if person is None:
         raise NotFound("There is no such person.")
@@ -60,11 +62,20 @@ def person_set_roles(*, actor: Actor, person_id: int, roles: Iterable[str]) -> P
         raise InvalidInput(f"There is no role {unknown.pop()!r}. The roles are {', '.join(Role.values)}.")
     if Role.SUPERUSER in set(wanted) ^ set(person.roles):
         actor.require_role(Role.SUPERUSER)
-    if wanted != sorted(person.roles):
-        person.roles = wanted
-        person.save(update_fields=["roles"])
-        audit(actor=actor, event="person.roles_set", target=person, roles=wanted)
+    require_successor(person, wanted)
+    before, person.roles = {"roles": sorted(person.roles)}, wanted
+    person.save(update_fields=["roles"])
+    audit_change(actor=actor, event="person.roles_set", target=person, before=before, after={"roles": wanted})
     return person
+
+
+def require_successor(person: Person, roles: list[str]) -> None:
+    """Only a superuser makes a superuser, and only one of them or an operator makes an operator."""
+    others = person.workspace.people.filter(is_active=True, is_bot=False).exclude(pk=person.pk)
+    for role, holders in ((Role.SUPERUSER, [Role.SUPERUSER]), (Role.OPERATOR, [Role.OPERATOR, Role.SUPERUSER])):
+        gives_up = person.is_active and role in person.roles and not set(holders) & set(roles)
+        if gives_up and not others.filter(roles__overlap=holders).exists():
+            raise InvalidInput(f"{person.name} is the last {role}. Give someone else that role first.")
 
 
 @transaction.atomic
@@ -76,11 +87,13 @@ def group_save(*, actor: Actor, name: str, member_ids: Iterable[int], group_id: 
         raise NotFound("There is no such group.")
     if not 0 < len(name) <= 100 or groups.filter(name__iexact=name).exclude(pk=group.pk).exists():
         raise InvalidInput("A group needs a name of its own, of at most 100 characters.")
-    group.name = name
+    before, group.name = state_of(group, "name", "members"), name
     group.save()
     members = list(Person.objects.visible_to(actor).filter(pk__in=list(member_ids)))
     group.members.set(members)
-    audit(actor=actor, event="group.saved", target=group, members=[person.slack_id for person in members])
+    audit_change(
+        actor=actor, event="group.saved", target=group, before=before, after=state_of(group, "name", "members")
+    )
     return group
 
 
@@ -90,8 +103,8 @@ def channel_configure(*, actor: Actor, channel_id: int, slack_only: bool, captur
     channel = Channel.objects.visible_to(actor).select_for_update().filter(pk=channel_id).first()
     if channel is None:
         raise NotFound("There is no such channel.")
-    if (channel.slack_only, channel.captures) != (slack_only, captures):
-        channel.slack_only, channel.captures = slack_only, captures
-        channel.save(update_fields=["slack_only", "captures"])
-        audit(actor=actor, event="channel.configured", target=channel, slack_only=slack_only, captures=captures)
+    before, after = state_of(channel, "slack_only", "captures"), {"slack_only": slack_only, "captures": captures}
+    channel.slack_only, channel.captures = slack_only, captures
+    channel.save(update_fields=["slack_only", "captures"])
+    audit_change(actor=actor, event="channel.configured", target=channel, before=before, after=after)
     return channel

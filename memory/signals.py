@@ -19,3 +19,6 @@ erasing = Signal()
 
 # With `actor` and `message_ids`, once their text has gone. A receiver may erase further messages.
 erased = Signal()
+
+# With `workspace`: it is new, or Lore has just started to serve it. Give it whatever it lacks of what each starts with.
+workspace_opened = Signal()

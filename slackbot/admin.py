@@ -11,12 +11,19 @@ from django.views.decorators.debug import sensitive_variables
 
 from memory.access import Actor
 from memory.console.entries import Entry, Section, Vital
+from memory.console.forms import confirm
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
 from memory.models import Channel, Role
 from slackbot.guide import console as gaps
-from slackbot.installing import channels_allow, workspace_connect, workspace_disconnect
+from slackbot.installing import (
+    channels_allow,
+    hiding_warning,
+    require_channels,
+    workspace_connect,
+    workspace_disconnect,
+)
 from slackbot.manifest import creation_link, missing_scopes
 from slackbot.models import Installation, Presence
 from slackbot.outreach import console as digests
@@ -57,6 +64,7 @@ class SlackPage(Page):
             ],
             agent_link=creation_link(agent=True),
             guests_link=creation_link(agent=False),
+            hiding_warning=hiding_warning(self.actor),
             purge_days=settings.LORE_SLACK_PURGE_DAYS,
         )
 
@@ -64,14 +72,20 @@ class SlackPage(Page):
     def post(self, request: HttpRequest) -> HttpResponse:
         form = request.POST
         if form.get("action") == "allow":
-            channels_allow(actor=self.actor, names=form.get("channels", ""))
-            messages.success(request, "Saved.")
+            require_channels(self.actor, names := form.get("channels", ""))
+            channels_allow(actor=self.actor, names=names)
+            allows = Installation.objects.get(workspace=self.actor.workspace).allows
+            joined = [each.channel for each in presences(self.actor).select_related("channel")]
+            shut_out = ", ".join(str(each) for each in joined if not allows(each.slack_id, each.name))
+            messages.success(request, f"Saved. Lore now ignores {shut_out}." if shut_out else "Saved.")
         elif form.get("action") == "disconnect":
             if form.get("confirmation", "").strip() != self.actor.workspace.slug:
                 raise InvalidInput(f"To disconnect, type {self.actor.workspace.slug}.")
             workspace_disconnect(actor=self.actor)
             messages.success(request, "Disconnected. Remove the app in Slack too.")
         else:
+            if warning := hiding_warning(self.actor):
+                confirm(request, f"{warning} Connect?")
             tokens = {name: form.get(name, "") for name in ("bot_token", "app_token")}
             workspace = workspace_connect(actor=self.actor, **tokens).workspace
             elsewhere = " Its people sign in with /lore console." if workspace != self.actor.workspace else ""

@@ -1,6 +1,7 @@
 """Connecting a workspace to Slack, and ending that."""
 
 import re
+from difflib import get_close_matches
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -10,19 +11,25 @@ from django.utils import timezone
 
 from integrations.secrets import SecretUnreadable, decrypt, encrypt
 from memory.access import Actor, Door
-from memory.audit import audit
+from memory.audit import audit, audit_change
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.ingest.directory import workspace_create
 from memory.jobs import RetryLater
 from memory.locks import lock_until_commit
-from memory.models import Role, Workspace
+from memory.models import Channel, Role, Workspace
 from memory.models.documents import LIBRARY
-from slackbot.client import SlackRefused, SlackUnavailable, call_with
+from slackbot.client import Slack, SlackRefused, SlackUnavailable, call_with
 from slackbot.markup import Json, mapping, mappings, string
 from slackbot.models import Installation
 from slackbot.records import label, slack_id
 from slackbot.sync.leaving import workspace_leave
 from slackbot.sync.schedule import schedule_sync
+
+PRIVATE_CHANNELS_CLOSE = (
+    "Once a workspace is connected, only Slack says who may read what. Each private channel that came from an export "
+    "is then hidden, even from its members, until someone invites Lore to it."
+)
+CHANNEL_ID = re.compile(r"[CG][A-Z0-9]{8,}")
 
 
 class TokenKind(NamedTuple):
@@ -129,6 +136,14 @@ def workspace_connect(*, actor: Actor | None, bot_token: str, app_token: str) ->
     return installation
 
 
+def hiding_warning(actor: Actor) -> str:
+    """What connecting does to a workspace that so far came from exports."""
+    if actor.workspace.is_connected or not actor.workspace.directory_as_of:
+        return ""
+    own = ", ".join(map(str, Channel.objects.visible_to(actor).filter(is_private=True).order_by("name")))
+    return f"{PRIVATE_CHANNELS_CLOSE}{f' Yours are {own}.' if own else ''}"
+
+
 def connect_from_settings() -> Installation | None:
     """The workspace of `LORE_SLACK_BOT_TOKEN`. Its tokens are stored like any others, so every worker has them."""
     bot_token, app_token = settings.LORE_SLACK_BOT_TOKEN, settings.LORE_SLACK_APP_TOKEN
@@ -157,15 +172,41 @@ def installation_to_change(actor: Actor) -> Installation:
     raise NotFound("This workspace is not connected to Slack.")
 
 
+def names_in(text: str) -> list[str]:
+    return sorted({label(name) for name in re.split(r"[\s,#]+", text)} - {""})
+
+
+def require_channels(actor: Actor, names: str) -> None:
+    """A slip in an allowlist shuts a channel out. Slack is asked, as Lore may not have been invited to one yet."""
+    if (slack := Slack.of(actor.workspace)) is None:
+        raise NotFound("This workspace is not connected to Slack.")
+    known = [*slack.installation.allowed_channels, *Channel.objects.visible_to(actor).values_list("name", flat=True)]
+
+    def unknown() -> list[str]:
+        folded = {name.casefold() for name in known}
+        return [name for name in names_in(names) if name.casefold() not in folded and not CHANNEL_ID.fullmatch(name)]
+
+    if unknown():
+        try:
+            known += [string(each.get("name")) for each in slack.items("conversations.list", "channels", limit=999)]
+        except RetryLater:
+            raise SlackUnavailable("Slack asks Lore to wait before it lists channels. Try again in a minute.") from None
+    if missing := unknown():
+        near = "".join(f" Did you mean #{name}?" for name in get_close_matches(missing[0].casefold(), known, 1))
+        hint = "A private channel that Lore is not in yet goes by its id."
+        raise InvalidInput(f"There is no channel #{missing[0]}.{near} {hint}")
+
+
 @transaction.atomic
 def channels_allow(*, actor: Actor, names: str) -> None:
     """Limit Lore to these channels, by name or id. With none, it works wherever it is invited."""
     installation = installation_to_change(actor)
-    allowed = sorted({label(name) for name in re.split(r"[\s,#]+", names)} - {""})
+    allowed = names_in(names)
     if allowed != installation.allowed_channels:
-        installation.allowed_channels = allowed
+        before, installation.allowed_channels = {"allowlist": installation.allowed_channels}, allowed
         installation.save(update_fields=["allowed_channels"])
-        audit(actor=actor, event="slack.channels_allowed", target=installation, count=len(allowed))
+        after = {"allowlist": allowed}
+        audit_change(actor=actor, event="slack.channels_allowed", target=installation, before=before, after=after)
         schedule_sync(actor.workspace)
 
 

@@ -9,6 +9,8 @@ from django.db import connection, transaction
 from servestatic.middleware import ServeStaticMiddleware
 
 from lore_project.services import migrate, running_servers
+from memory.models import Workspace
+from memory.signals import workspace_opened
 from tests.cast import Cast
 
 
@@ -44,7 +46,9 @@ def static_files_listed_once():
 
 @pytest.fixture
 def cast(db):
-    return Cast()
+    cast = Cast()
+    workspace_opened.send(sender=Workspace, workspace=cast.workspace)
+    return cast
 
 
 @pytest.fixture

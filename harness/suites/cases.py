@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from harness.models import Case, Suite
 from memory.access import Actor, Door
-from memory.audit import audit
+from memory.audit import audit, audit_change, state_of
 from memory.errors import InvalidInput, NotFound
 from memory.ingest.screening import clean, screen
 from memory.locks import take_turn_with_erasure
@@ -90,9 +90,9 @@ def suite_save(*, actor: Actor, name: str, every_hours: int | None = None) -> Su
     if every_hours is not None and not 0 <= every_hours <= MOST_HOURS:
         raise InvalidInput(f"A suite runs every 1 to {MOST_HOURS:,} hours or, with 0, only when someone starts it.")
     values = {} if every_hours is None else {"every_hours": every_hours}
-    suite, created = Suite.objects.update_or_create(workspace=actor.workspace, name=name, defaults=values)
-    if created or values:
-        audit(actor=actor, event="suite.saved", target=suite, every_hours=suite.every_hours)
+    before = state_of(Suite.objects.filter(workspace=actor.workspace, name=name).first(), "every_hours")
+    suite, _ = Suite.objects.update_or_create(workspace=actor.workspace, name=name, defaults=values)
+    audit_change(actor=actor, event="suite.saved", target=suite, before=before, after=state_of(suite, "every_hours"))
     return suite
 
 

@@ -3,7 +3,9 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.db import transaction
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from integrations.credentials.bearers import MCP_PATH, site_url
@@ -13,10 +15,13 @@ from integrations.credentials.models import ApiKey, Grant
 from integrations.credentials.oauth.consent import scope_choices
 from integrations.credentials.setups import setups
 from memory.console.entries import Entry, Section
+from memory.console.forms import confirm
 from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
+from memory.locks import lock_until_commit
+from memory.templatetags.console import moment
 
 CONNECT = Entry("Connect", "power", Section.START, order=80)
 name_rows(ApiKey, ApiKey.objects.visible_to)
@@ -38,29 +43,40 @@ class ConnectPage(Page):
             mcp_url=site + MCP_PATH,
             setups=setups(site, kwargs.get("new_key", "YOUR_KEY")),
             offered=scope_choices(self.actor.require_person()),
-            keys=ApiKey.objects.visible_to(self.actor).live().select_related("person").order_by("-pk"),
+            keys=ApiKey.objects.visible_to(self.actor)
+            .select_related("person")
+            .order_by(F("revoked_at").desc(nulls_first=True), "-pk"),
             grants=Grant.objects.visible_to(self.actor).live().select_related("person", "client").order_by("-pk"),
             **kwargs,
         )
 
+    @transaction.atomic
     def post(self, request: HttpRequest) -> HttpResponse:
         given = request.POST
         if "revoke_key" in given:
-            key_revoke(actor=self.actor, key_id=number(given.get("revoke_key", "")))
+            revoked: ApiKey | Grant = key_revoke(actor=self.actor, key_id=number(given.get("revoke_key", "")))
         elif "revoke_grant" in given:
-            grant_revoke(actor=self.actor, grant_id=number(given.get("revoke_grant", "")))
-        else:
-            key = key_create(
-                actor=self.actor,
-                person=self.actor.require_person(),
-                name=given.get("name", ""),
-                scopes=given.getlist("granted"),
-                days=number(days) if (days := given.get("days")) else None,
-            )
-            # No redirect: the key would have to wait in the session.
-            return self.render_to_response(self.get_context_data(new_key=key))
-        messages.success(request, "Revoked. It has stopped working.")
+            revoked = grant_revoke(actor=self.actor, grant_id=number(given.get("revoke_grant", "")))
+        else:  # no redirect: the key would have to wait in the session
+            return self.render_to_response(self.get_context_data(new_key=self.new_key(given)))
+        used = f"It was last used on {moment(revoked.last_used_at)}" if revoked.last_used_at else "It was never used"
+        question = (
+            f"Revoke “{revoked}”, which acts as {revoked.person}? {used}. Whatever uses it stops working for good."
+        )
+        confirm(request, question)  # which rolls the change back until it is answered
+        messages.success(request, f"Revoked “{revoked}”. It has stopped working.")
         return redirect("admin:connect")
+
+    def new_key(self, given: QueryDict) -> str:
+        """A form that is sent twice must not leave a live key that nobody has seen."""
+        person, name = self.actor.require_person(), given.get("name", "")
+        lock_until_commit(f"keys:{person.pk}")
+        days = number(typed) if (typed := given.get("days")) else None
+        secret = key_create(actor=self.actor, person=person, name=name, scopes=given.getlist("granted"), days=days)
+        made, *others = ApiKey.objects.live().filter(person=person).order_by("-pk")
+        if any(each.name == made.name and not each.is_expired for each in others):
+            raise InvalidInput(f"You have a key called “{made}” already. Choose another name, or revoke that key.")
+        return secret
 
 
 @console.page

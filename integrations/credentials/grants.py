@@ -21,7 +21,7 @@ def grant_give(*, actor: Actor, client: oauth.Application, scopes: Iterable[str]
 
 
 @transaction.atomic
-def grant_revoke(*, actor: Actor, grant_id: int) -> None:
+def grant_revoke(*, actor: Actor, grant_id: int) -> Grant:
     grant = Grant.objects.visible_to(actor).filter(pk=grant_id).first()
     if grant is None:
         raise NotFound("There is no such connection.")
@@ -29,4 +29,5 @@ def grant_revoke(*, actor: Actor, grant_id: int) -> None:
     for issued in (oauth.Grant, oauth.RefreshToken, oauth.AccessToken):
         issued.objects.filter(user=grant.person.user_id, application=grant.client_id).delete()
     if Grant.objects.filter(pk=grant.pk, revoked_at=None).update(revoked_at=timezone.now()):
-        audit(actor=actor, event="grant.revoked", target=grant)
+        audit(actor=actor, event="grant.revoked", target=grant, holder=grant.person.name)
+    return grant

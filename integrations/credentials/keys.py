@@ -53,14 +53,15 @@ def key_create(*, actor: Actor, person: Person, name: str, scopes: Iterable[str]
         hint=secret[-4:],
         expires_at=timezone.now() + timedelta(days=days) if days else None,
     )
-    audit(actor=actor, event="key.created", target=key, scopes=key.scopes, holder=person.slack_id)
+    audit(actor=actor, event="key.created", target=key, scopes=key.scopes, holder=person.name, ending=key.hint)
     return secret
 
 
 @transaction.atomic
-def key_revoke(*, actor: Actor, key_id: int) -> None:
+def key_revoke(*, actor: Actor, key_id: int) -> ApiKey:
     key = ApiKey.objects.visible_to(actor).filter(pk=key_id).first()
     if key is None:
         raise NotFound("There is no such key.")
     if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
-        audit(actor=actor, event="key.revoked", target=key)
+        audit(actor=actor, event="key.revoked", target=key, holder=key.person.name, ending=key.hint)
+    return key

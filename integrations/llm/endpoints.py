@@ -11,7 +11,7 @@ from integrations.llm.models import Endpoint
 from integrations.secrets import MASK, encrypt
 from integrations.web.addresses import is_web_address
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import audit_change, state_of
 from memory.errors import InvalidInput, NotFound
 from memory.models import Role, Workspace
 
@@ -76,6 +76,7 @@ def endpoint_save(*, actor: Actor, endpoint_id: int | None = None, api_key: str 
     """`***` keeps the stored key, unless the address changes: it would then go to another server."""
     actor.require_role(Role.SUPERUSER)
     endpoint = endpoint_get(actor, endpoint_id) if endpoint_id else Endpoint(workspace=actor.workspace)
+    before, old_key = state_of(endpoint, *FIELDS), endpoint.api_key
     if api_key != MASK:
         endpoint.api_key = encrypt(api_key.strip())
     elif endpoint.api_key and values.get("base_url", endpoint.base_url) != endpoint.base_url:
@@ -85,14 +86,18 @@ def endpoint_save(*, actor: Actor, endpoint_id: int | None = None, api_key: str 
     endpoint.context_tokens = endpoint.context_tokens or 0
     if endpoint.provider != Endpoint.Provider.FAKE and not is_web_address(endpoint.base_url):
         raise InvalidInput("The base URL must start with http:// or https://, and hold no space or password.")
+    if endpoint_list(actor).filter(name=endpoint.name).exclude(pk=endpoint.pk).exists():
+        raise InvalidInput(f"Another endpoint is already called {endpoint.name}.")
     if endpoint.is_default:
         endpoint_list(actor).exclude(pk=endpoint.pk).update(is_default=False)
     try:
         endpoint.full_clean()
     except ValidationError as error:
-        raise InvalidInput(error.messages[0]) from None
+        raise InvalidInput.of_fields(error) from None
     endpoint.save()
-    audit(actor=actor, event="endpoint.saved", target=endpoint, reads_private=endpoint.reads_private)
+    after, key = state_of(endpoint, *FIELDS), "cleared" if not endpoint.api_key else "replaced" if old_key else "set"
+    details = {} if endpoint.api_key == old_key else {"key": key}
+    audit_change(actor=actor, event="endpoint.saved", target=endpoint, before=before, after=after, **details)
     return endpoint
 
 
@@ -109,5 +114,5 @@ def endpoint_draft(*, actor: Actor, **values: Any) -> Endpoint:
 def endpoint_delete(*, actor: Actor, endpoint_id: int) -> None:
     actor.require_role(Role.SUPERUSER)
     endpoint = endpoint_get(actor, endpoint_id)
-    audit(actor=actor, event="endpoint.deleted", target=endpoint)
+    audit_change(actor=actor, event="endpoint.deleted", target=endpoint, before=state_of(endpoint, *FIELDS), after={})
     endpoint.delete()

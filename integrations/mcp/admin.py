@@ -99,6 +99,15 @@ class IntegrationPage(Editor):
     def save(self, pk: int, values: dict[str, Any]) -> None:
         editing.integration_save(actor=self.actor, integration_id=pk, **self.parsed(values))
 
+    def loss_on_save(self, pk: int, values: dict[str, Any]) -> str:
+        stored = editing.masked_secrets(editing.integration_get(self.actor, pk)) if pk else {}
+        kept = self.parsed(values)["environment" if values["transport"] == "stdio" else "headers"]
+        lost = ", ".join(sorted(stored.keys() - kept.keys()))
+        return lost and f"This deletes the stored secret of {lost}."
+
+    def loss_on_delete(self, pk: int) -> str:
+        return "Its stored secrets go with it, and agents can no longer call it."
+
     def remove(self, pk: int) -> None:
         editing.integration_delete(actor=self.actor, integration_id=pk)
 

@@ -13,7 +13,7 @@ from integrations.mcp.models import PLACEHOLDER, Integration
 from integrations.secrets import MASK, SecretUnreadable, encrypt
 from integrations.web.addresses import is_web_address
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import State, audit_change, state_of
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.ingest.screening import clean, screen
 from memory.locks import lock_until_commit
@@ -96,8 +96,7 @@ def validate(draft: Integration) -> None:
     try:
         draft.clean_fields()
     except ValidationError as error:
-        field, messages = next(iter(error.message_dict.items()))
-        raise InvalidInput(f"{field.replace('_', ' ').capitalize()}: {messages[0]}") from None
+        raise InvalidInput.of_fields(error) from None
     if draft.is_stdio and not draft.command:
         raise InvalidInput("A stdio integration needs a command.")
     if not draft.is_stdio and not is_web_address(draft.url):
@@ -116,12 +115,18 @@ def validate(draft: Integration) -> None:
         raise InvalidInput("That holds a credential where it would be shown. Put it in a header or the environment.")
 
 
+def audited(integration: Integration) -> State:
+    return state_of(integration, *FIELDS, "groups") | {"secret_names": sorted(masked_secrets(integration))}
+
+
 @transaction.atomic
 def integration_save(
     *, actor: Actor, integration_id: int | None = None, group_ids: Sequence[int] | None = None, **values: Any
 ) -> Integration:
     lock_until_commit(f"integrations:{actor.workspace.pk}")
     integration = integration_draft(actor, integration_id, **values)
+    stored = integration_list(actor).filter(pk=integration.pk).first()
+    before = audited(stored) if stored else {}
     others = integration_list(actor).exclude(pk=integration.pk)
     if not integration.tool:
         raise InvalidInput("Name the tool to call. Test lists those that the server has.")
@@ -138,19 +143,15 @@ def integration_save(
     integration.save()
     if sets_groups:
         integration.groups.set(groups)
-    audit(
-        actor=actor,
-        event="integration.saved",
-        target=integration,
-        transport=integration.transport,
-        is_read_only=integration.is_read_only,
-        groups=[str(each.pk) for each in integration.groups.all()],
-    )
+    is_replaced = stored and readable_secrets(stored) != readable_secrets(integration)
+    details = {"secret_values": "changed"} if is_replaced else {}
+    after = audited(integration)
+    audit_change(actor=actor, event="integration.saved", target=integration, before=before, after=after, **details)
     return integration
 
 
 @transaction.atomic
 def integration_delete(*, actor: Actor, integration_id: int) -> None:
     integration = integration_get(actor, integration_id)
-    audit(actor=actor, event="integration.deleted", target=integration)
+    audit_change(actor=actor, event="integration.deleted", target=integration, before=audited(integration), after={})
     integration.delete()

@@ -8,7 +8,7 @@ from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
 from lore_project.apps import declared
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import audit_change
 from memory.errors import InvalidInput, NotFound
 from memory.locks import lock_until_commit
 from memory.models import Role, Workspace
@@ -52,7 +52,9 @@ def schedule_change(*, actor: Actor, name: str, period: timedelta, enabled: bool
         raise InvalidInput("A schedule runs from once a second to once a year.")
     if (task := PeriodicTask.objects.select_for_update().exclude(interval=None).filter(name=name).first()) is None:
         raise NotFound("There is no such schedule.")
+    before = {"seconds": int(task.schedule.seconds), "enabled": task.enabled}
     task.interval, task.enabled = interval_of(period), enabled
     task.save()
-    audit(actor=actor, event="schedule.changed", target=task, name=name, seconds=task.interval.every, enabled=enabled)
+    after = {"seconds": task.interval.every, "enabled": enabled}
+    audit_change(actor=actor, event="schedule.changed", target=task, before=before, after=after, name=name)
     return task

@@ -17,6 +17,7 @@ from lore_project.serving.watchdog import keep_watch
 from memory.errors import LoreError
 from memory.models import Workspace
 from memory.pipeline import schedule_catch_up
+from memory.signals import workspace_opened
 from memory.terminal import notice
 
 POLL_SECONDS = 0.2
@@ -57,6 +58,7 @@ def serve(names: Collection[str], address: Address, when_ready: Callable[[], Non
     """Runs until Ctrl-C or SIGTERM. The caller holds the servers, and has migrated."""
     create_missing_schedules()
     for workspace in Workspace.objects.all():
+        workspace_opened.send(sender=Workspace, workspace=workspace)
         schedule_catch_up(workspace)  # for whatever an import left, as when a model could not be fetched
     parts: list[Part] = []
     stopping = threading.Event()

@@ -63,6 +63,23 @@ UNFOLD = {
     "COLORS": {"primary": dict(zip(map(str, [50, *range(100, 1000, 100), 950]), _teal, strict=True))},
 }
 
+# The audit log keeps the names of these rows for good. Any other may be named by what someone said, and can be erased.
+LORE_NAMED_IN_AUDIT = {
+    "approvals.approverrule",
+    "credentials.apikey",
+    "credentials.grant",
+    "harness.suite",
+    "llm.endpoint",
+    "mcp.integration",
+    "memory.channel",
+    "memory.group",
+    "memory.person",
+    "research.agent",
+    "research.glossaryentry",
+    "research.routing",
+    "research.team",
+}
+
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",

@@ -15,9 +15,11 @@ from memory.console.entries import Entry, Section
 from memory.console.models import ConsoleAdmin
 from memory.console.session import actor_of
 from memory.console.site import console
+from memory.groups import facts_of, group_delete
 from memory.models import Channel, Group, Person, Role, TermCount
 from memory.models.documents import LIBRARY
 from memory.people import channel_configure, group_save, person_set_roles
+from memory.templatetags.console import counted
 
 MOST_NAMES = 200
 ROLE_POWERS = {
@@ -152,7 +154,7 @@ class PersonAdmin(ConsoleAdmin):
 @admin.register(Group, site=console)
 class GroupAdmin(ConsoleAdmin):
     entry = Entry("Groups", "group", Section.WORKSPACE, order=21)
-    editor_role, can_add = Role.OPERATOR, True
+    editor_role, can_add, can_delete = Role.OPERATOR, True, True
     empty_text = "A group is people who share facts that nobody else sees. An operator can add one."
     list_display = ["name", "member_names"]
     search_fields = ["name"]
@@ -170,3 +172,13 @@ class GroupAdmin(ConsoleAdmin):
     def save_model(self, request: HttpRequest, obj: Group, form: Any, change: bool) -> None:
         members = [person.pk for person in form.cleaned_data["members"]]
         obj.pk = group_save(actor=actor_of(request), name=obj.name, member_ids=members, group_id=obj.pk).pk
+
+    def loss_on_delete(self, obj: Group) -> str:
+        held = counted(facts_of(obj).count(), "fact")
+        return (
+            f"What only its members can read is erased with it: {held}, guidance included. Its members lose any "
+            "integration, and any right to approve, that they had through it."
+        )
+
+    def delete_model(self, request: HttpRequest, obj: Group) -> None:
+        group_delete(actor=actor_of(request), group_id=obj.pk, erase=True)

@@ -72,12 +72,15 @@ class AuditOut(Row):
     door: str
     person_id: int | None
     target: str
+    name: str = Field(description="The target's name at the time. Empty for a fact, a message and their like")
     details: dict[str, Any]
+    before: dict[str, Any] = Field(description="What the settings in `details` were, where they changed")
 
     @classmethod
     def of(cls, entry: LogEntry) -> Self:
         data = entry.additional_data
         shown = {name: data[name] for name in ("event", "door", "details")}
+        shown |= {"name": data.get("name", ""), "before": data.get("before", {})}
         return cls(id=entry.pk, at=entry.timestamp, person_id=data["person"], target=entry.object_repr, **shown)
 
 

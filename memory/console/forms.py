@@ -80,6 +80,6 @@ def plain(value: Any, field: forms.Field) -> Any:
     """A value as it would come back from a browser."""
     if isinstance(field, forms.BooleanField):
         return bool(value)
-    if getattr(field.widget, "allow_multiple_selected", False):
+    if isinstance(field, forms.MultipleChoiceField | forms.ModelMultipleChoiceField):
         return sorted(map(str, value)) if isinstance(value, list | tuple) else []
     return "" if value is None else str(value).replace("\r\n", "\n")

@@ -44,6 +44,7 @@ class ConsoleAdmin(ModelAdmin):  # type: ignore[misc]
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER
     view_on_site = False
+    delete_confirmation_template = "console/delete.html"
     change_form_before_template = "console/seen.html"
 
     def rows(self, actor: Actor) -> QuerySet[Any]:
@@ -109,7 +110,11 @@ class ConsoleAdmin(ModelAdmin):  # type: ignore[misc]
         self, objs: Any, request: HttpRequest
     ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
         """Django would list every dependent row, hidden or not."""
-        return [str(each) for each in objs], {}, set(), []
+        return [self.loss_on_delete(each) for each in objs], {}, set(), []
+
+    def loss_on_delete(self, obj: Any) -> str:
+        """What goes with the row, in a sentence."""
+        return str(obj)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         raise NotImplementedError("Call the function that checks the role and audits the write.")

@@ -18,7 +18,7 @@ REFERRING: dict[tuple[str, str], str] = {("group.saved", "members"): SLACK_ID, (
 
 
 def name_rows(model: type[Model], rows: Callable[[Actor], QuerySet[Any]], *details: tuple[str, str]) -> None:
-    """Each of `details` is an event, and the name of a detail in which it holds ids of this model."""
+    """Each of `details` is an event, and a detail in which earlier versions of Lore kept ids of this model."""
     kind = str(model._meta.verbose_name)
     READERS[kind] = rows
     REFERRING.update(dict.fromkeys(details, kind))

@@ -7,8 +7,9 @@ from django.db import transaction
 from django.utils.text import slugify
 
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import audit_change
 from memory.models import Channel, Person, Workspace
+from memory.signals import workspace_opened
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,9 @@ def workspace_create(*, name: str, slack_id: str = "") -> Workspace:
     while Workspace.objects.filter(slug=slug).exists():
         number += 1
         slug = f"{stem}-{number}"
-    return Workspace.objects.create(slug=slug, name=name, slack_id=slack_id)
+    workspace = Workspace.objects.create(slug=slug, name=name, slack_id=slack_id)
+    workspace_opened.send(sender=Workspace, workspace=workspace)
+    return workspace
 
 
 def people_store(*, workspace: Workspace, people: Iterable[IncomingPerson], overwrite: bool = True) -> None:
@@ -72,11 +75,7 @@ def members_change(
     if before != after:
         strangers = (IncomingPerson(each, each, each, is_outsider=True) for each in after - before)
         people_store(workspace=channel.workspace, people=strangers, overwrite=False)
+        left_people = list(channel.members.filter(slack_id__in=before - after))
         channel.members.set(channel.workspace.people.filter(slack_id__in=after))
-        audit(
-            actor=actor,
-            event="channel.members_changed",
-            target=channel,
-            joined=len(after - before),
-            left=len(before - after),
-        )
+        moved = {"joined": list(channel.members.filter(slack_id__in=after - before)), "left": left_people}
+        audit_change(actor=actor, event="channel.members_changed", target=channel, before={}, after=moved)

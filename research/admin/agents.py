@@ -99,6 +99,11 @@ class AgentPage(Editor):
     def save(self, pk: int, values: dict[str, Any]) -> None:
         editing.agent_save(actor=self.actor, agent_id=pk or None, **values)
 
+    def loss_on_delete(self, pk: int) -> str:
+        led = ", ".join(team.name for team in editing.team_list(self.actor).filter(lead=pk))
+        lead = f"It leads {led}, whose first member will lead instead. " if led else ""
+        return f"{lead}Its prompts and its track record go too, and so does any private channel's route to it."
+
     def remove(self, pk: int) -> None:
         editing.agent_delete(actor=self.actor, agent_id=pk)
 
@@ -135,6 +140,9 @@ class TeamPage(Editor):
 
     def save(self, pk: int, values: dict[str, Any]) -> None:
         editing.team_save(actor=self.actor, team_id=pk or None, **values)
+
+    def loss_on_delete(self, pk: int) -> str:
+        return "Its agents stay. Its track record goes, and so does any private channel's route to it."
 
     def remove(self, pk: int) -> None:
         editing.team_delete(actor=self.actor, team_id=pk)

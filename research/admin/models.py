@@ -20,7 +20,7 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import NotFound
 from memory.models import Role
-from research.models.agents import operated_by
+from research.models.agents import Agent, operated_by
 
 LATEST_FAILURES = 5
 
@@ -72,6 +72,11 @@ class ModelsPage(Page):
         return redirect("admin:models")
 
 
+def with_key(values: dict[str, Any]) -> dict[str, Any]:
+    key, clears = values.pop("key"), values.pop("clears_key", False)
+    return values | {"api_key": key or ("" if clears else MASK)}
+
+
 @console.page
 class EndpointPage(Editor):
     route, name, back, noun = "models/<int:pk>/", "model", "models", "endpoint"
@@ -89,19 +94,28 @@ class EndpointPage(Editor):
             help_text="Stored encrypted, and never shown. Leave it empty to keep the stored one.",
         )
         address = {name: own.pop(name) for name in ("name", "provider", "base_url", "model")}
-        return address | {"name": name_field(), "key": key} | own
+        clearing = {"clears_key": forms.BooleanField(label="Clear the stored key", required=False)}
+        has_key = self.stored(self.kwargs["pk"]).get("api_key")
+        return address | {"name": name_field(), "key": key} | (clearing if has_key else {}) | own
 
     def stored(self, pk: int) -> dict[str, Any]:
         return vars(endpoints.endpoint_get(self.actor, pk)) if pk else {}
 
     def save(self, pk: int, values: dict[str, Any]) -> None:
-        key = values.pop("key") or MASK
-        endpoints.endpoint_save(actor=self.actor, endpoint_id=pk, api_key=key, **values)
+        endpoints.endpoint_save(actor=self.actor, endpoint_id=pk, **with_key(values))
+
+    def loss_on_delete(self, pk: int) -> str:
+        agents = ", ".join(Agent.objects.visible_to(self.actor).filter(endpoint=pk).values_list("name", flat=True))
+        losses = {
+            f"These agents run on it, and will move to the default model: {agents}.": agents,
+            "It is the default, so answers will come without it.": self.stored(pk)["is_default"],
+            "Its stored key goes with it.": self.stored(pk)["api_key"],
+        }
+        return " ".join(filter(losses.get, losses))
 
     def remove(self, pk: int) -> None:
         endpoints.endpoint_delete(actor=self.actor, endpoint_id=pk)
 
     def test(self, pk: int, values: dict[str, Any], question: str) -> dict[str, Any]:
-        key = values.pop("key") or MASK
-        found = probe(endpoints.endpoint_draft(actor=self.actor, endpoint_id=pk, api_key=key, **values))
+        found = probe(endpoints.endpoint_draft(actor=self.actor, endpoint_id=pk, **with_key(values)))
         return {"probe": {"ok": found.ok, "output": "\n".join(found.passed), "notices": found.faults}}

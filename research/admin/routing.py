@@ -63,6 +63,14 @@ class RoutePage(Editor):
         values |= {key: int(answerer)} if key else {}
         editing.routing_set(actor=self.actor, **values)
 
+    def loss_on_save(self, pk: int, values: dict[str, Any]) -> str:
+        if pk or not (routing := editing.routing_list(self.actor).filter(channel=values["channel_id"]).first()):
+            return ""
+        return f"{routing} is routed to {routing.team or routing.agent or 'Lore alone'} already. This replaces that."
+
+    def loss_on_delete(self, pk: int) -> str:
+        return f"{self.row(pk)} will follow the workspace's default."
+
     def remove(self, pk: int) -> None:
         if (channel_id := self.row(pk).channel_id) is None:
             raise InvalidInput("The workspace's default can be changed, and not deleted.")

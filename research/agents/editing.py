@@ -9,16 +9,20 @@ from django.db.models import F, Max, QuerySet
 
 from integrations.llm.endpoints import endpoint_get
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import State, audit_change, state_of
 from memory.errors import InvalidInput, NotFound
 from memory.ingest.screening import clean, screen
 from memory.locks import lock_until_commit
 from memory.models import Channel, Role
-from research.agents.shipped import default_routing
 from research.models import Agent, Routing, Team
 
 LONGEST_PROMPT = 8000
 MOST_MEMBERS = 5
+AUDITED: dict[type, tuple[str, ...]] = {
+    Agent: ("name", "specialty", "prompt_version", "endpoint", "tools"),
+    Team: ("name", "mode", "members", "lead"),
+    Routing: ("agent", "team", "every_question"),
+}
 
 
 class AgentValues(TypedDict, total=False):
@@ -37,17 +41,14 @@ class TeamValues(TypedDict, total=False):
 
 
 def agent_list(actor: Actor) -> QuerySet[Agent]:
-    default_routing(actor.workspace)
     return Agent.objects.visible_to(actor).select_related("endpoint")
 
 
 def team_list(actor: Actor) -> QuerySet[Team]:
-    default_routing(actor.workspace)
     return Team.objects.visible_to(actor).select_related("lead").prefetch_related("members")
 
 
 def routing_list(actor: Actor) -> QuerySet[Routing]:
-    default_routing(actor.workspace)
     routings = Routing.objects.visible_to(actor).select_related("channel", "agent", "team")
     return routings.order_by(F("channel__name").asc(nulls_first=True), "pk")
 
@@ -66,16 +67,18 @@ def team_get(actor: Actor, team_id: int) -> Team:
 
 def begin_change(actor: Actor) -> None:
     actor.require_role(Role.OPERATOR)
-    default_routing(actor.workspace)
     lock_until_commit(f"agents:{actor.workspace.pk}")
+
+
+def audited(row: Agent | Team | Routing | None) -> State:
+    return state_of(row, *AUDITED[type(row)]) if row else {}
 
 
 def validate(row: Agent | Team) -> None:
     try:
         row.clean_fields()
     except ValidationError as error:
-        field, messages = next(iter(error.message_dict.items()))
-        raise InvalidInput(f"{field.capitalize()}: {messages[0]}") from None
+        raise InvalidInput.of_fields(error) from None
 
 
 def require_free_name(row: Agent | Team, rows: QuerySet[Agent] | QuerySet[Team]) -> None:
@@ -104,14 +107,14 @@ def agent_draft(actor: Actor, agent_id: int | None = None, **values: Unpack[Agen
 def agent_save(*, actor: Actor, agent_id: int | None = None, **values: Unpack[AgentValues]) -> Agent:
     begin_change(actor)
     agent = agent_draft(actor, agent_id, **values)
+    before = audited(agent_list(actor).filter(pk=agent.pk).first())
     require_free_name(agent, agent_list(actor))
     agent.save()
     if not agent.prompt_version:
         agent.prompt_version = agent.prompts.aggregate(last=Max("version", default=0))["last"] + 1
         agent.prompts.create(version=agent.prompt_version, text=agent.prompt)
         agent.save(update_fields=["prompt_version"])
-    details = {"prompt_version": agent.prompt_version, "endpoint": agent.endpoint_id}
-    audit(actor=actor, event="agent.saved", target=agent, tools=agent.tools, **details)
+    audit_change(actor=actor, event="agent.saved", target=agent, before=before, after=audited(agent))
     return agent
 
 
@@ -143,9 +146,10 @@ def team_save(*, actor: Actor, team_id: int | None = None, **values: Unpack[Team
     begin_change(actor)
     team, members = team_draft(actor, team_id, **values)
     require_free_name(team, team_list(actor))
+    before = audited(team_list(actor).filter(pk=team.pk).first())
     team.save()
     team.members.set(members)
-    audit(actor=actor, event="team.saved", target=team, mode=team.mode, members=[str(each.pk) for each in members])
+    audit_change(actor=actor, event="team.saved", target=team, before=before, after=audited(team))
     return team
 
 
@@ -159,7 +163,7 @@ def delete_unless_routed(actor: Actor, row: Agent | Team, event: str) -> None:
     if row.routings.filter(pk__in=routing_list(actor)).exists():
         raise InvalidInput(f"Questions are routed to {row.name}. Change that under Routing first.")
     row.routings.all().delete()  # of private channels, which nobody could otherwise be asked to change
-    audit(actor=actor, event=event, target=row)
+    audit_change(actor=actor, event=event, target=row, before=audited(row), after={})
     row.delete()
 
 
@@ -182,6 +186,7 @@ def routing_set(
     begin_change(actor)
     if agent_id is not None and team_id is not None:
         raise InvalidInput("Route to an agent or to a team, not to both.")
+    before = audited(routing_list(actor).filter(channel=channel_id).first())
     routing, _ = Routing.objects.update_or_create(
         workspace=actor.workspace,
         channel=None if channel_id is None else channel_get(actor, channel_id),
@@ -191,7 +196,7 @@ def routing_set(
             "every_question": every_question,
         },
     )
-    audit(actor=actor, event="routing.set", target=routing, agent=agent_id, team=team_id, every_question=every_question)
+    audit_change(actor=actor, event="routing.set", target=routing, before=before, after=audited(routing))
     return routing
 
 
@@ -200,5 +205,5 @@ def routing_clear(*, actor: Actor, channel_id: int) -> None:
     """The channel follows the workspace's default again."""
     begin_change(actor)
     if routing := routing_list(actor).filter(channel=channel_get(actor, channel_id)).first():
-        audit(actor=actor, event="routing.cleared", target=routing)
+        audit_change(actor=actor, event="routing.cleared", target=routing, before=audited(routing), after={})
         routing.delete()

@@ -1,9 +1,13 @@
 """What every workspace starts with. Operators may change or delete any of it."""
 
+from typing import Any
+
 from django.db import transaction
+from django.dispatch import receiver
 
 from memory.locks import lock_until_commit
 from memory.models import Workspace
+from memory.signals import workspace_opened
 from research.models import Agent, Routing, Team, ToolName
 
 MEMORY, LIVE = [ToolName.SEARCH_MEMORY], [ToolName.GET_MCP_ARTIFACT]
@@ -38,6 +42,11 @@ TEAMS = {
     "council": (Team.Mode.COUNCIL, ["analyst", "historian", "skeptic"]),
     "specialists": (Team.Mode.ROUTER, list(AGENTS)),
 }
+
+
+@receiver(workspace_opened)
+def on_workspace(*, workspace: Workspace, **_: Any) -> None:
+    default_routing(workspace)
 
 
 def default_routing(workspace: Workspace) -> Routing:

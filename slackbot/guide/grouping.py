@@ -1,5 +1,7 @@
 """Gaps that ask the same thing, put together so that one answer fills them all."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection
 
 from django.db import transaction
@@ -13,7 +15,8 @@ from slackbot.guide.gaps import gap_answer, gap_fill, gap_list
 from slackbot.models import Gap
 
 LATEST_GAPS = 500
-LEAST_SHARED_WORDS = 0.6
+WORDS_OF_ASKING = "hi hey anyone anybody someone somebody know remember remind tell please thanks again"
+QUESTION_WORD = re.compile(r"\b(?:who|when|where|why|how(?: much| many| long| often)?|not)\b")
 
 
 def open_gaps(actor: Actor) -> list[Gap]:
@@ -23,16 +26,17 @@ def open_gaps(actor: Actor) -> list[Gap]:
 
 def gap_groups(actor: Actor) -> list[list[Gap]]:
     """The most asked first. An answer takes its question's audience, so a private channel's gaps stay apart."""
-    groups: list[tuple[int | None, set[str], list[Gap]]] = []
+    groups = defaultdict(list)
     for gap in open_gaps(actor):
-        audience, terms = gap.channel_id if gap.channel and gap.channel.is_private else None, set(query_terms(gap.text))
-        for where, words, gaps in groups:
-            if where == audience and terms and len(terms & words) >= LEAST_SHARED_WORDS * len(terms | words):
-                gaps.append(gap)
-                break
-        else:
-            groups.append((audience, terms, [gap]))
-    return sorted((gaps for _, _, gaps in groups), key=len, reverse=True)
+        audience = gap.channel_id if gap.channel and gap.channel.is_private else None
+        groups[audience, meaning_of(gap.text)].append(gap)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def meaning_of(question: str) -> frozenset[str]:
+    """One word, such as "iOS" for "Android" or "where" for "when", makes another question."""
+    terms = set(query_terms(question)) - set(query_terms(WORDS_OF_ASKING))
+    return frozenset(terms | set(QUESTION_WORD.findall(question.casefold())) if terms else [question])
 
 
 @transaction.atomic

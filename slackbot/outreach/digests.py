@@ -8,7 +8,7 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import audit_change
 from memory.clock import zone_named
 from memory.errors import InvalidInput
 from memory.facts.selectors import commitment_list, conflict_list, fact_list
@@ -45,20 +45,22 @@ def require_postable(actor: Actor, channel: Channel) -> None:
 def digest_set(*, actor: Actor, channel: Channel, weekday: int | None, at: time, time_zone: str) -> Digest:
     require_postable(actor, channel)
     digest = Digest.objects.select_for_update().filter(channel=channel).first() or Digest(channel=channel)
+    before = {"schedule": str(digest)} if digest.pk else {}
     digest.weekday, digest.time, digest.time_zone = weekday, at, zone_named(time_zone)
     digest.next_at = digest.first_after(timezone.now())
     if digest.pk is None:
         digest.covered_until = digest.next_at - digest.period
     digest.save()
-    audit(actor=actor, event="digest.set", target=channel, schedule=str(digest))
+    audit_change(actor=actor, event="digest.set", target=channel, before=before, after={"schedule": str(digest)})
     return digest
 
 
 @transaction.atomic
 def digest_stop(*, actor: Actor, channel: Channel) -> None:
     require_voice_in(actor, channel)
-    if Digest.objects.filter(channel=channel).delete()[0]:
-        audit(actor=actor, event="digest.stopped", target=channel)
+    if digest := Digest.objects.select_for_update().filter(channel=channel).first():
+        audit_change(actor=actor, event="digest.stopped", target=channel, before={"schedule": str(digest)}, after={})
+        digest.delete()
 
 
 @transaction.atomic

@@ -22,7 +22,7 @@ def test_a_key_is_shown_once_and_revoked_by_its_person_or_an_operator(cast):
     (key,) = set(re.findall(r"lore_[0-9a-f]{48}", page.text))
     assert "no-store" in page["Cache-Control"]
     assert key not in mina.get("/console/connect/").text
-    revoke = {"revoke_key": ApiKey.objects.get().pk}
+    revoke = {"revoke_key": ApiKey.objects.get().pk, "confirmed": 1}
     for person in (cast.colleague, cast.stranger):
         assert browser(person).post("/console/connect/", revoke).status_code == 404
     assert Rest(token=key).ok("GET /whoami")["capabilities"] == ["read"]

@@ -74,7 +74,7 @@ async function post(form, body, into) {
 
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
-  if (!form.matches(":is(#main, main) form[method=post]:not([data-ask], [data-download])")) return;
+  if (!form.matches(":is(#main, main) form[method=post]:not([data-ask], [data-native])")) return;
   event.preventDefault();
   if (form.ariaBusy) return;
   const [body, label] = [new FormData(form, submitter), [...(submitter?.childNodes ?? [])]];
