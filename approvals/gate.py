@@ -27,6 +27,7 @@ EXPIRE = "approvals.expire"
 CARRY_OUT = "approvals.carry_out"
 """The app that has the tools handles this job, with `approval_begin` and `approval_finish`."""
 MOST_OPEN_FOR_EACH = 10
+RESTORED = "Lore was restored from a backup, and this may have run after the backup was taken. Check that first."
 NO_TOOL = "Lore has no tool for this, and has done nothing. Someone must carry it out by hand."
 
 # With `approval`, whenever what a card shows of it has changed.
@@ -100,12 +101,24 @@ def approval_request(*, actor: Actor, request: str, action: Action, briefing: Br
         action=action.name,
         target=action.target,
         arguments=action.arguments,
-        expires_at=timezone.now() + timedelta(minutes=settings.LORE_APPROVAL_MINUTES),
     )
-    move(actor, approval, Status.PENDING)
+    ask_approvers(actor, approval)
     attach(approval, briefing)
-    job_add(workspace=actor.workspace, kind=EXPIRE, key=str(approval.pk), run_after=approval.expires_at, urgent=True)
     return approval
+
+
+def ask_approvers(actor: Actor, approval: Approval, **changes: Any) -> None:
+    until = timezone.now() + timedelta(minutes=settings.LORE_APPROVAL_MINUTES)
+    move(actor, approval, Status.PENDING, expires_at=until, **changes)
+    job_add(workspace=actor.workspace, kind=EXPIRE, key=str(approval.pk), run_after=until, urgent=True, again=True)
+
+
+@transaction.atomic
+def approvals_ask_again() -> None:
+    """After a restore: a call that was about to run, or to be approved, may have run since the backup was taken."""
+    for approval in Approval.objects.filter(status=Status.APPROVED):
+        ask_approvers(Actor.system(approval.workspace), approval, decided_by=None, decided_at=None, outcome=RESTORED)
+    Approval.objects.filter(status=Status.PENDING).exclude(target="").update(outcome=RESTORED)
 
 
 def attach(approval: Approval, briefing: Briefing) -> None:
@@ -129,7 +142,7 @@ def approval_decide(*, actor: Actor, approval_id: UUID, approve: bool) -> tuple[
         raise NotAllowed("Someone else must approve your request." if is_own else "You are not one of its approvers.")
     move(actor, approval, Status.APPROVED if approve else Status.REJECTED, decided_by=person, decided_at=timezone.now())
     if approve and approval.target:
-        job_add(workspace=actor.workspace, kind=CARRY_OUT, key=str(approval.pk), urgent=True)
+        job_add(workspace=actor.workspace, kind=CARRY_OUT, key=str(approval.pk), urgent=True, again=True)
     elif approve:
         move(actor, approval, Status.NOT_RUN, outcome=NO_TOOL)
     return approval, True

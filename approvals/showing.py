@@ -50,12 +50,11 @@ class Shown:
 def summary_of(approval: Approval) -> str:
     """Where it stands. Only `done` says that anything was done."""
     who = approval.decided_by.name if approval.decided_by else "someone"
+    nothing = approval.outcome or "Nothing was done."
     sentences = {
-        Status.PENDING: "This waits for approval. Nothing has been done yet.",
-        Status.REJECTED: f"Rejected by {who}. Nothing was done."
-        if approval.decided_at
-        else "Withdrawn. Nothing was done.",
-        Status.EXPIRED: "Nobody approved it in time, so it was rejected. Nothing was done.",
+        Status.PENDING: f"This waits for approval. {approval.outcome or 'Nothing has been done yet.'}",
+        Status.REJECTED: f"Rejected by {who}. {nothing}" if approval.decided_at else f"Withdrawn. {nothing}",
+        Status.EXPIRED: f"Nobody approved it in time, so it was rejected. {nothing}",
         Status.APPROVED: f"Approved by {who}. It is about to run.",
         Status.RUNNING: f"Approved by {who}. It is running.",
         Status.DONE: f"Approved by {who}, and done.",

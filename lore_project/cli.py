@@ -21,6 +21,7 @@ from django.core.management import (
 from django.db import DatabaseError
 
 from lore_project.config import Core, load
+from lore_project.platforms import require_platform
 from memory.errors import LoreError
 
 # Django's own commands that run without the schema, or manage it themselves.
@@ -47,8 +48,9 @@ def set_up_django() -> None:
 
 @contextmanager
 def reporting_failures() -> Iterator[None]:
-    exit_on_signals()
     try:
+        require_platform()
+        exit_on_signals()
         yield
     except BrokenPipeError:  # as in `lore facts | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -17,7 +17,7 @@ from prometheus_client.registry import Collector
 
 from integrations.credentials.bearers import bearer_of
 from lore_project.backlog import backlog
-from lore_project.healthz import database_answers
+from lore_project.healthz import database_takes_writes
 from lore_project.serving.presence import PARTS, broker_answers, running_parts, shared_tally
 from memory.models import Outage
 from memory.tracing import BUCKET_SECONDS
@@ -43,8 +43,8 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 class Installation(Collector):
     def collect(self) -> Iterator[Metric]:
-        running, servers = running_parts(), {"database": database_answers(), "broker": broker_answers()}
-        yield gauges("server_up", "Whether the server answers.", "server", servers)
+        running, servers = running_parts(), {"database": database_takes_writes(), "broker": broker_answers()}
+        yield gauges("server_up", "Whether the server answers and, for the database, takes writes.", "server", servers)
         yield gauges("processes", "Running processes.", "part", {part: running[part] for part in PARTS})
         yield from timings()
         try:

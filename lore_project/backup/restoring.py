@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from approvals.gate import approvals_ask_again
 from lore_project.backup.archive import BLOCK, Manifest, table_member, upload_member
 from lore_project.backup.catalog import indexes_and_references, own_functions, run, table_columns, with_names
 from lore_project.schema import applied_migrations, apply_migrations
@@ -36,6 +37,7 @@ def backup_restore(archive: ZipFile, manifest: Manifest, meter: Meter) -> None:
             if index.is_needed():
                 notice("Indexing vectors...")
                 index.create()
+        approvals_ask_again()
         run("ANALYZE {}", list(table_columns()))
         restore_uploads(archive, manifest)
 

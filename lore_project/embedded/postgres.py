@@ -25,6 +25,8 @@ TUNING = {
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
 }
+# Postgres's own C.UTF-8: macOS has none before version 15.
+LOCALE = ["--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
 ORPHAN_PATIENCE_SECONDS = 5
 
 
@@ -50,7 +52,7 @@ class Postgres(Server):
             shutil.rmtree(abandoned, ignore_errors=True)
         draft = Path(tempfile.mkdtemp(prefix=".new-cluster-", dir=self.home))
         make_private_folder(draft, self.account)
-        if self.spawn("initdb", "-D", draft, "-U", "lore", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8").wait():
+        if self.spawn("initdb", "-D", draft, "-U", "lore", "-A", "trust", "-E", "UTF8", *LOCALE).wait():
             raise self.failure()
         draft.rename(self.data)
 

@@ -21,8 +21,10 @@ OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"
 OAUTH2_PROVIDER = {
     "SCOPES": {"read": "Read", "propose": "Propose", "write": "Write"},
     "OIDC_ISS_ENDPOINT": CONFIG.public_url or "",
-    "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
-    "REFRESH_TOKEN_EXPIRE_SECONDS": 90 * 24 * 3600,
+    # Parallel sessions of a client share one refresh token, so each refresh can look like a theft and sign them all
+    # out. Every request looks its token up, so a long life delays no revocation.
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 30 * 24 * 3600,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 60 * 24 * 3600,  # counted from the access token's end
     "REFRESH_TOKEN_REUSE_PROTECTION": True,
     "ALLOW_LOCALHOST_LOOPBACK": True,
     "DCR_ENABLED": True,

@@ -1,5 +1,6 @@
 """Apps, servers and the memory's own settings."""
 
+import ssl
 from typing import Any
 
 import dj_database_url
@@ -64,6 +65,9 @@ CHANNEL_LAYERS = {
     "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [LORE_REDIS_URL]}}
 }
 CELERY_BROKER_URL = LORE_REDIS_URL.replace("unix://", "redis+socket://")
+if LORE_REDIS_URL.startswith("rediss://"):
+    # Celery would check no certificate. TLS options in the URL replace these, and then redis-py's safe defaults hold.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 # Postgres holds the work, so a wake-up that cannot be sent at once is dropped.
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1}

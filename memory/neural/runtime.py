@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 MOST_THREADS = 8
-BULK_NICENESS = 15
+BULK_NICENESS = 3  # half the share of a question. At 15, other programs on a busy host leave an import almost nothing
 
 is_bulk = ContextVar("is_bulk", default=False)
 

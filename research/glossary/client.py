@@ -3,6 +3,7 @@
 import atexit
 import logging
 import os
+import secrets
 import sys
 import threading
 from contextlib import ExitStack, suppress
@@ -69,7 +70,7 @@ def server_environment() -> dict[str, str]:
         "DJANGO_SETTINGS_MODULE": "lore_project.settings",
         "LORE_ENV_FILE": os.devnull,
         "LORE_HOME": str(settings.CONFIG.home),
-        "LORE_SECRET_KEY": settings.SECRET_KEY,
+        "LORE_SECRET_KEY": secrets.token_urlsafe(48),  # Django wants one, and the real one opens every stored token
         "LORE_DATABASE_URL": settings.CONFIG.database_url or embedded,
     } | {name: value for name, value in os.environ.items() if name.startswith("PG")}
 

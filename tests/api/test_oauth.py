@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx2
 import pytest
+import time_machine
 from django.test import Client
 from django.utils import timezone
 from mcp import Client as McpClient
@@ -208,6 +209,16 @@ def test_refresh_tokens_rotate_and_reuse_ends_the_family(cast):
     assert tables_holding(second["access_token"]) == tables_holding(second["refresh_token"]) == []
     assert "error" in app.refresh(first)
     assert may(second) is None
+
+
+def test_sessions_that_share_a_token_need_no_refresh_for_weeks_and_it_can_still_be_revoked(cast):
+    app = App()
+    shared = app.connect(cast.member)
+    with time_machine.travel(timezone.now() + timedelta(weeks=4)):
+        assert may(shared) == ["read"]
+        form = urlencode(app.identity | {"token": shared["refresh_token"]})
+        Client().post("/oauth/revoke", form, "application/x-www-form-urlencoded")
+        assert may(shared) is None
 
 
 def test_revoking_or_deactivating_counts_at_once(cast):

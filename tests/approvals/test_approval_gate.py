@@ -12,7 +12,7 @@ from django.db import connection
 from django.utils import timezone
 
 from approvals.approvers import rule_set
-from approvals.gate import approval_begin, approval_decide, approval_get, approval_list
+from approvals.gate import approval_begin, approval_decide, approval_get, approval_list, approvals_ask_again
 from approvals.models import Approval
 from approvals.showing import Shown, summary_of
 from integrations.mcp.calling import ServerTool
@@ -54,6 +54,16 @@ def decide(person, approval, approve=True):
 def after_the_worker(approval):
     run_due_jobs()
     return Approval.objects.get(pk=approval.pk)
+
+
+def test_after_a_restore_an_approved_call_asks_again(cast, tickets, deployer):
+    approval = request(cast).approval
+    decide(cast.operator, approval)
+    approvals_ask_again()
+    approval = after_the_worker(approval)
+    assert (approval.is_open, "may have run" in summary_of(approval), tickets.calls) == (True, True, [])
+    assert decide(cast.operator, approval)
+    assert (after_the_worker(approval).status, len(tickets.made("deploy"))) == ("done", 1)
 
 
 def test_with_no_model_it_waits_then_runs_once_with_the_stored_arguments_and_every_step_is_audited(

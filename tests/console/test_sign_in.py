@@ -3,6 +3,7 @@ from io import StringIO
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -89,3 +90,10 @@ def test_an_empty_installation_says_what_to_do(db, client):
 
 def test_healthz_tells_a_missing_broker_from_a_missing_database(db, client):
     assert client.get("/healthz").json() == {"status": "degraded", "database": True, "broker": False}
+
+
+@pytest.mark.parametrize("limit", ["temp_file_limit = 0", "transaction_read_only = on"])
+def test_healthz_is_down_when_the_database_cannot_write(db, client, limit):
+    with connection.cursor() as cursor:
+        cursor.execute(f"SET LOCAL {limit}")
+    assert client.get("/healthz").status_code == 503

@@ -9,7 +9,7 @@ from django.db import connection
 from memory import jobs, sharing
 from memory.jobs import job_add, run_due_jobs, run_one_job
 from memory.models import Embedding, Job, Message
-from memory.neural.runtime import BULK_NICENESS, in_bulk, on_all_cores
+from memory.neural.runtime import in_bulk, on_all_cores
 from memory.pipeline import catch_up, schedule_catch_up
 from memory.search import vectors
 
@@ -75,7 +75,8 @@ def test_a_question_does_not_queue_behind_an_import():
         begun.wait()
         assert on_all_cores(lambda _: release.is_set(), range(2)) == [False, False]
         release.set()
-    assert all(was_released and niceness >= BULK_NICENESS for was_released, niceness in bulk.result())
+    # Lower than a question, but not so low that other programs on the host leave it nothing.
+    assert all(was_released and 0 < niceness <= max(5, os.nice(0)) for was_released, niceness in bulk.result())
 
 
 def test_a_full_disk_parks_no_job(cast, monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 from memory.access import Door
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.models.scoped import Scope
-from research.glossary.client import expand, glossary
+from research.glossary.client import expand, glossary, server_environment
 from research.glossary.definitions import definitions_in
 from research.glossary.entries import term_define, term_remove
 from research.glossary.lookup import define
@@ -85,3 +85,7 @@ def test_an_entry_has_its_scopes_audience_and_only_its_author_or_a_reviewer_chan
     assert meanings(define(actor(cast.member), "QBR")) == ["quarterly review"]
     with pytest.raises(InvalidInput, match="from 1 to 80"):
         term_define(actor=actor(cast.member), term=" \x00", meaning="nothing")
+
+
+def test_the_server_is_not_given_the_secret_key(settings):
+    assert settings.SECRET_KEY not in server_environment().values()

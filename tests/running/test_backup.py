@@ -200,3 +200,22 @@ def test_a_backup_from_before_an_upgrade_is_brought_up_to_date(sprout, tmp_path)
     with connect(sprout) as current, connect(sprout, "newer") as restored:
         assert restored.execute(SCHEMA).fetchall() == current.execute(SCHEMA).fetchall()
         assert restored.execute("SELECT id, name FROM memory_workspace").fetchall() == [(7, "Old")]
+
+
+ADD_APPROVED = """
+workspace = Workspace.objects.create(slug="acme", name="Acme")
+asker = Person.objects.create(workspace=workspace, slack_id="U1")
+Approval.objects.create(workspace=workspace, asker=asker, expires_at="2026-01-01 00:00Z", status="approved")
+"""
+
+
+@pytest.mark.install
+def test_an_approved_call_waits_for_approval_again(sprout, tmp_path):
+    before, after = ({"LORE_DATABASE_URL": outside_database(sprout, name)} for name in ("asked", "asks_again"))
+    lore(tmp_path, "shell", "-c", ADD_APPROVED, **before)
+    lore(tmp_path, "backup", tmp_path / "backup", **before)
+    lore(tmp_path, "restore", tmp_path / "backup", **after)
+    with connect(sprout, "asks_again") as database:
+        assert database.execute("SELECT status, expires_at > now() FROM approvals_approval").fetchall() == [
+            ("pending", True)
+        ]

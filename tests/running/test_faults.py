@@ -278,6 +278,7 @@ def test_a_full_disk_refuses_work_loses_none_and_needs_only_room(small_home, tmp
                 assert os.path.ismount(home)
                 os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(home).free)
             eventually(lambda: not remember())
+            assert call(port, "GET /healthz", "")[0] == 503
             refused = lore(home, "backup", home / "lore.backup", check=False)
             assert re.match("lore: .*(No space left|is full|database failed)", refused.stderr.splitlines()[-1])
             assert (refused.returncode, list(home.glob("*backup*"))) == (1, [])
