@@ -6,7 +6,7 @@ from integrations.llm.models import Endpoint
 from integrations.llm.session import Session
 from integrations.llm.wire import ModelFailed, Turn
 from integrations.secrets import encrypt
-from memory.documents.formats.pages import Cause, Unreadable
+from memory.documents.errors import Cause, Unreadable
 from memory.exposure import exposure_of_channel
 from memory.models import Channel
 

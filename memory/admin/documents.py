@@ -12,6 +12,7 @@ from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
+from memory.dates import parse_day
 from memory.documents.storing import document_delete, may_delete
 from memory.documents.uploading import document_upload
 from memory.errors import InvalidInput, NotFound
@@ -39,10 +40,13 @@ class DocumentsPage(Page):
         """One file that cannot be read does not hold the others back."""
         if not 0 < len(files := request.FILES.getlist("files")) <= MOST_FILES:
             raise InvalidInput(f"Choose from 1 to {MOST_FILES} files.")
+        channel, written = request.POST.get("channel", ""), request.POST.get("date", "")
+        day = parse_day(written, "The date") if written else None
         for file in files:
             try:
-                document = document_upload(actor=self.actor, file=file, channel=request.POST.get("channel", ""))
-                messages.success(request, f"Added {document.name}.")
+                document = document_upload(actor=self.actor, file=file, channel=channel, day=day)
+                tell = messages.warning if document.notices else messages.success
+                tell(request, " ".join([f"Added {document.name}.", *document.remarks]))
             except InvalidInput as problem:
                 messages.error(request, str(problem))
         return redirect("admin:documents")
@@ -59,7 +63,9 @@ class DocumentPage(Page):
         return super().get_context_data(
             title="Document",
             document=document,
-            passages=document.passages.visible_to(self.actor).order_by("at").values("page", "text"),
+            passages=document.passages.visible_to(self.actor)
+            .order_by("at")
+            .only("page", "section", "text", "document"),
             may_delete=may_delete(self.actor, document),
         )
 

@@ -1,10 +1,10 @@
 import hashlib
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Self
 
 from django.http import HttpRequest
 from ninja import File, Form, Query, Router, Status, UploadedFile
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from memory.access import Actor
 from memory.api.plumbing import IdempotencyKey, Page, Paging, once, reader, writer
@@ -22,17 +22,24 @@ class DocumentOut(BaseModel):
     channel: str
     pages: int
     author: str | None
-    at: datetime
+    at: datetime = Field(description="Its date or, where it has none, when it was added")
+    dating: Document.Dating = Field(description="Where `at` comes from")
+    replaced_by: int | None = Field(description="The later version that answers in its place")
+    notices: list[str] = Field(description="What was left out of it")
     permalink: str
 
     @classmethod
     def of(cls, document: Document) -> Self:
-        plain = {name: getattr(document, name) for name in ("id", "name", "pages", "at", "permalink")}
+        plain = {
+            name: getattr(document, name) for name in ("id", "name", "pages", "at", "dating", "notices", "permalink")
+        }
+        plain["replaced_by"] = document.replaced_by_id
         return cls(**plain, channel=document.channel.name, author=document.author.name if document.author else None)
 
 
 class Passage(BaseModel):
     page: int
+    section: str
     text: str
 
 
@@ -54,14 +61,18 @@ def add_document(
     request: HttpRequest,
     file: File[UploadedFile],
     channel: Annotated[str, Form(description="Only for those who may read it. Default: every full member")] = "",
+    date: Annotated[date | None, Form(description="When it was written. Default: the document's own date")] = None,
     key: IdempotencyKey = None,
 ) -> Status[DocumentOut]:
-    """Add a PDF, DOCX, text, Markdown or CSV file, searchable at once. The same file is stored once."""
+    """Add a PDF, DOCX, XLSX, PPTX, HTML, Markdown, CSV or text file. It is searchable at once.
+
+    The same file is stored once. A new version replaces the old one.
+    """
     actor, digest = writer(request), hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
-    asked = file.name, channel, digest.digest()
-    (pk,) = once(request, key, asked, lambda: [document_upload(actor=actor, file=file, channel=channel)])
+    asked = file.name, channel, date, digest.digest()
+    (pk,) = once(request, key, asked, lambda: [document_upload(actor=actor, file=file, channel=channel, day=date)])
     return Status(201, DocumentOut.of(document_get(actor, int(pk))))
 
 

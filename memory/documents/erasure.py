@@ -13,7 +13,7 @@ from memory.signals import erased
 def erase_documents(actor: Actor, message_ids: list[int], **_: Any) -> None:
     for document in Document.objects.filter(passages__in=message_ids).distinct():
         if not document.passages.exclude(state=Message.State.ERASED).exists():
-            Document.objects.filter(pk=document.pk).update(is_erased=True, name="", link="")
+            Document.objects.filter(pk=document.pk).update(is_erased=True, name="", link="", notices=[])
             document.shares.all().delete()
     if shares := list(Share.objects.filter(message__in=message_ids)):
         from memory.documents.storing import shares_remove  # it loads the pipeline, which start-up can do without

@@ -6,13 +6,14 @@ import sys
 from pathlib import Path, PurePath
 
 from django.conf import settings
+from pydantic import TypeAdapter
 
 import memory
-from memory.documents.formats.pages import Cause, Page, Unreadable, unsupported
+from memory.documents.errors import Cause, Unreadable, unsupported
+from memory.documents.formats import DOCUMENTS, PICTURES
+from memory.documents.structure import Parsed
 
 MEGABYTE = 1 << 20
-SUFFIXES = {".pdf", ".docx", ".txt", ".text", ".md", ".markdown", ".rst", ".adoc", ".log", ".csv", ".tsv", ""}
-PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".webp"}
 
 
 def suffix_of(name: str) -> str:
@@ -26,37 +27,37 @@ def most_bytes() -> int:
 
 def require_readable(name: str, size: int) -> None:
     """What can be refused before a file is opened or fetched."""
-    if suffix_of(name) not in SUFFIXES | (PICTURES if settings.LORE_PICTURE_READER else set()):
+    if suffix_of(name) not in DOCUMENTS | (PICTURES if settings.LORE_PICTURE_READER else set()):
         raise unsupported()
     if size > most_bytes():
         raise Unreadable(Cause.TOO_LARGE, f"is too large: the limit is {settings.LORE_FILE_MEGABYTES} MB.")
 
 
-def parse(name: str, content: bytes) -> list[Page]:
+def parse(name: str, content: bytes) -> Parsed:
     require_readable(name, len(content))
     if not content:
         raise Unreadable(Cause.NO_TEXT, "is empty.")
-    return in_sandbox(suffix_of(name), content)
-
-
-def in_sandbox(suffix: str, content: bytes) -> list[Page]:
-    seconds = settings.LORE_PARSE_SECONDS
+    seconds, draws = settings.LORE_PARSE_SECONDS, "yes" if settings.LORE_PICTURE_READER else ""
     limits = str(settings.LORE_PARSE_MEGABYTES * MEGABYTE), str(int(seconds))
     try:
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "memory.documents.formats", suffix, *limits],
+            [sys.executable, "-P", "-m", "memory.documents.formats", suffix_of(name), draws, *limits],
             input=content,
             capture_output=True,
             timeout=seconds,
-            env={"PYTHONPATH": str(Path(memory.__file__).parent.parent)},  # none of Lore's secrets
+            # None of Lore's secrets. openpyxl loads numpy, whose threads would each reserve memory.
+            env={"PYTHONPATH": str(Path(memory.__file__).parent.parent), "OPENBLAS_NUM_THREADS": "1"},
             check=True,
         )
     except subprocess.TimeoutExpired:
         raise Unreadable(Cause.TOO_LARGE, f"is too large or complex: reading it took over {seconds} s.") from None
     except subprocess.CalledProcessError:
         raise Unreadable(Cause.DAMAGED, "is damaged, or takes more memory to read than Lore allows.") from None
-    outcome = json.loads(done.stdout)
+    return parsed_from(done.stdout)
+
+
+def parsed_from(output: str | bytes) -> Parsed:
+    outcome = json.loads(output)
     if "cause" in outcome:
         raise Unreadable(Cause(outcome["cause"]), outcome["predicate"])
-    pages: list[Page] = outcome["pages"]
-    return pages
+    return TypeAdapter(Parsed).validate_python(outcome)

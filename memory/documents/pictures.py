@@ -1,44 +1,40 @@
 """Images and scanned pages, which are read only where settings wire up a reader for them."""
 
-import base64
-from itertools import zip_longest
+from dataclasses import replace
 
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from memory.documents.formats.pages import SCANS, Cause, Page, Unreadable, damaged, paragraphs
-from memory.documents.parsing import PICTURES, in_sandbox, parse, require_readable, suffix_of
+from memory.documents.errors import Cause, Unreadable
+from memory.documents.formats.lines import block_of, unwrapped
+from memory.documents.structure import Block, Parsed, Picture
 from memory.models import Channel
 
-SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
+MOST_LISTED_PAGES = 12
 
 
-def pages_of(channel: Channel, name: str, content: bytes) -> list[Page]:
-    """`parse`, and what the reader of pictures can add to it."""
-    if not settings.LORE_PICTURE_READER:
-        return parse(name, content)
-    if suffix_of(name) in PICTURES:
-        require_readable(name, len(content))
-        if not (kind := next((kind for start, kind in SIGNATURES.items() if content.startswith(start)), None)):
-            raise damaged("an image")
-        return [blocks_in(channel, f"data:image/{kind};base64,{base64.b64encode(content).decode()}")]
-    is_pdf = content.startswith(b"%PDF-")
-    try:
-        pages = parse(name, content)
-    except Unreadable as error:
-        if not is_pdf or error.cause != Cause.NO_TEXT:
-            raise
-        pages = []
-    if not is_pdf or (pages and all(pages)):
-        return pages
-    try:
-        scans = [blocks_in(channel, scan[0]) if scan else [] for scan in in_sandbox(SCANS, content)]
-    except Unreadable:
-        if not pages:
-            raise
-        return pages  # as with no reader
-    return [page or scan for page, scan in zip_longest(pages, scans)]
+def with_pictures_read(parsed: Parsed, channel: Channel) -> Parsed:
+    """The pages that could not be read are named in a notice. Raises `Unreadable` if that leaves nothing."""
+    blocks: list[Block] = []
+    unread, problem = [], None
+    for block in parsed.blocks:
+        if not isinstance(block, Picture):
+            blocks.append(block)
+        elif problem or not block.data_url:
+            unread.append(block.page)
+        else:
+            try:
+                lines = import_string(settings.LORE_PICTURE_READER)(channel, block.data_url).splitlines()
+                blocks += [block_of(text, block.page) for text in unwrapped(lines)]
+            except Unreadable as error:
+                unread, problem = [*unread, block.page], error
+    if unread and not blocks:
+        raise problem or Unreadable(Cause.NO_TEXT, "has no text: it is blank, or a scan. Run OCR on it first.")
+    return replace(parsed, blocks=blocks, notices=[*parsed.notices, *([scans_notice(unread)] if unread else [])])
 
 
-def blocks_in(channel: Channel, data_url: str) -> Page:
-    return paragraphs(import_string(settings.LORE_PICTURE_READER)(channel, data_url).splitlines())
+def scans_notice(pages: list[int]) -> str:
+    more = len(pages) - MOST_LISTED_PAGES
+    listed = ", ".join(map(str, pages[:MOST_LISTED_PAGES])) + (f" and {more} more" if more > 0 else "")
+    subject = f"Page {listed} is a scan, and was" if len(pages) == 1 else f"Pages {listed} are scans, and were"
+    return f"{subject} not read. Run OCR on the file, and add it again."

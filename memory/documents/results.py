@@ -25,5 +25,5 @@ def chunk_texts(messages: Iterable[Message]) -> dict[int, str]:
     if not stamps:
         return {}
     wanted = Q(*(Q(channel=each.channel_id, ts__in=its) for each, its in stamps.items()), _connector=Q.OR)
-    texts = dict(Message.objects.live().filter(wanted).values_list("ts", "text"))
-    return {each.pk: "\n".join(texts[ts] for ts in its if ts in texts) for each, its in stamps.items()}
+    bodies = {row.ts: row.body for row in Message.objects.live().filter(wanted).only("ts", "text", "section")}
+    return {each.pk: "\n".join(filter(None, [each.section, *map(bodies.get, its)])) for each, its in stamps.items()}

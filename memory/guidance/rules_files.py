@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from memory.access import Actor
+from memory.decoding import text_from
 from memory.errors import InvalidInput
 from memory.facts.stating import MOST_CHARACTERS, require_scope
 from memory.guidance.drafts import Draft
@@ -42,7 +43,12 @@ def rules_import(*, actor: Actor, name: str, content: bytes, scope: Scope) -> li
     """The proposals for the file's rules. Those that are active already are skipped."""
     require_scope(actor, scope)
     name = PurePath(screen(name)).name[:100] or "a rules file"
-    rules = list(islice(rules_in(decoded(name, content)), MOST_RULES + 1))
+    if len(content) > MOST_BYTES:
+        raise InvalidInput(f"A rules file holds at most {MOST_BYTES // 1000} kB.")
+    try:
+        rules = list(islice(rules_in(screen(text_from(content))), MOST_RULES + 1))
+    except UnicodeError:
+        raise InvalidInput(f"{name} is not a text file. Save it as UTF-8 Markdown.") from None
     if not 0 < len(rules) <= MOST_RULES:
         raise InvalidInput(f"{name} holds over {MOST_RULES} rules. Split it." if rules else f"{name} holds no rules.")
     if long := next((rule for rule in rules if len(rule.text) > MOST_CHARACTERS), None):
@@ -50,15 +56,6 @@ def rules_import(*, actor: Actor, name: str, content: bytes, scope: Scope) -> li
     active = set(entries_in_force(actor).filter(**scope.columns()).values_list("text", flat=True))
     drafts = [draft_of(rule, scope) for rule in rules if rule.text not in active]
     return list(dict.fromkeys(entry_propose(actor=actor, draft=draft, source=name) for draft in drafts))
-
-
-def decoded(name: str, content: bytes) -> str:
-    if len(content) > MOST_BYTES:
-        raise InvalidInput(f"A rules file holds at most {MOST_BYTES // 1000} kB.")
-    try:
-        return screen(content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InvalidInput(f"{name} is not a text file. Save it as UTF-8 Markdown.") from None
 
 
 def rules_in(text: str) -> Iterator[Rule]:

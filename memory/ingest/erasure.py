@@ -18,6 +18,7 @@ from memory.models import Channel, Embedding, Fact, Link, Message, Workspace
 from memory.search.vocabulary import count_terms
 from memory.signals import erased, erasing
 
+BLANK_MESSAGE = {"text": "", "section": "", "bot_name": "", "links": [], "terms": [], "revisions": [], "reactions": {}}
 BLANK_FACT: dict[str, object] = dict.fromkeys(
     ("text", "subject", "value", "value_type", "value_key", "reason", "passage", "title", "source"), ""
 ) | {
@@ -48,9 +49,7 @@ def messages_erase(*, actor: Actor, channel: Channel, stamps: Iterable[str]) -> 
     blank_facts(actor, own)
     Embedding.objects.filter(message__in=ids).delete()
     count_terms(channel, removed=[message.terms for message in messages])
-    Message.objects.filter(pk__in=ids).update(
-        state=Message.State.ERASED, text="", bot_name="", links=[], terms=[], revisions=[], reactions={}, unread=0
-    )
+    Message.objects.filter(pk__in=ids).update(state=Message.State.ERASED, unread=0, **BLANK_MESSAGE)
     mark_dependents_unread(channel, messages)
     audit_each(actor=actor, event="message.erased", targets=list(messages))
     erased.send(sender=Message, actor=actor, message_ids=ids)

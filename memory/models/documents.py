@@ -1,12 +1,17 @@
 """Files. Their text is kept as passages, which are `Message` rows, so one filter, search and erasure serve both."""
 
+from pathlib import PurePath
 from typing import Self
 
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from memory.access import Actor
 from memory.models.directory import Channel, Person
+
+SEPARATOR = " › "
+"""Between the headings of a section."""
 
 LIBRARY = "LIBRARY"
 """In place of a Slack id, on the public channel that holds the documents of a whole workspace. Slack never sees it."""
@@ -21,12 +26,23 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
 
 class Document(models.Model):
+    class Dating(models.TextChoices):
+        GIVEN = "given", "given when it was added"
+        OWN = "own", "the document's own"
+        SHARED = "shared", "when it was shared in Slack"
+        NONE = "none", "none"
+
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="documents")
     name = models.TextField()
     digest = models.TextField(help_text="The SHA-256 of the file. Its bytes are not kept.")
     pages = models.PositiveIntegerField()
     author = models.ForeignKey(Person, models.PROTECT, null=True, related_name="documents", verbose_name="shared by")
-    at = models.DateTimeField("date", help_text="When it was shared or, for an imported file, last saved.")
+    at = models.DateTimeField("date", help_text="When what it says was said. With no date, when it was added.")
+    dating = models.TextField(choices=Dating, default=Dating.NONE, help_text="Where its date comes from.")
+    added_at = models.DateTimeField(help_text="When it was shared or imported. Retention counts from here.")
+    replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="earlier_versions")
+    slot = models.TextField(blank=True, default="", help_text="`topic`, `purpose`, or the id of a canvas.")
+    notices = ArrayField(models.TextField(), default=list, help_text="What was left out of it.")
     link = models.TextField(blank=True, help_text="Where Slack shows it.")
     is_imported = models.BooleanField(default=False, help_text="It stays when the last of its shares is deleted.")
     is_erased = models.BooleanField(default=False)
@@ -44,6 +60,25 @@ class Document(models.Model):
     def stamp(self, place: int) -> str:
         """The `ts` of a passage. Slack's own have six decimals, so the two never meet."""
         return f"{self.pk}.{place:09}"
+
+    @property
+    def is_dated(self) -> bool:
+        """One with no date replaces nothing that was said in chat."""
+        return self.dating != Document.Dating.NONE
+
+    @property
+    def remarks(self) -> list[str]:
+        """What whoever adds it should hear: what was left out, and what it did to another version."""
+        replaced = [f"It replaces the earlier {each.name}." for each in self.earlier_versions.live()]
+        later = [f"The later {self.replaced_by.name} answers in its place."] if self.replaced_by else []
+        return [*self.notices, *replaced, *later]
+
+    def place(self, section: str, page: int | None) -> str:
+        """Where a passage is, as a citation names it. A file with no pages of its own has only sections."""
+        suffix = PurePath(self.name).suffix.lower()
+        has_pages = suffix in (".pdf", ".docx", ".pptx") or (self.pages > 1 and not suffix.startswith(".xls"))
+        number = f"{'slide' if suffix == '.pptx' else 'page'} {page}" if has_pages else ""
+        return ", ".join(filter(None, (self.name, SEPARATOR.join(section.split(SEPARATOR)[-2:]), number)))
 
     @property
     def permalink(self) -> str:

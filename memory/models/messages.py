@@ -29,12 +29,21 @@ class Message(models.Model):
         MISSING = "missing"  # a later export was without it
         ERASED = "erased"  # a marker with no text, which keeps an import from bringing the message back
 
+    class Kind(models.TextChoices):
+        """The subtypes that change how a message is read."""
+
+        TOPIC = "channel_topic"
+        WORKFLOW = "workflow"
+        ROW = "table_row"
+        UNKNOWN = "unknown"  # stored before subtypes were kept, and perhaps without some of its parts
+
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="messages", db_index=False)
     ts = models.TextField()
     at = models.DateTimeField()
     thread_ts = models.TextField(blank=True, help_text="The parent's ts on a reply; otherwise empty.")
     author = models.ForeignKey(Person, models.PROTECT, null=True, related_name="messages")
     bot_name = models.TextField(blank=True, help_text="Set on everything that a bot posted.")
+    subtype = models.TextField(blank=True, default="", help_text="Slack's, or one of `Kind`.")
     text = models.TextField(blank=True)
     links = ArrayField(models.TextField(), default=list)
     reactions = models.JSONField(default=dict, help_text="Counts by emoji name.")
@@ -46,6 +55,7 @@ class Message(models.Model):
     unread = models.PositiveIntegerField(default=1, help_text="Changes to it or its context that capture has not seen.")
     document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="passages", db_index=False)
     page = models.PositiveIntegerField(null=True)
+    section = models.TextField(blank=True, default="", help_text="A passage's headings, which start its text too.")
     chunk = IntegerRangeField(null=True, help_text="The places, in its document, of the passages shown with it.")
 
     objects = MessageQuerySet.as_manager()
@@ -68,9 +78,20 @@ class Message(models.Model):
         return f"{self.channel.slack_id}/{self.ts}"
 
     @property
+    def body(self) -> str:
+        """The text, less a passage's headings."""
+        return self.text.removeprefix(f"{self.section}\n") if self.section else self.text
+
+    @property
+    def is_statement(self) -> bool:
+        """Whether capture reads it. Alerts, a channel's topic and the rows of a table are only searched."""
+        is_only_searched = self.subtype in (Message.Kind.TOPIC, Message.Kind.ROW)
+        return not is_only_searched and (not self.bot_name or self.subtype == Message.Kind.WORKFLOW)
+
+    @property
     def author_name(self) -> str:
         if self.document:
-            return f"{self.document.name}, page {self.page}"
+            return self.document.place(self.section, self.page)
         return self.bot_name or (self.author.name if self.author else "Someone")
 
     @property

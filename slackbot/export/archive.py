@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from memory.decoding import text_from
 from memory.errors import InvalidInput
 
 MOST_FILES = 2_000_000
@@ -43,7 +44,7 @@ class Entry:
                 data = file.read(MOST_FILE_BYTES)
             if sum(map(data.count, b",[{")) > MOST_VALUES:
                 raise Damaged(f"over the limit of {MOST_VALUES:,} values for one file")
-            records = json.loads(decoded(data), strict=False)
+            records = json.loads(text_from(data), strict=False)
         except json.JSONDecodeError as error:
             raise Damaged(f"not valid JSON at line {error.lineno}" if error.doc.strip() else "empty") from None
         except RecursionError:
@@ -53,17 +54,6 @@ class Entry:
         if not isinstance(records, list):
             raise Damaged("not a JSON list")
         return records
-
-
-def decoded(data: bytes) -> str:
-    """UTF-8, 16 or 32, with or without a byte-order mark; or what a Windows editor made of UTF-8."""
-    encoding = json.detect_encoding(data)
-    try:
-        return data.decode(encoding, "surrogatepass")
-    except UnicodeDecodeError:
-        lenient = data.decode(encoding, "replace")
-        has_true_unicode = any(character > "\x7f" and character != "\ufffd" for character in lenient)
-        return lenient if has_true_unicode or encoding != "utf-8" else data.decode("cp1252", "replace")
 
 
 @contextmanager

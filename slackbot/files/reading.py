@@ -1,6 +1,6 @@
 """Read a shared file into a document, and say how that went. A file that a backfill found is read in silence."""
 
-from memory.documents.formats.pages import Cause, Unreadable
+from memory.documents.errors import Cause, Unreadable
 from memory.documents.parsing import require_readable, suffix_of
 from memory.documents.storing import Posting, document_add, shares_remove, shown_name
 from memory.errors import NotFound
@@ -37,7 +37,10 @@ def run_file(job: Job) -> None:
         if (file := described(slack, file_id)) and not message.shares.filter(file_id=file_id).exists():
             read(slack, message, file)
     except Unreadable as problem:
-        tell(message, file_id, file, problem)
+        # Screenshots are shared all day, so of those each person hears once.
+        is_media = problem.cause == Cause.UNSUPPORTED and string(file.get("mimetype")).startswith(MEDIA)
+        key = f"media:{message.author_id}" if is_media else f"file:{message.pk}:{file_id}"
+        tell(message, key, problem.notice(name_of(file)))
     except NotFound:
         return
     if not message.shares.filter(file_id=file_id).exists():
@@ -68,26 +71,23 @@ def read(slack: Slack, message: Message, file: Json) -> None:
     if file.get("mode") == "external" or file.get("is_external"):
         raise refused("it is kept outside Slack")
     # A canvas, or a pasted picture, may have a name that does not say what it is.
-    is_text = kind.startswith("text/") and kind != "text/html"
-    is_vague = not (suffix_of(name) or is_text or kind == "application/pdf")
+    is_vague = not (suffix_of(name) or (kind.startswith("text/") and kind != "text/html") or kind == "application/pdf")
     require_readable(f"{name}.unknown" if is_vague else name, int(file.get("size") or 0))
     posting = Posting(message, file["id"], string(file.get("permalink")) or message.permalink)
     content = download(slack, file, name)
-    document_add(
-        actor=system(slack), channel=message.channel, name=name, content=content, at=message.at, posting=posting
+    document, _ = document_add(
+        actor=system(slack), channel=message.channel, name=name, content=content, posting=posting
     )
+    if document.notices:
+        tell(message, f"file:{message.pk}:{file['id']}", " ".join([f"I read {name}.", *document.notices]))
 
 
-def tell(message: Message, file_id: str, file: Json, problem: Unreadable) -> None:
-    """Only whoever shared it. Screenshots are shared all day, so of those each person hears once."""
+def tell(message: Message, key: str, text: str) -> None:
+    """Only whoever shared it."""
     author = message.author
     if author and was_heard_live(message) and not Mute.objects.filter(person=author).exists():
-        is_media = problem.cause == Cause.UNSUPPORTED and string(file.get("mimetype")).startswith(MEDIA)
-        post_add(
-            key=f"media:{author.pk}" if is_media else f"file:{message.pk}:{file_id}",
-            place=Place.only_for(author, message.channel.slack_id, message.thread_ts),
-            card=notice(problem.notice(name_of(file))).citing(messages=[message]),
-        )
+        place = Place.only_for(author, message.channel.slack_id, message.thread_ts)
+        post_add(key=key, place=place, card=notice(text).citing(messages=[message]))
 
 
 @on_event("file_deleted")

@@ -9,7 +9,7 @@ from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_ope
 from django.conf import settings
 
 from integrations.secrets import decrypt
-from memory.documents.formats.pages import Cause, Unreadable
+from memory.documents.errors import Cause, Unreadable
 from memory.documents.parsing import require_readable
 from memory.jobs import RetryLater
 from slackbot.client import TIMEOUT_SECONDS, Slack, SlackUnavailable, retry_after, tls
@@ -74,7 +74,7 @@ def download(slack: Slack, file: Json, name: str) -> bytes:
             raise SlackUnavailable("A file's download from Slack broke off.") from None
         # With a token that may not read the file, Slack sends its sign-in page, and calls that a success.
         is_page = bytes(content[:200]).lstrip().lower().startswith((b"<!doctype html", b"<html"))
-        if response.headers.get_content_type() == "text/html" or (is_page and len(content) != file.get("size")):
+        if (is_page or response.headers.get_content_type() == "text/html") and len(content) != file.get("size"):
             raise refused("Slack sent a sign-in page. An operator should check that Lore has the scope files:read")
     return bytes(content)
 

@@ -9,7 +9,6 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
-from django.utils import timezone
 
 from lore_project.mcp.server import build_server
 from lore_project.rest import api
@@ -181,7 +180,7 @@ def world(cast):
         "run": respond(actor=insider, question=f"How much is {SECRET}?").run_id,
         "approval": respond(actor=insider.speaking_in(cast.exec), question=f"Delete the {SECRET} files").approval.pk,
     }
-    memo = {"name": f"{SECRET}.md", "content": f"Notes on {SECRET}.".encode(), "at": timezone.now()}
+    memo = {"name": f"{SECRET}.md", "content": f"Notes on {SECRET}.".encode()}
     numbered = {"channel_id": cast.exec.pk, "document": document_add(actor=insider, channel=cast.exec, **memo)[0].pk}
     wish = {"workspace": cast.workspace, "channel": cast.exec, "author": cast.insider, "time_zone": "UTC"}
     numbered["reminder"] = Reminder.objects.create(text=f"Launch {SECRET}", state="pending", **wish).pk

@@ -3,14 +3,13 @@ from decimal import Decimal
 
 import pypdfium2
 import pytest
-from django.utils import timezone
 
 from integrations.llm.endpoints import default_endpoint, endpoint_save
 from integrations.llm.limits import OPEN_FOR
 from integrations.llm.models import Call
 from integrations.llm.session import Session, Shape, session_for
 from integrations.llm.wire import ModelFailed, Nonsense, NotAsked, TimedOut, Tool, Turn
-from memory.documents.formats.pages import Unreadable
+from memory.documents.errors import Unreadable
 from memory.documents.storing import document_add
 from memory.errors import InvalidInput, NotAllowed
 from memory.exposure import Exposure
@@ -18,6 +17,7 @@ from memory.models import Embedding
 from memory.pipeline import catch_up
 from memory.search.messages import search_messages
 from tests.cast import actor
+from tests.files import png
 from tests.helpers import tables_holding
 from tests.scripted import HANGS, TRICKLES, Fails, Says
 
@@ -263,8 +263,8 @@ def scanned_pdf():
 @pytest.mark.parametrize("name", ["board.png", "scan.pdf"])
 def test_vision_reads_images_and_scans_once_set_and_keeps_private_ones_back(cast, server, settings, name):
     def add(channel):
-        content = scanned_pdf() if name.endswith("pdf") else b"\x89PNG\r\n\x1a\n..."
-        return document_add(actor=actor(cast.chief), channel=channel, name=name, content=content, at=timezone.now())[0]
+        content = scanned_pdf() if name.endswith("pdf") else png()
+        return document_add(actor=actor(cast.chief), channel=channel, name=name, content=content)[0]
 
     with pytest.raises(Unreadable):
         add(cast.general)
@@ -275,7 +275,7 @@ def test_vision_reads_images_and_scans_once_set_and_keeps_private_ones_back(cast
         add(cast.exec)
     assert server.requests == []
     assert [row.text for row in add(cast.general).passages.all()] == ["The Pro plan is $29 a month."]
-    assert "data:image/png;base64,iVBOR" in server.heard
+    assert "data:image/jpeg;base64,/9j/" in server.heard
 
 
 @pytest.mark.parametrize("url", ["http://127.0.0.1:1/v1\n", "http://token@127.0.0.1:1/v1"])

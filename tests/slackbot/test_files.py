@@ -1,5 +1,5 @@
 from memory.models import Document
-from tests.files import pdf
+from tests.files import pdf, png
 from tests.helpers import tables_holding
 from tests.slackbot.fake.files import delete_file, share
 from tests.slackbot.fake.limits import shown
@@ -55,6 +55,14 @@ def test_each_file_that_cannot_be_read_gets_a_notice_and_the_rest_go_on(lore, te
     assert len(team.ephemerals) == len(cases)
     assert all(any(shown(each).startswith(expected) for each in team.ephemerals) for expected in cases)
     assert reactions(good) == ["page_facing_up"]
+
+
+def test_a_web_page_is_read_and_the_sharer_hears_of_scanned_pages(lore, team):
+    share(team, team.general, MEMBER, "plans.html", f"<!DOCTYPE html><p>{PRICE}".encode(), mimetype="text/html")
+    share(team, team.general, MEMBER, "mixed.pdf", pdf("Typed.", lambda page: page.image(png(), 0, 0, 210, 297)))
+    lore.settle()
+    assert [shown(each)[:35] for each in team.ephemerals] == ["I read mixed.pdf. Page 2 is a scan,"]
+    assert "$29" in shown(lore.ask(team.general, MEMBER, QUESTION))
 
 
 def test_a_backfill_reads_files_in_silence(unconnected, team):

@@ -3,73 +3,94 @@
 import io
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 import pypdfium2
-from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY, FPDFText_GetUnicode
+from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
-from memory.documents.formats.pages import (
-    Cause,
-    Page,
-    Unreadable,
-    locked,
-    paragraphs,
-    require_within_limit,
-    table_blocks,
-)
+from memory.documents.errors import Cause, Unreadable, locked, require_within_limit
+from memory.documents.formats.images import LONGEST_SIDE, data_url
+from memory.documents.formats.lines import block_of, unwrapped
+from memory.documents.formats.pdf_drawing import Box, drawing_of
+from memory.documents.formats.pdf_forms import with_fields
+from memory.documents.formats.pdf_layout import Item, laid_out
+from memory.documents.formats.pdf_tables import Line, grids_of, lines_of, ruled_table
+from memory.documents.formats.pdf_words import spans_of, upright_of
+from memory.documents.structure import Parsed, Picture
 
 if TYPE_CHECKING:
     from pypdf import PageObject
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-LINE_END_HYPHENS = {"\x02", "\ufffe"}
-# Of a line's height. A justified space stays narrower.
-LEAST_COLUMN_GAP = 0.9
-LEAST_ROWS = 3
-PROSE_WORDS = 5
+MOST_DRAWN_SCANS = 50
+# A scan may bear a stamp or a page number as text.
+LONGEST_STAMP = 100
 
 
-def read_pdf(content: bytes) -> list[Page]:
+def read_pdf(content: bytes, *, draws: bool) -> Parsed:
     try:
         document = pypdfium2.PdfDocument(content)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY):
             raise locked() from None
         raise
-    pages, size = [], 0
-    for number, page in enumerate(document):
-        text = spaced_text(page.get_textpage())
+    document.init_forms()
+    pages, size, drawn = [], 0, 0
+    for number, page in enumerate(document, 1):
+        items = list(items_of(page, number))
+        text = " ".join(item.text for item in items if isinstance(item, Line))
+        if RIGHT_TO_LEFT.search(text) and (lines := in_reading_order(content, number).splitlines()):
+            items = [block_of(each, number) for each in unwrapped(lines)]
+        if draws and drawn < MOST_DRAWN_SCANS and items and isinstance(scan := items[-1], Picture):
+            scan.data_url = data_url(page.render(LONGEST_SIDE / max(page.get_size()), grayscale=True).to_pil())
+            drawn += 1
         page.close()
-        if RIGHT_TO_LEFT.search(text):
-            text = in_reading_order(content, number) or text
-        require_within_limit(size := size + len(text))
-        pages.append(page_blocks(text))
+        require_within_limit(characters=(size := size + len(text)))
+        pages.append(items)
     if not any(pages):
         raise Unreadable(Cause.NO_TEXT, "has no text: it is blank, or a scan. Run OCR on it first.")
-    return pages
+    blocks, margins = laid_out(pages)
+    return Parsed(blocks, len(pages), margins, saved_at(document))
 
 
-def spaced_text(page: pypdfium2.PdfTextPage) -> str:
-    """The page's text, with a tab wherever a gap is wide enough to part two columns."""
-    characters = [chr(min(FPDFText_GetUnicode(page.raw, place), 0x10FFFF)) for place in range(page.count_chars())]
-    for gap in re.finditer(r"(?<=\S)\s+(?=\S)", "".join(characters)):
-        _, bottom, right, top = page.get_charbox(gap.start() - 1, loose=True)
-        left, next_bottom, _, next_top = page.get_charbox(gap.end(), loose=True)
-        height = max(top - bottom, next_top - next_bottom)
-        # PDFium also breaks a line at a superscript, so the boxes decide what is one line.
-        if min(top, next_top) - max(bottom, next_bottom) > height / 3 and left > right - height:
-            spacing = "\t" if left - right > LEAST_COLUMN_GAP * height else " "
-            characters[gap.start() : gap.end()] = [spacing, *[""] * (len(gap[0]) - 1)]
-    text = "".join(character for character in characters if character not in LINE_END_HYPHENS)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+def items_of(page: pypdfium2.PdfPage, number: int) -> Iterator[Item]:
+    text = page.get_textpage()
+    upright = upright_of(text)
+    drawing = drawing_of(page, upright)
+    spans = with_fields(spans_of(page, text, upright, drawing), page, upright)
+    grids = [(grid, grid.box) for grid in grids_of(drawing)]
+    homes = [next((at for at, (_, box) in enumerate(grids) if box.holds(span.box)), None) for span in spans]
+    done = set()
+    for home, run in groupby(zip(homes, spans, strict=True), key=lambda pair: pair[0]):
+        if home is None:
+            yield from lines_of([span for _, span in run], number)
+        elif home not in done:
+            done.add(home)
+            yield ruled_table(
+                grids[home][0], [span for at, span in zip(homes, spans, strict=True) if at == home], number
+            )
+    written, covered = sum(len(span.text) for span in spans), sum(image.area for image in drawing.images)
+    if covered and (not written or (written < LONGEST_STAMP and covered > Box(*page.get_bbox()).area / 2)):
+        yield Picture("", number)
+
+
+def saved_at(document: pypdfium2.PdfDocument) -> datetime | None:
+    for key in ("ModDate", "CreationDate"):
+        with suppress(ValueError):
+            day = document.get_metadata_value(key).removeprefix("D:")[:8]
+            return datetime.strptime(day, "%Y%m%d").replace(hour=12, tzinfo=UTC)
+    return None
 
 
 def in_reading_order(content: bytes, number: int) -> str:
     """Empty where pypdf cannot read a page that PDFium could."""
     try:
-        return str(pypdf_pages(content)[number].extract_text())
+        return str(pypdf_pages(content)[number - 1].extract_text())
     except MemoryError:
         raise
     except Exception:
@@ -82,27 +103,3 @@ def pypdf_pages(content: bytes) -> "list[PageObject]":
 
     logging.getLogger("pypdf").setLevel(logging.ERROR)
     return list(PdfReader(io.BytesIO(content)).pages)
-
-
-def page_blocks(text: str) -> Page:
-    blocks: Page = []
-    prose: list[str] = []
-    for has_gaps, run in groupby((line.split("\t") for line in text.splitlines()), key=lambda row: len(row) > 1):
-        rows = list(run)
-        full = [row for row in rows if len(row) == len(rows[0])]
-        if not has_gaps or len(rows) < LEAST_ROWS or all(len(row[0]) == 1 for row in rows):  # the last are bullets
-            prose += map(" ".join, rows)
-        elif full == rows and is_prose(columns := list(zip(*rows, strict=True))):
-            prose += [line for column in columns for line in column]
-        else:
-            # In a row with merged or empty cells, nothing says which header a cell is under.
-            headed = full if len(full) >= LEAST_ROWS else []
-            blocks += paragraphs(prose) + table_blocks(headed, has_header=False)
-            blocks += ["; ".join(row) for row in rows if row not in headed]
-            prose = []
-    return blocks + paragraphs(prose)
-
-
-def is_prose(columns: list[tuple[str, ...]]) -> bool:
-    """Columns of running text, which some programs draw a line at a time across the page."""
-    return all(len(" ".join(column).split()) >= PROSE_WORDS * len(column) for column in columns)

@@ -1,102 +1,80 @@
-"""Plain text, Markdown and CSV, in whatever encoding they were saved."""
+"""Files of text: Markdown, HTML, CSV, and plain text."""
 
-import codecs
 import csv
 import io
 import re
 from collections import Counter
-from contextlib import suppress
-from itertools import groupby, islice
+from dataclasses import replace
+from itertools import islice
 
-import chardet
+from markdown_it import MarkdownIt
+from mdit_py_plugins.footnote import footnote_plugin
 
-from memory.documents.formats.pages import (
-    HEADING,
-    MOST_CHARACTERS,
-    Page,
-    damaged,
-    paragraphs,
-    require_within_limit,
-    table_blocks,
-)
+from memory.decoding import text_from
+from memory.documents.errors import MOST_CHARACTERS, require_within_limit
+from memory.documents.formats import HTML, MARKDOWN, SEPARATED
+from memory.documents.formats.html import read_html
+from memory.documents.formats.lines import with_plain_titles
+from memory.documents.structure import Block, Heading, Parsed, Row, Table
+from memory.ingest.screening import screen
 
-MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-LEGACY = [f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949)]
-LEGACY += ["gb18030", "big5", "euc-jp", "koi8-r", "mac-roman", "utf-16-le", "utf-16-be"]
-# A few accented letters fit many code pages equally well, and Western Windows is by far the likeliest.
-LEAST_CONFIDENCE = 0.1
-NOT_TEXT = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 DELIMITERS = ",;\t|"
-TITLE = re.compile(r" {0,3}#{1,6}\s+(.*)")
-FENCE = re.compile(r"\A```\w*\n|^```\s*\Z", re.MULTILINE)  # as a table copied from a chat has
-RULE = re.compile(r"[\s|:=*_-]*|\s*(?:```|~~~)\w*\s*")
+FENCE = re.compile(r"\A\s*```\w*\n|^```\s*\Z", re.MULTILINE)  # as a table copied from a chat has
+FRONT_MATTER = re.compile(r"\A\n*(---|\+\+\+)\n(?=[\w-]+ ?[:=])(.*?)\n\1(?:\n|\Z)", re.DOTALL)
+SETTING = re.compile(r"""^([\w-]+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
+# In plain text a star or a bracket is only itself. Headings, lists and tables are typed as in Markdown.
+NOT_IN_PLAIN_TEXT = "backticks code emphasis entity escape html_block html_inline image link reference".split()
 
 
-def decoded(content: bytes) -> str:
-    text = COLOUR_CODE.sub("", content.decode(encoding_of(content), errors="replace")).rstrip("\x00\x1a")
-    if len(NOT_TEXT.findall(text)) > 2 + len(text) // 50:
-        raise damaged("text")
-    require_within_limit(len(text))
-    return re.sub(r"\r+\n?", "\n", text.replace("\x00", "")).lstrip("\ufeff")
+def read_text(content: bytes, suffix: str) -> Parsed:
+    text = re.sub(r"\r+\n?", "\n", COLOUR_CODE.sub("", text_from(content))).lstrip("\ufeff")
+    require_within_limit(characters=len(text))
+    if suffix in SEPARATED:
+        return read_csv(FENCE.sub("", text))
+    if suffix in HTML:
+        return read_html(text)
+    return read_markdown(text) if suffix in MARKDOWN else read_plain(text)
 
 
-def encoding_of(content: bytes) -> str:
-    if marked := next((name for mark, name in MARKS.items() if content.startswith(mark)), None):
-        return marked
-    even, odd = content[::2].count(0), content[1::2].count(0)
-    if abs(even - odd) > len(content) / 20:  # the high bytes of spaces and Latin letters
-        return "utf-16-be" if even > odd else "utf-16-le"
-    as_utf8 = content.decode(errors="replace")
-    faults = as_utf8.count("\ufffd")
-    if 4 * faults <= len(as_utf8) - len(as_utf8.encode("ascii", "ignore")):  # a stray byte does not make it legacy
-        return "utf-8"
-    guess = chardet.detect(content, include_encodings=LEGACY)
-    if guess["confidence"] < LEAST_CONFIDENCE:
-        with suppress(UnicodeDecodeError):
-            content.decode("cp1252")
-            return "cp1252"
-    return guess["encoding"] or "cp1252"
+def markdown() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
 
 
-def read_text(content: bytes) -> list[Page]:
+def evenly_spaced(text: str) -> str:
+    """Text that was pasted from a page has no-break spaces, and Markdown sees no marker before one."""
+    return "\n".join(line.rstrip() for line in screen(text).replace("\xa0", " ").split("\n"))
+
+
+def read_markdown(text: str) -> Parsed:
+    text = evenly_spaced(text)
+    settings = dict(SETTING.findall(front[2])) if (front := FRONT_MATTER.match(text)) else {}
+    blocks = read_html(markdown().use(footnote_plugin).render(text[front.end() if front else 0 :])).blocks
+    details = [f"{re.sub('[-_]', ' ', name)}: {value}" for name, value in settings.items()]
+    return Parsed([Heading(settings["title"], 0), *blocks] if settings.get("title") else blocks, details=details)
+
+
+def read_plain(text: str) -> Parsed:
     """A form feed starts a page."""
-    return [text_blocks(page.split("\n")) for page in decoded(content).split("\f")]
+    parser, pages, blocks = markdown().disable(NOT_IN_PLAIN_TEXT), text.split("\f"), list[Block]()
+    for number, page in enumerate(pages, 1):
+        blocks += [on_page(block, number) for block in read_html(parser.render(evenly_spaced(page))).blocks]
+    return Parsed(with_plain_titles(blocks), len(pages))
 
 
-def text_blocks(lines: list[str]) -> Page:
-    blocks: Page = []
-    for kind, run in groupby(lines, key=kind_of):
-        if kind == "headings":
-            blocks += [HEADING + line.strip(" #") for line in run]
-        elif kind == "table":
-            rows = [re.split(r"(?<!\\)\|", line.strip()[1:]) for line in run if not RULE.fullmatch(line)]
-            blocks += table_blocks(rows, has_header=True)
-        elif kind == "prose":
-            blocks += paragraphs([line.lstrip("> ") for line in run])
-    return blocks
+def on_page(block: Block, page: int) -> Block:
+    if isinstance(block, Table):
+        return Table([replace(row, page=page) for row in block.rows])
+    return replace(block, page=page)
 
 
-def kind_of(line: str) -> str:
-    if line.lstrip().startswith("|"):
-        return "table"
-    return "gap" if RULE.fullmatch(line) else "headings" if TITLE.match(line) else "prose"
-
-
-def read_csv(content: bytes) -> list[Page]:
-    text = FENCE.sub("", decoded(content))
+def read_csv(text: str) -> Parsed:
     csv.field_size_limit(MOST_CHARACTERS)
     if hint := re.match(r'"?sep=(.)"?\n', text):  # as Excel writes it
         text, delimiter = text[hint.end() :], hint[1]
     else:
         delimiter = max(DELIMITERS, key=lambda each: regularity(text, each))
-    return [table_blocks(rows_of(text, delimiter), has_header=True)]
+    return Parsed([Table([Row(cells) for cells in rows_of(text, delimiter)])])
 
 
 def rows_of(text: str, delimiter: str, most: int | None = None) -> list[list[str]]:

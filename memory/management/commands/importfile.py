@@ -1,17 +1,20 @@
 import os
+from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
-from django.utils import timezone
 
 from memory.access import Actor, Door
 from memory.commands import LoreCommand, add_workspace_option
-from memory.documents.formats.pages import Cause, Unreadable
+from memory.dates import parse_day
+from memory.documents.errors import FORMATS, Cause, Unreadable
 from memory.documents.parsing import require_readable
-from memory.documents.storing import document_add, document_delete, library_of, shown_name
+from memory.documents.storing import digest_of, document_add, document_delete, library_of, shown_name
 from memory.errors import InvalidInput
 from memory.ingest.directory import workspace_create
 from memory.ingest.screening import clean
@@ -22,11 +25,12 @@ from memory.terminal import notice, progress
 
 
 class Command(LoreCommand):
-    help = "Add PDF, DOCX, text, Markdown or CSV files. It is safe to run again."
+    help = f"Add {FORMATS} files. It is safe to run again."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder of them")
         parser.add_argument("--channel", help="only for those who may read this channel (default: every full member)")
+        parser.add_argument("--date", help="when they were written, such as 2026-03-24 (default: each one's own date)")
         parser.add_argument("--delete", action="store_true", help="erase the documents of these names instead")
         add_workspace_option(parser)
         parser.add_argument("--json", action="store_true", help="print a JSON line for each file")
@@ -40,17 +44,19 @@ class Command(LoreCommand):
         paths, failures = list(files_in(map(Path, options["paths"]))), []
         if not paths:
             raise InvalidInput("There are no files there.")
+        day = parse_day(options["date"], "--date") if options["date"] else None
+        act = delete if options["delete"] else partial(add, day=day, beside=namesakes_in(paths))
         for path in paths:
             name = shown_name(path.name)
             try:
-                row = (delete if options["delete"] else add)(actor, channel, path)
+                row = act(actor, channel, path)
             except Unreadable as error:
                 row = {"outcome": error.cause, "error": error.notice(name)}
                 failures.append(row["error"])
             if options["json"]:
                 self.write_json({"file": name} | row)
             elif "error" not in row:
-                self.stdout.write(f"{name}: {row['status']}, {row['pages']:,} page{'s' * (row['pages'] != 1)}")
+                self.stdout.write(f"{name}: {summary_of(row)}")
             if "error" in row and len(paths) > 1:
                 notice(row["error"])
         if len(failures) < len(paths):
@@ -64,25 +70,53 @@ def files_in(paths: Iterator[Path]) -> Iterator[Path]:
     for path in paths:
         if os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises on a name that is too long)
             inside = (each for each in sorted(path.rglob("*")) if each.is_file())
-            yield from (each for each in inside if not any(part[0] == "." for part in each.relative_to(path).parts))
+            yield from (each for each in inside if not any(map(is_hidden, each.relative_to(path).parts)))
         else:
             yield path
 
 
-def add(actor: Actor, channel: Channel, path: Path) -> dict[str, Any]:
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$"))  # Office keeps the second kind beside a file that is open
+
+
+def content_of(path: Path) -> bytes:
     try:
         status = path.stat()
         if not path.is_file():
             raise Unreadable(Cause.UNAVAILABLE, "is not an ordinary file.")
         require_readable(path.name, status.st_size)
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise Unreadable(Cause.UNAVAILABLE, f"cannot be opened: {error.strerror}.") from None
-    # Some build tools and archives date every file to the dawn of their clock.
-    saved = min(datetime.fromtimestamp(status.st_mtime, UTC), timezone.now())
-    at = saved if saved.year > 1980 else timezone.now()
-    document, is_new = document_add(actor=actor, channel=channel, name=path.name, content=content, at=at)
-    return {"outcome": "text", "status": "added" if is_new else "already stored", "pages": document.pages}
+
+
+def namesakes_in(paths: list[Path]) -> set[str]:
+    """The digests of files that share a name, as `eu/prices.csv` and `us/prices.csv` do."""
+    counts, digests = Counter(path.name for path in paths), set()
+    for path in paths:
+        with suppress(Unreadable):
+            digests |= {digest_of(content_of(path))} if counts[path.name] > 1 else set()
+    return digests
+
+
+def add(actor: Actor, channel: Channel, path: Path, *, day: date | None, beside: set[str]) -> dict[str, Any]:
+    content = content_of(path)
+    document, is_new = document_add(
+        actor=actor, channel=channel, name=path.name, content=content, day=day, beside=beside
+    )
+    return {
+        "outcome": "text",
+        "status": "added" if is_new else "already stored",
+        "pages": document.pages,
+        "date": document.at.date().isoformat() if document.is_dated else None,
+        "notices": document.remarks,
+    }
+
+
+def summary_of(row: dict[str, Any]) -> str:
+    dated = (f", dated {row['date']}" if row["date"] else ", with no date") if "date" in row else ""
+    pages = f"{row['pages']:,} page{'s' * (row['pages'] != 1)}"
+    return ". ".join([f"{row['status']}, {pages}{dated}", *(each.rstrip(".") for each in row.get("notices", []))])
 
 
 def delete(actor: Actor, channel: Channel, path: Path) -> dict[str, Any]:

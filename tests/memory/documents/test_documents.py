@@ -1,12 +1,13 @@
 import json
-from datetime import UTC, datetime
+import os
+from datetime import UTC, date, datetime
 from urllib.parse import urlsplit
 
 import pytest
 from django.core.management import call_command
 
 from memory.access import Actor
-from memory.documents.storing import Posting, document_add, document_delete, library_of
+from memory.documents.storing import Posting, document_delete
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.facts.upkeep import fact_erase, fact_forget
 from memory.models import Document, Fact, TermCount, Workspace
@@ -14,26 +15,13 @@ from memory.search.results import search
 from research.answering.ask import ask
 from tests.cast import actor
 from tests.console.helpers import browser
-from tests.files import pdf
+from tests.files import pdf, png, word
 from tests.helpers import SHARED, json_lines, needs_shared_data, tables_holding
+from tests.memory.documents.reading import MARCH, add, store
 
 PRICE = "The Heron plan is $29 a month."
 QUESTION = "How much does the Heron plan cost?"
 FILLER = " ".join(f"Shelf {number} of the archive holds old paper folders." for number in range(110))
-MARCH = datetime(2026, 3, 2, tzinfo=UTC)
-
-
-def add(cast, content, name="prices.txt", channel=None, posting=None):
-    document, _ = document_add(
-        actor=Actor.system(cast.workspace),
-        channel=channel or library_of(cast.workspace),
-        name=name,
-        content=content.encode() if isinstance(content, str) else content,
-        at=MARCH,
-        posting=posting,
-    )
-    cast.settle()
-    return document
 
 
 def found(person, text):
@@ -59,7 +47,7 @@ def test_the_end_of_a_chunk_in_a_long_file_is_found_by_meaning_and_answers(cast)
 
 
 def test_a_later_message_replaces_what_a_file_says(cast):
-    add(cast, PRICE)
+    add(cast, PRICE, day=MARCH)
     cast.say(cast.pricing, cast.member, "Heron plan goes up to $49 a month.", "2026-03-24 10:00")
     answer = ask(actor=actor(cast.member), question=QUESTION)
     assert answer.headline.startswith("$49")
@@ -160,3 +148,108 @@ def test_a_citation_opens_the_document_for_those_who_may_read_it(cast):
     assert "<script>x" not in page
     assert browser(cast.operator).get(path).status_code == 404
     assert browser(cast.insider).post(path).status_code == 403
+
+
+def saved_in(year):
+    def write(document):
+        document.add_paragraph(PRICE)
+        document.core_properties.modified = datetime(year, 5, 6, tzinfo=UTC)
+
+    return word(write)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.md", f"---\nlast_updated: 2024-05-06\n---\n{PRICE}", "2024-05-06"),
+        ("a.txt", f"Handbook\n\nPublished 1 May 2023. Last updated: May 6, 2024\n\n{PRICE}", "2024-05-06"),
+        ("a.md", f"|Owner|Mina|\n|-|-|\n|Effective date|6 May 2024|\n\n{PRICE}", "2024-05-06"),
+        ("a.html", f'<meta property="article:modified_time" content="2024-05-06T09:00:00Z">{PRICE}', "2024-05-06"),
+        ("a.md", f"# Board minutes, 6 May 2024\n{PRICE}", "2024-05-06"),
+        ("handbook_2024.pdf", pdf(PRICE), "2024-01-01"),
+        ("a.docx", saved_in(2024), "2024-05-06"),
+        ("handbook 2024.docx", saved_in(2025), "2024-01-01"),
+        ("a.docx", word(lambda document: document.add_paragraph(PRICE)), None),
+        ("printed today.pdf", pdf(PRICE), None),
+        ("roadmap 2099.txt", PRICE, None),
+        ("a.txt", "We were founded on 6 May 2014.\nDue date: 6 May 2024", None),
+        ("a.csv", "Date,Amount\n2024-05-06,$5\n2024-05-07,$6", None),
+    ],
+    ids=range(13),
+)
+def test_a_file_takes_its_own_date_or_none(cast, name, content, expected):
+    document = store(cast, content, name)
+    assert (document.at.date().isoformat() if document.is_dated else None) == expected
+
+
+def test_a_given_date_outranks_the_files_own_which_outranks_its_message(cast):
+    message, dated = cast.post(cast.pricing, cast.member, "Here it is"), f"Updated 6 May 2024\n\n{PRICE}"
+    shared = {"channel": cast.pricing, "posting": Posting(message, "F1", "")}
+    assert store(cast, "Dogs are welcome.", "pets.txt", **shared).at == message.at
+    assert store(cast, dated, **shared).at.date() == date(2024, 5, 6)
+    document = store(cast, dated, channel=cast.pricing, day=MARCH)
+    assert {each.at.date() for each in document.passages.all()} == {MARCH}
+    with pytest.raises(InvalidInput, match="future"):
+        store(cast, PRICE, day=date(2099, 1, 1))
+
+
+def prices_found(cast):
+    return sorted(each["passage"][18:21] for each in found(cast.member, "Heron") if "passage" in each)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "standing"),
+    [
+        ("prices.txt", "prices.txt", ["$49"]),
+        ("Prices_draft.txt", "prices FINAL (1).md", ["$49"]),
+        ("prices v10.txt", "prices v9.txt", ["$29"]),
+        ("minutes 2026-03-01.txt", "minutes 2026-04-01.txt", ["$29", "$49"]),
+    ],
+)
+def test_a_new_version_replaces_the_old(cast, first, second, standing):
+    store(cast, PRICE, first), store(cast, PRICE.replace("29", "49"), second)
+    assert prices_found(cast) == standing
+
+
+def test_the_old_version_answers_again_once_the_new_is_deleted(cast):
+    _, second, third = (add(cast, PRICE.replace("29", price)) for price in ("29", "39", "49"))
+    assert [fact.value for fact in Fact.objects.in_force()] == ["$49 a month"]
+    document_delete(actor=actor(cast.operator), document_id=second.pk)
+    assert prices_found(cast) == ["$49"]
+    document_delete(actor=actor(cast.operator), document_id=third.pk)
+    assert prices_found(cast) == ["$29"]
+
+
+def test_a_guest_or_an_unlike_file_replaces_nothing(cast):
+    store(cast, PRICE, channel=cast.partners)
+    store(cast, "Dogs are welcome in the office.", channel=cast.partners)
+    posting = Posting(cast.post(cast.partners, cast.guest, "Mine"), "F1", "")
+    store(cast, PRICE.replace("29", "19"), "prices v2.txt", channel=cast.partners, posting=posting)
+    store(cast, PRICE.replace("29", "49"), "prices.txt", channel=cast.general)
+    assert not Document.objects.exclude(replaced_by=None).filter(name="prices.txt").exists()
+
+
+def test_importfile_keeps_namesakes_and_says_what_it_left_out(db, tmp_path, capsys, settings):
+    settings.LORE_EMBEDDING_MODEL = "/absent"
+    for folder, price in (("eu", "29"), ("us", "49")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "prices.txt").write_text(PRICE.replace("29", price))
+        os.utime(tmp_path / folder / "prices.txt", (1e9, 1e9))
+    (tmp_path / "mixed.pdf").write_bytes(pdf("Typed.", lambda page: page.image(png(), 0, 0, 210, 297)))
+    call_command("importfile", tmp_path)
+    assert capsys.readouterr().out.splitlines() == [
+        "prices.txt: added, 1 page, with no date",
+        "mixed.pdf: added, 2 pages, with no date. Page 2 is a scan, and was not read. "
+        "Run OCR on the file, and add it again",
+        "prices.txt: added, 1 page, with no date",
+    ]
+
+
+def test_no_row_of_a_table_becomes_a_fact(cast):
+    add(cast, "Plan,Price\nHeron,$29 a month\nIbis,$49 a month", "prices.csv")
+    assert not Fact.objects.exists()
+
+
+def test_a_credential_in_a_cell_or_a_heading_is_redacted(cast):
+    store(cast, "# Key xoxb-1234567890-zebra\n|Host|Password|\n|-|-|\n|db1|zebra123!|", "hosts.md")
+    assert tables_holding("zebra") == []

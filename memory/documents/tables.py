@@ -1,0 +1,189 @@
+"""Write each row of a table as a line that stands alone: `| Plan: Pro | Price: $29 |`.
+
+A column is named only where a row is surely a header. Where the first row may be one, it is shown above each row.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise, zip_longest
+
+from memory.documents.structure import Row
+
+FIRST_ROW = "First row of the table: "
+SAMPLED_ROWS = 50
+LONGEST_TITLE = 100
+CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3})"
+DIGITS = r"\d[\d\s.,']{0,30}"
+SHAPES = {
+    name: re.compile(pattern)
+    for name, pattern in {
+        "year": r"(?:19|20)\d\d",
+        "date": r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}.{0,16}|(?:\d\d? [A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?) \d{4}",
+        "number": rf"[-+(]?{DIGITS}\)?",
+        "money": rf"[-(]?{CURRENCY} ?[-(]?{DIGITS}[kKmM)]?|-?{DIGITS}{CURRENCY}",
+        "share": rf"[-+]?{DIGITS}%",
+        "measure": r"\d[\d.,:]{0,12} ?[^\W\d]{1,12}(?: [^\W\d]{1,12})?",
+        "address": r"[^\s@]{1,64}@\S+|https?://\S+",
+        "code": r"[A-Z]{1,6}[-_]?\d{2,}[\w-]*|[A-Z]{1,6}-\d[\w-]*",
+    }.items()
+}
+# Words that name a column far more often than they fill one.
+COLUMN_WORDS = frozenset(
+    """account action address amount answer approver area budget category city client code comment company contact cost
+    count country currency customer date day deadline definition department description detail due email employee fee
+    field id item key kind label level licence license limit location meaning metric model month name note number
+    office option owner period person phone plan price priority product project qty quantity quarter question rate
+    region role seat service setting severity site size sku status step supplier system task team term tier time title
+    topic total type unit user value vendor version week what when where who year""".split()
+)
+
+
+class Role(Enum):
+    HEADER = auto()
+    UNSURE = auto()
+    DATA = auto()
+
+
+@dataclass(frozen=True)
+class Line:
+    titles: tuple[str, ...]
+    """The table's title, and the label of the row's group."""
+    text: str
+    page: int
+    is_row: bool = True
+
+
+def row_text(cells: Sequence[str], names: Sequence[str] = ()) -> str:
+    """With no names, an empty cell keeps its place."""
+    pairs = zip_longest(names, cells, fillvalue="")
+    shown = [f"{name}: {cell}" if name else cell for name, cell in pairs if cell or not names]
+    return f"| {' | '.join(cell.replace('|', '¦') for cell in shown).rstrip('| ')} |"
+
+
+def is_row(line: str) -> bool:
+    return line.startswith("| ") and line.endswith(" |")
+
+
+def cells_in(line: str) -> list[tuple[str, str]]:
+    """The name and value of each cell in a row's text."""
+    parts = (cell.partition(": ") for cell in line[2:-2].split(" | "))
+    return [(name, value) if value else ("", name) for name, _, value in parts]
+
+
+def table_lines(rows: Sequence[Row]) -> Iterator[Line]:
+    """A run of rows with no header of its own goes on under the one before."""
+    header: list[Row] = []
+    role, title, label = Role.DATA, "", ""
+    runs = list(runs_of(tidied(rows)))
+    for number, (notes, body) in enumerate(runs):
+        texts = [" ".join(dict.fromkeys(filter(None, row.cells))) for row in notes]
+        caption = texts[-1 if number else 0] if body and texts else ""
+        caption = caption if len(caption) <= LONGEST_TITLE and not caption.endswith(".") else ""
+        # A gap or a label may part a header from its rows.
+        may_be_apart = (number == 0 and len(body) == 1) or all(row.is_header for row in body)
+        sample = body + [row for _, later in runs[number + 1 : number + 4] if may_be_apart for row in later]
+        found = role_of(sample, is_first=number == 0) if body else Role.DATA
+        if body and header and body[0].cells == header[0].cells:  # repeated, as on each page
+            body, label = body[len(header) :], caption or label
+        elif found == Role.HEADER or number == 0:
+            depth = 0 if found == Role.DATA else header_depth(sample)
+            role, header, title, label = found, body[:depth], caption, ""
+            body = body[depth:] if role == Role.HEADER else body
+        else:
+            label = caption or label
+        titles, names = tuple(filter(None, (title, label))), names_of(header) if role == Role.HEADER else []
+        for row, text in zip(notes, texts, strict=True):
+            if text != caption:
+                yield Line(titles, text, row.page, is_row=False)
+        for row in body:
+            if role == Role.UNSURE and row is not header[0]:
+                yield Line(titles, f"{FIRST_ROW}{' | '.join(header[0].cells)}\n{row_text(row.cells)}", row.page)
+            elif role == Role.UNSURE or not header or row.cells != header[0].cells:
+                yield Line(titles, row_text(row.cells, names), row.page)
+
+
+def tidied(rows: Sequence[Row]) -> list[Row]:
+    """Even widths and spaces, and no empty column."""
+    used = sorted({place for row in rows for place, cell in enumerate(row.cells) if cell.strip()})
+    return [
+        Row([" ".join(row.cells[at].split()) if at < len(row.cells) else "" for at in used], row.page, row.is_header)
+        for row in rows
+    ]
+
+
+def runs_of(rows: list[Row]) -> Iterator[tuple[list[Row], list[Row]]]:
+    """Each unbroken run of rows, after the titles, labels and notes that stand above it."""
+    notes: list[Row] = []
+    body: list[Row] = []
+    for row in rows:
+        values = list(filter(None, row.cells))
+        # Within a run, a row with one cell is a label only if it is merged across the table or set in bold.
+        is_alone = len(set(values)) == 1 < len(row.cells)
+        is_note = is_alone and (len(values) == len(row.cells) or (len(values) == 1 and row.is_header) or not body)
+        if body and (is_note or not values):
+            yield notes, body
+            notes, body = [], []
+        if values:
+            (notes if is_note else body).append(row)
+        if len(body) == 2 and is_preamble(*body):
+            notes.append(body.pop(0))
+    if notes or body:
+        yield notes, body
+
+
+def is_preamble(row: Row, below: Row) -> bool:
+    """As "Exported, 3 March" is above a much wider row."""
+    filled = sum(map(bool, row.cells))
+    return filled == 2 and all(row.cells[:2]) and all(below.cells[:4]) and len(below.cells) > 3 and not row.is_header
+
+
+def shape_of(cell: str) -> str:
+    return next((name for name, pattern in SHAPES.items() if pattern.fullmatch(cell)), "text")
+
+
+def names_a_column(cell: str) -> bool:
+    words = re.findall(r"[a-z]+", cell.lower())
+    return len(words) <= 4 and any(word in COLUMN_WORDS or word.removesuffix("s") in COLUMN_WORDS for word in words)
+
+
+def role_of(rows: list[Row], *, is_first: bool = False) -> Role:
+    """Whether the first row names the columns: by the file's word, else by how it differs from the rows below."""
+    first = rows[0].cells
+    below = [row for row in rows[1 : SAMPLED_ROWS + 1] if row.cells != first]
+    if not below:
+        return Role.DATA
+    alike, unlike, numbers = 0, 0, []
+    for cell, column in zip(first, zip(*(row.cells for row in below), strict=True), strict=True):
+        if not (cell and (shapes := Counter(shape_of(each) for each in column if each))):
+            continue
+        own, (usual, count) = shape_of(cell), shapes.most_common(1)[0]
+        numbers += [int(cell)] if own == usual == "number" and cell.isdecimal() else []
+        alike += (own != "text" and (own == usual or shapes[own] * 4 > shapes.total())) or cell in column
+        unlike += usual != "text" and own not in shapes and count * 4 >= shapes.total() * 3
+    if rows[0].is_header and not all(row.is_header for row in below) and (is_first or not alike):  # or a subtotal
+        return Role.HEADER
+    named = [names_a_column(cell) for cell in first if cell]
+    is_named = sum(named) * 2 > len(named) or not first[0]
+    if alike == len(numbers) == len(first) - 1 > 1 and all(a < b for a, b in pairwise(numbers)):  # 10, 50, 100
+        return Role.HEADER if not first[0] or named[0] else Role.UNSURE
+    if alike and alike >= unlike:
+        return Role.DATA
+    if len(first) == 2:  # as often a name and a value on each row
+        return Role.HEADER if named[-1] and (unlike or is_named) else Role.UNSURE if unlike else Role.DATA
+    return Role.HEADER if unlike or is_named else Role.UNSURE
+
+
+def header_depth(rows: list[Row]) -> int:
+    """Under a cell that is merged across columns, a second row tells them apart."""
+    top, under = rows[0].cells, rows[1].cells
+    is_split = any(a and a == b and c != d for (a, b), (c, d) in zip(pairwise(top), pairwise(under), strict=True))
+    is_heading = rows[1].is_header or under[0] in ("", top[0]) or role_of(rows[1:]) == Role.HEADER
+    return 2 if is_split and is_heading and len(rows) > 2 else 1
+
+
+def names_of(header: list[Row]) -> list[str]:
+    columns = zip(*(row.cells for row in header), strict=True)
+    return [" ".join(dict.fromkeys(filter(None, cells))).replace(": ", " ").rstrip(":") for cells in columns]

@@ -1,0 +1,67 @@
+"""A new version of a document replaces the old one, which is kept and answers again if the new one is deleted."""
+
+import re
+from collections.abc import Collection
+from pathlib import PurePath
+
+from memory.access import Actor
+from memory.audit import audit
+from memory.ingest.missing import messages_hide, messages_unhide
+from memory.models import Document, Message
+
+NUMBERED = re.compile(r"(?<![a-z])(?:v|ver|version|rev|revision) ?(\d{1,4}(?:\.\d{1,4})*)\b")
+MARKS = re.compile(rf"{NUMBERED.pattern}|\(\d{{1,2}}\)|\b(?:copy(?: of)?|draft|final|latest|new|old|revised|updated)\b")
+# Of the words in two files of one name. Below this, as with two projects' READMEs, they are different documents.
+LEAST_SHARED_WORDS = 0.4
+COMPARED_PASSAGES = 2000
+
+
+def spaced_stem(name: str) -> str:
+    return re.sub(r"[_ -]+", " ", PurePath(name).stem.casefold())
+
+
+def family_of(name: str) -> list[str]:
+    """A name less its marks of a version. Dates stay: the minutes of March and of April both stand."""
+    return re.findall(r"\w+", MARKS.sub(" ", spaced_stem(name)))
+
+
+def words_of(document: Document) -> set[str]:
+    passages = document.passages.order_by("at").values_list("terms", flat=True)[:COMPARED_PASSAGES]
+    return {term for terms in passages for term in terms if term.isalpha()}
+
+
+def is_later(a: Document, b: Document) -> bool:
+    first, second = (NUMBERED.search(spaced_stem(each.name)) for each in (a, b))
+    if first and second and first[1] != second[1]:
+        return list(map(int, first[1].split("."))) > list(map(int, second[1].split(".")))
+    if a.is_dated and b.is_dated and a.at != b.at:
+        return a.at > b.at
+    return (a.added_at, a.pk) > (b.added_at, b.pk)
+
+
+def settle_versions(actor: Actor, document: Document, beside: Collection[str]) -> None:
+    """`beside` holds the digests of files that came with it under the same name, and so are other documents."""
+    current = document.channel.documents.live().filter(replaced_by=None).exclude(pk=document.pk)
+    family = family_of(document.name)
+    namesakes = [each for each in current.exclude(digest__in=beside) if family_of(each.name) == family]
+    words = words_of(document) if namesakes else set()
+    shares = {each: len(words & (its := words_of(each))) / max(len(words | its), 1) for each in namesakes}
+    if not shares or shares[other := max(shares, key=lambda each: shares[each])] < LEAST_SHARED_WORDS:
+        return
+    old, new = (other, document) if is_later(document, other) else (document, other)
+    if new.author and not new.author.is_full_member and new.author != old.author:
+        return
+    old.replaced_by = new
+    old.save(update_fields=["replaced_by"])
+    messages_hide(actor=actor, channel=old.channel, ids=list(old.passages.values_list("pk", flat=True)))
+    audit(actor=actor, event="document.replaced", target=old, by=new.pk)
+
+
+def restore_earlier_versions(actor: Actor, erased: Document) -> None:
+    earlier = list(erased.earlier_versions.live().order_by("-at", "-pk"))
+    if earlier and not erased.replaced_by_id:
+        hidden = earlier[0].passages.filter(state=Message.State.MISSING).values_list("pk", flat=True)
+        messages_unhide(actor=actor, channel=erased.channel, ids=list(hidden))
+        earlier[0].passages.filter(facts=None).update(unread=0)  # capture had passed them over
+        Document.objects.filter(pk=earlier[0].pk).update(replaced_by=None)
+    erased.earlier_versions.update(replaced_by=erased.replaced_by_id or (earlier[0].pk if earlier else None))
