@@ -48,7 +48,7 @@ def test_a_council_answers_blind_and_at_once_then_cross_examines_and_keeps_disse
     reply = ask(priced)
     assert reply.text.splitlines() == [
         f"Advice: We should raise the price. {CURRENT}",
-        f"Dissent from skeptic: We should not raise it. {CHURN}",
+        f"• Dissent from skeptic: We should not raise it. {CHURN}",
     ]
     assert [each["text"] for each in reply.citations] == [f"{CURRENT}.", f"{CHURN}."]
     assert ["Position of" in cue.text for cue in cues(model, "answer")] == [False] * 3
@@ -109,7 +109,7 @@ def test_what_the_evidence_does_not_bear_out_is_dropped(priced, model):
 
     for advice in ("We should raise it to $99.", "I raised the price."):
         assert reply_to(advice, CURRENT).headline == f"Advice: Advises going ahead. {CURRENT}"
-    for reason, citing in (("The Pro plan is $59 a month", CURRENT), ("The Pro plan is $29 a month", "$29")):
+    for reason, citing in (("The Pro plan is $59 a month", CURRENT), ("The Pro plan is billed by Stripe", "$29")):
         reply = reply_to("We should raise the price.", reason, citing)
         assert "Lore's local answer" in reply.notices[-1]
         assert reason not in reply.headline
