@@ -67,7 +67,7 @@ def fact_json(view: FactView) -> dict[str, Any]:
     return {
         "id": str(fact.pk),
         "kind": fact.kind,
-        "text": fact.text,
+        "text": view.sentence,
         "subject": fact.subject,
         "value": fact.value,
         "value_type": fact.value_type or None,
@@ -80,6 +80,8 @@ def fact_json(view: FactView) -> dict[str, Any]:
         "channel": fact.channel.name if fact.channel else None,
         "at": fact.said_at.isoformat(),
         "due": fact.due_on.isoformat() if fact.due_on else None,
+        "holds_from": step.starts_on.isoformat() if step.starts_on else None,
+        "holds_until": step.ends_on.isoformat() if step.ends_on else None,
         "done": step.is_done,
         "strength": round(view.strength.value, 3),
         "superseded_by": str(step.successor.first.pk) if step.successor else None,

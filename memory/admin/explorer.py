@@ -31,7 +31,7 @@ from memory.timeline.strength import Strength, strength_of
 
 FACTS = Entry("Facts", "neurology", Section.MEMORY, order=0)
 SPARE_STATEMENTS = 40
-STATUSES = ["current", "disputed", "superseded", "faded", "forgotten"]
+STATUSES = ["current", "disputed", "upcoming", "expired", "superseded", "faded", "forgotten"]
 COLUMNS = "id kind subject value text status strength author owner channel at due done permalink".split()
 BULK_ACTIONS: dict[str, tuple[Callable[..., object], str]] = {
     "confirm": (fact_confirm, "Confirmed"),
@@ -126,7 +126,7 @@ class ForgottenView(FactView):
 
 
 def band(strength: Strength) -> str:
-    return "faded" if strength.is_faded else "fading" if strength.is_fading else "strong"
+    return "faded" if strength.is_faded else "fading" if strength.is_fading or strength.is_old else "strong"
 
 
 @console.page

@@ -19,7 +19,7 @@ router = Router(tags=["Facts"])
 
 
 class FactFilters(Paging):
-    status: Literal["standing", "current", "disputed", "superseded", "faded", "all"] = "standing"
+    status: Literal["standing", "current", "disputed", "upcoming", "expired", "superseded", "faded", "all"] = "standing"
     kind: AnyType | None = None
 
 
@@ -66,7 +66,7 @@ def created(actor: Actor, ids: list[str]) -> Status[FactOut]:
 
 @router.get("/facts", response=Page[FactOut])
 def list_facts(request: HttpRequest, filters: Query[FactFilters]) -> Page[FactOut]:
-    """Latest first. `standing` is current or disputed."""
+    """Latest first. `standing` is current, disputed or upcoming."""
     statuses = {"standing": selectors.STANDING, "all": None}.get(filters.status, [filters.status])
     among = Fact.objects.filter(kind=filters.kind) if filters.kind else None
     return filters.page(selectors.fact_list(actor=reader(request), among=among, statuses=statuses), FactOut.of)

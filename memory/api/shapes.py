@@ -47,7 +47,7 @@ class FactOut(BaseModel):
     subject: str
     value: str
     value_type: str | None
-    status: str = Field(description="current, disputed, superseded or faded, as it stands for you")
+    status: str = Field(description="current, disputed, upcoming, expired, superseded or faded, as it stands for you")
     sources: list[str] = Field(description="The messages that state it, as CHANNEL_ID/ts")
     links: list[str]
     author: str | None
@@ -55,6 +55,8 @@ class FactOut(BaseModel):
     channel: str | None
     at: datetime
     due: str | None
+    holds_from: str | None = Field(description="The first day on which it holds, where it states one")
+    holds_until: str | None = Field(description="The last day on which it holds, where it states one")
     done: bool
     strength: float
     superseded_by: UUID | None

@@ -2,20 +2,17 @@
 
 from datetime import datetime
 
+from memory.capture.amendments import amendment
 from memory.capture.details import Statement, clipped_quote
 from memory.capture.messages import name_people, placed, read_messages
 from memory.capture.passages import passage, squeezed
 from memory.capture.statements import statements_in
 from memory.capture.utterances import Utterance, is_english_script
-from memory.capture.values import read_value
 from memory.errors import ModelUnavailable
 from memory.ingest.messages import links_in
 from memory.models import Fact, Message, Person
 from memory.models.scoped import Scope
 from memory.search.terms import index_terms
-
-# A correction this short is the value itself, not a sentence about it.
-BARE_VALUE_WORDS = 4
 
 
 def as_it_stands(said: Utterance) -> Statement:
@@ -34,18 +31,8 @@ def surest(statements: list[Statement]) -> Statement | None:
 
 def fact_from_words(text: str, author: Person, scope: Scope, at: datetime, *, amending: Fact | None = None) -> Fact:
     said = Utterance(text, author, at, scope.channel.name if scope.channel else "")
-    if amending and len(text.split()) <= BARE_VALUE_WORDS:
-        statement = bare_value(said, amending)
-    else:
-        try:
-            statement = (surest(statements_in(said)) if is_english_script(text) else None) or as_it_stands(said)
-        except ModelUnavailable:
-            statement = as_it_stands(said)
+    statement = amendment(said, amending, read_alone) if amending else read_alone(said)
     fact = statement.fact
-    if amending:
-        fact.amends, fact.kind, fact.subject = amending, amending.kind, amending.subject or fact.subject
-        fact.owner = amending.owner if amending.kind == Fact.Kind.COMMITMENT else fact.owner
-        fact.passage = passage(said.channel, author.name, f"{fact.subject}: {clipped_quote(text)}", [])
     name_people(author.workspace_id, [statement])
     for column, value in scope.columns().items():
         setattr(fact, column, value)
@@ -55,11 +42,11 @@ def fact_from_words(text: str, author: Person, scope: Scope, at: datetime, *, am
     return fact
 
 
-def bare_value(said: Utterance, amending: Fact) -> Statement:
-    value = read_value(said.text, said.day, is_due_date=amending.due_on is not None)
-    fact = Fact(author=said.author, said_at=said.at, value=value.shown, value_type=value.type, value_key=value.key)
-    fact.due_on = value.day if amending.kind in (Fact.Kind.COMMITMENT, Fact.Kind.DEADLINE) else None
-    return Statement(fact, names_person=True)
+def read_alone(said: Utterance) -> Statement:
+    try:
+        return (surest(statements_in(said)) if is_english_script(said.text) else None) or as_it_stands(said)
+    except ModelUnavailable:
+        return as_it_stands(said)
 
 
 def kept(message: Message, statements: list[Statement]) -> Statement:

@@ -20,8 +20,9 @@ from memory.neural.encoders import encoder
 from memory.search.indexes import fact_index, walking
 from memory.search.vectors import vector_literal
 from memory.signals import changed
-from memory.timeline.grouping import SAME_SUBJECT
 from memory.timeline.relations import Judgement, relate
+from memory.timeline.signs import weighed_score
+from memory.timeline.ties import SAME_SUBJECT
 
 BATCH = 32
 LEAST_SIMILARITY = 0.55
@@ -167,7 +168,7 @@ def link(workspace: Workspace, facts: Sequence[Fact]) -> None:
     scores = {(a, b): 1 / (1 + math.exp(-odds)) for (a, b, _), odds in zip(unsure, judged, strict=True)}
     links = []
     for earlier, later, _ in pairs:
-        score = scores.get((earlier, later), 1)
+        score = weighed_score(earlier, later, scores[earlier, later]) if (earlier, later) in scores else 1
         judgement = relate(earlier, later) if score >= SAME_SUBJECT else DIFFERENT_SUBJECTS
         links.append(
             Link(earlier=earlier, later=later, score=score, relation=judgement.relation, reason=judgement.reason)

@@ -12,10 +12,10 @@ from memory.access import Actor
 from memory.errors import NotFound
 from memory.models import Fact, Link, Message, Person, Relation
 from memory.timeline.chain import Chain, Status, Step
-from memory.timeline.reading import FactView, bare_chains_of, chains_of, views_of, with_sources
+from memory.timeline.reading import FactView, bare_chains_of, bearing_on, chains_of, views_of, with_sources
 
 PAGE = 200
-STANDING = ("current", "disputed")
+STANDING = ("current", "disputed", "upcoming")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def fact_list(
     """Facts, latest first, a page at a time. `among` narrows the statements; `statuses=None` keeps every status."""
     rows = (Fact.objects.all() if among is None else among) & Fact.objects.visible_to(actor)
     if before:
-        rows = rows.filter(said_at__lt=before)
+        rows = rows.filter(bearing_on(actor, before))
     elif statuses and set(statuses) <= set(STANDING):  # the decay pass spares these lists the long-faded rows
         rows = rows.filter(Q(faded_at=None) | Q(pk__in=conflicting_ids(actor)))
     seen: set[UUID] = set()
@@ -70,7 +70,7 @@ def fact_list(
 def change_list(*, actor: Actor, since: datetime, until: datetime | None = None) -> Iterator[FactView]:
     """The values first stated in a stretch of time, latest first. `FactView.replaces` has what went before."""
     views = fact_list(actor=actor, among=Fact.objects.filter(said_at__gte=since), statuses=None, before=until)
-    return (view for view in views if view.fact.said_at >= since)
+    return (view for view in views if since <= view.fact.said_at and not (until and until <= view.fact.said_at))
 
 
 def commitment_list(
@@ -87,9 +87,9 @@ def commitment_list(
 
 
 def conflicting_ids(actor: Actor) -> QuerySet[Link, UUID]:
-    return Link.objects.filter(relation=Relation.CONFLICTS, later__workspace=actor.workspace).values_list(
-        "later", flat=True
-    )
+    """Facts of the chains that may hold a conflict. A correction's may, if someone has repeated the old value."""
+    links = Link.objects.filter(Q(relation=Relation.CONFLICTS) | Q(maker__isnull=False))
+    return links.filter(later__workspace=actor.workspace).values_list("later", flat=True)
 
 
 def conflict_list(*, actor: Actor) -> list[Conflict]:

@@ -20,7 +20,7 @@ from memory.timeline.reading import FactView, chains_of, views_of
 LEAST_SIMILARITY = 0.35
 KEYWORD_WEIGHT = 0.4
 WALK_BREADTH = 100
-STATUS_PENALTY = {"superseded": 0.15, "faded": 0.08}
+STATUS_PENALTY = {"superseded": 0.15, "expired": 0.15, "faded": 0.08}
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,13 @@ def search_facts(*, actor: Actor, text: str, limit: int = 10, among: QuerySet[Fa
     facts, query = among & Fact.objects.visible_to(actor), read_query(actor, text)
     scores = relevance_of(narrowed(facts, query), query.text, limit)
     views = views_of(chains_of(actor, scores))
+    # What stands in the place of a hit is as much about the subject, however it is worded.
+    standing: dict[UUID, float] = {}
+    for pk, score in [(pk, score) for pk, score in scores.items() if pk in views]:
+        if (successor := views[pk].step.latest_successor) and views[pk].step in successor.history:
+            standing[successor.first.pk] = max(score, standing.get(successor.first.pk, 0))
+    for pk in narrowed(facts, query).filter(pk__in=standing).values_list("pk", flat=True) if standing else ():
+        scores[pk] = max(standing[pk], scores.get(pk, 0))
     hits = [
         FactHit(views[pk], score - STATUS_PENALTY.get(views[pk].status, 0))
         for pk, score in scores.items()

@@ -1,13 +1,15 @@
-"""The resolver: from the statements about one subject to their timeline. Pure, and blind to order of arrival."""
+"""The timeline of one subject. `memory.timeline.resolver` makes it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
-from itertools import product
+from itertools import combinations
+from zoneinfo import ZoneInfo
 
-from memory.capture.values import same_value
-from memory.models import Fact, Relation, Ruling
+from django.utils import timezone
+
+from memory.models import Fact, Ruling
 from memory.timeline.relations import Judgement, relate
 
 Rulings = Mapping[frozenset[str], Ruling]
@@ -17,6 +19,8 @@ class Status(StrEnum):
     CURRENT = "current"
     SUPERSEDED = "superseded"
     DISPUTED = "disputed"
+    UPCOMING = "upcoming"
+    EXPIRED = "expired"
 
 
 @dataclass(eq=False)
@@ -27,7 +31,16 @@ class Step:
     why: Judgement | None = None
     """How it follows the step before."""
     successor: "Step | None" = None
+    """What took its place, for whatever cause."""
     rivals: list["Step"] = field(default_factory=list)
+    was: list["Step"] = field(default_factory=list)
+    """The values that held just before it. Not a typo, a claim that lost, or a step that is linked in doubt."""
+    interruptions: list["Step"] = field(default_factory=list)
+    """Values that held in its place for a stated time, after which it held again."""
+    timing: Status = Status.CURRENT
+    """Whether its own dates have come and gone."""
+    starts_on: date | None = None
+    """Its first day, where that is not simply the day on which it was said."""
 
     @property
     def first(self) -> Fact:
@@ -38,7 +51,11 @@ class Step:
     def status(self) -> Status:
         if self.successor:
             return Status.SUPERSEDED
-        return Status.DISPUTED if any(rival.successor is None for rival in self.rivals) else Status.CURRENT
+        return Status.DISPUTED if self.timing != Status.EXPIRED and self.open_rivals else self.timing
+
+    @property
+    def open_rivals(self) -> list["Step"]:
+        return [rival for rival in self.rivals if rival.successor is None and rival.timing != Status.EXPIRED]
 
     @property
     def latest_successor(self) -> "Step | None":
@@ -46,6 +63,24 @@ class Step:
         while step and step.successor:
             step = step.successor
         return step
+
+    @property
+    def history(self) -> list["Step"]:
+        """Every value that may be told as an earlier one of this, the latest first."""
+        found = self.interruptions[::-1] + self.was[::-1]
+        seen = {self, *found}
+        for step in found:
+            found += [each for each in step.was[::-1] if each not in seen]
+            seen.update(step.was)
+        return [step for step in found if step.successor]  # one that was interrupted holds again
+
+    @property
+    def ends_on(self) -> date | None:
+        """Its last day, by the latest statement that gives any date."""
+        return next((fact.holds_until for fact in reversed(self.facts) if fact.holds_from or fact.holds_until), None)
+
+    def since(self, zone: ZoneInfo) -> date:
+        return self.starts_on or self.first.said_at.astimezone(zone).date()
 
     @property
     def is_done(self) -> bool:
@@ -59,12 +94,24 @@ class Chain:
 
     @property
     def standing(self) -> list[Step]:
-        """What holds now: one step, several that add up, or the sides of a dispute."""
-        return [step for step in self.steps if step.successor is None]
+        """What an answer leads with: one step, several that add up, or the sides of a dispute.
+
+        Where nothing holds today, it is what will hold or what last did, and its status says so.
+        """
+        remaining = [step for step in self.steps if step.successor is None]
+        holding = [step for step in remaining if step.timing == Status.CURRENT]
+        return holding or self.upcoming[:1] or remaining[-1:]
+
+    @property
+    def upcoming(self) -> list[Step]:
+        """What is decided and does not hold yet, the soonest first."""
+        coming = (step for step in self.steps if step.timing == Status.UPCOMING and step.successor is None)
+        return sorted(coming, key=lambda step: step.starts_on or date.max)
 
     @property
     def replaced(self) -> list[Step]:
-        return [step for step in self.steps if step.successor]
+        """The earlier values of what stands, oldest first. Other steps with a successor are not history."""
+        return list(dict.fromkeys(step for each in self.standing[::-1] for step in each.history))[::-1]
 
     @property
     def facts(self) -> list[Fact]:
@@ -82,55 +129,15 @@ def ruling_on(a: Fact, b: Fact, rulings: Rulings) -> Ruling | None:
     return rulings.get(frozenset((a.anchor, b.anchor)))
 
 
+def judge(step: Step, fact: Fact, chosen: Judgement | None = None) -> Judgement:
+    """The first statement of a value says most about it, and the last says who stands behind it now."""
+    return relate(step.facts[-1], fact, chosen, value_of=step.first)
+
+
 def resolve(facts: Iterable[Fact], rulings: Rulings) -> Chain:
-    chain = Chain([])
-    for fact in sorted(facts, key=when_said):
-        extend(chain, fact, rulings)
-    return chain
+    """For statements that the caller has already found to share a subject."""
+    from memory.timeline import resolver
 
-
-def extend(chain: Chain, fact: Fact, rulings: Rulings) -> None:
-    standing = [(step, judge(step, fact)) for step in chain.standing]
-    step = next((step for step, judgement in standing if judgement.relation == Relation.RESTATES), None)
-    if step:
-        step.facts.append(fact)
-        # Saying one side again ends a dispute only when it comes as a correction, or from the other side.
-        for rival in step.rivals:
-            if rival.successor is None and (
-                fact.signal == Fact.Signal.CHANGE or fact.author_id == rival.first.author_id
-            ):
-                rival.successor = step
-        return
-    step = Step([fact], standing[-1][1] if standing else None)
-    chain.steps.append(step)
-    for earlier, judgement in standing:
-        ruled = (ruling_on(a, b, rulings) for a, b in product(earlier.facts, step.facts))
-        verdict = next((ruling.verdict for ruling in ruled if ruling), None)
-        if verdict:
-            step.why = judgement = SETTLEMENTS[verdict]
-        if verdict == Ruling.Verdict.KEEP_EARLIER:
-            step.successor = earlier
-        elif judgement.relation == Relation.SUPERSEDES:
-            earlier.successor = step
-        elif judgement.relation == Relation.CONFLICTS:
-            earlier.rivals.append(step)
-            step.rivals.append(earlier)
-
-
-def judge(step: Step, fact: Fact) -> Judgement:
-    judgement = relate(step.facts[-1], fact)
-    if (
-        judgement.relation != Relation.RESTATES
-        and fact.amends_id is None
-        and same_value(step.first.value_key, fact.value_key)
-    ):
-        return relate(step.first, fact)
-    return judgement
-
-
-SETTLEMENTS: dict[str, Judgement] = {
-    Ruling.Verdict.KEEP_EARLIER: Judgement(Relation.CONFLICTS, "A person settled the conflict for the earlier value."),
-    Ruling.Verdict.KEEP_LATER: Judgement(Relation.SUPERSEDES, "A person settled the conflict for this value."),
-    Ruling.Verdict.KEEP_BOTH: Judgement(Relation.ADDS, "A person ruled that both hold."),
-    Ruling.Verdict.UNRELATED: Judgement(Relation.UNRELATED, "A person ruled that these are different subjects."),
-}
+    ordered = sorted(facts, key=when_said)
+    ties = {(a.pk, b.pk): resolver.CERTAIN for a, b in combinations(ordered, 2)}
+    return resolver.resolve(ordered, rulings, ties, timezone.now().date())

@@ -11,8 +11,8 @@ from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import QuerySet
 
-from memory.models import Fact
-from memory.timeline.grouping import SAME_SUBJECT
+from memory.models import Fact, Link, Relation
+from memory.timeline.ties import SAME_SUBJECT, Tie, Ties
 
 # Each OFFSET 0 keeps a lookup a lookup. The planner cannot tell how few rows a recursion has, and would scan.
 FAMILIES = f"""
@@ -34,12 +34,14 @@ FAMILIES = f"""
             SELECT earlier FROM tie WHERE later = reached.id
             UNION ALL SELECT later FROM tie WHERE earlier = reached.id OFFSET 0) near(id)
         WHERE EXISTS (SELECT FROM readable WHERE id = near.id OFFSET 0))
-    SELECT id, earlier_id, score FROM reached
-    LEFT JOIN LATERAL (SELECT earlier_id, score FROM memory_link WHERE later_id = reached.id OFFSET 0) link ON true"""
+    SELECT id, link.* FROM reached LEFT JOIN LATERAL (
+        SELECT earlier_id, score, CASE WHEN reader = '{Link.Reader.MODEL}' THEN relation END,
+               CASE WHEN reader = '{Link.Reader.MODEL}' THEN reason ELSE '' END
+        FROM memory_link WHERE later_id = reached.id OFFSET 0) link ON true"""
 
 
-def families_of(readable: QuerySet[Fact], wanted: Collection[UUID]) -> tuple[set[UUID], dict[tuple[UUID, UUID], float]]:
-    """The ids of the readable facts that grouping needs, and the scores of the links among them."""
+def families_of(readable: QuerySet[Fact], wanted: Collection[UUID]) -> tuple[set[UUID], Ties]:
+    """The ids of the readable facts that grouping needs, and the ties among them."""
     try:
         select, parameters = readable.values("pk").query.sql_with_params()
     except EmptyResultSet:
@@ -47,5 +49,9 @@ def families_of(readable: QuerySet[Fact], wanted: Collection[UUID]) -> tuple[set
     with connection.cursor() as cursor:
         cursor.execute(FAMILIES.format(select), [*parameters, list(wanted)])
         rows = cursor.fetchall()
-    ids = {later for later, _, _ in rows}
-    return ids, {(earlier, later): score for later, earlier, score in rows if earlier in ids}
+    ids = {row[0] for row in rows}
+    return ids, {
+        (earlier, later): Tie(score, relation and Relation(relation), reason)
+        for later, earlier, score, relation, reason in rows
+        if earlier in ids
+    }

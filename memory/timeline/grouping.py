@@ -1,52 +1,81 @@
 """Sort statements into subjects, from judgements of pairs. Pure, and blind to order of arrival.
 
 Each statement, oldest first, is offered to the subject of its best match, and joins it if it fits the whole. One that a
-person has ruled on may join any. Subjects never merge, so one wrong link misplaces one statement and no more.
+person has ruled on may join any. Local links never merge subjects, so one wrong link misplaces one statement and no
+more. A language model's links do, where it says that one statement replaces or repeats several.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from uuid import UUID
 
-from memory.models import Fact, Ruling
-from memory.timeline.chain import Rulings, ruling_on, when_said
+from memory.models import Fact, Relation, Ruling
+from memory.timeline.chain import Rulings, when_said
+from memory.timeline.series import are_siblings, have_other_labels, labels_in
+from memory.timeline.ties import SAME_SUBJECT, Tie, Ties, ties_by_fact
 
-SAME_SUBJECT = 0.5
-
-Scores = Mapping[tuple[UUID, UUID], float]
+MERGING = (Relation.RESTATES, Relation.SUPERSEDES, Relation.CONFLICTS)
 
 
-def group(facts: Iterable[Fact], scores: Scores, rulings: Rulings) -> list[list[Fact]]:
-    """`scores` holds, for an earlier and a later fact, how likely it is that they share a subject."""
-    judged: dict[UUID, dict[UUID, float]] = defaultdict(dict)
-    for (earlier, later), score in scores.items():
-        judged[later][earlier] = judged[earlier][later] = score
-    facts = sorted(facts, key=when_said)
-    anchors = {fact.anchor for fact in facts}
-    ruled = {anchor for pair in rulings if pair <= anchors for anchor in pair}
-    subjects: list[list[Fact]] = []
-    home: dict[UUID, int] = {}
+class Subject:
+    def __init__(self) -> None:
+        self.facts: list[Fact] = []
+        self.ids: set[UUID] = set()
+        self.anchors: set[str] = set()
+        self.messages: set[int] = set()
+
+    def add(self, fact: Fact) -> None:
+        self.facts.append(fact)
+        self.ids.add(fact.pk)
+        self.anchors.add(fact.anchor)
+        self.messages.update([fact.message_id] if fact.message_id else [])
+
+
+def group(facts: Iterable[Fact], ties: Ties, rulings: Rulings) -> list[list[Fact]]:
+    facts, tied = sorted(facts, key=when_said), ties_by_fact(ties)
+    by_id = {fact.pk: fact for fact in facts}
+    verdicts: dict[str, dict[str, str]] = defaultdict(dict)
+    for ruling in rulings.values():
+        verdicts[ruling.earlier][ruling.later] = verdicts[ruling.later][ruling.earlier] = ruling.verdict
+    home: dict[UUID, Subject] = {}
+    by_anchor: dict[str, Subject] = {}
     for fact in facts:
-        earlier_scores = {pk: score for pk, score in judged[fact.pk].items() if pk in home}
-        best = max(earlier_scores.values(), default=0)
-        offered = {home[pk] for pk, score in earlier_scores.items() if score == best}
-        places = range(len(subjects)) if fact.anchor in ruled else offered
-        fits = [(fit(subjects[place], fact, judged[fact.pk], rulings), place) for place in places]
-        score, place = max(fits, default=(0, 0))
-        if score < SAME_SUBJECT:
-            place = len(subjects)
-            subjects.append([])
-        subjects[place].append(fact)
-        home[fact.pk] = place
-    return subjects
+        own = {by_id[pk]: tie for pk, tie in tied[fact.pk].items() if pk in home}
+        ruled = {anchor: verdict for anchor, verdict in verdicts[fact.anchor].items() if anchor in by_anchor}
+        best = max((tie.score for tie in own.values()), default=0)
+        matches = [other for other, tie in own.items() if tie.joins and (tie.score == best or ruled)]
+        offered = [home[other.pk] for other in sorted(matches, key=when_said, reverse=True)]
+        offered += [by_anchor[anchor] for anchor in sorted(ruled)]
+        fits = {each: fit(each, fact, own, ruled) for each in offered}
+        subject = max((each for each in fits if fits[each] >= SAME_SUBJECT), key=fits.__getitem__, default=Subject())
+        subject.add(fact)
+        for other in (each for each in fits if each is not subject and fits[each] >= SAME_SUBJECT):
+            if any(tie.relation in MERGING for each, tie in own.items() if each.pk in other.ids) and not any(
+                verdict == Ruling.Verdict.UNRELATED and anchor in subject.anchors
+                for each in other.anchors
+                for anchor, verdict in verdicts[each].items()
+            ):
+                for each in other.facts:
+                    subject.add(each)
+                    home[each.pk] = by_anchor[each.anchor] = subject
+        home[fact.pk] = by_anchor[fact.anchor] = subject
+    return [sorted(subject.facts, key=when_said) for subject in dict.fromkeys(home.values())]
 
 
-def fit(subject: list[Fact], fact: Fact, scores: Mapping[UUID, float], rulings: Rulings) -> float:
-    if rulings and (verdicts := {ruling.verdict for other in subject if (ruling := ruling_on(other, fact, rulings))}):
-        return 0 if Ruling.Verdict.UNRELATED in verdicts else 3
-    if any(other.pk == fact.amends_id or other.anchor == fact.anchor for other in subject):
-        return 2
-    if fact.message_id and any(other.message_id == fact.message_id for other in subject):
-        return 0  # two statements of one message are two subjects
-    known = [scores[other.pk] for other in subject if other.pk in scores]
-    return (2 * max(known) + sum(known) / len(known)) / 3 if known else 0
+def fit(subject: Subject, fact: Fact, ties: Mapping[Fact, Tie], ruled: Mapping[str, str]) -> float:
+    """People's word ranks above a language model's, and that above the local scores, which are at most 1."""
+    if verdicts := {verdict for anchor, verdict in ruled.items() if anchor in subject.anchors}:
+        return 0 if Ruling.Verdict.UNRELATED in verdicts else 5
+    if fact.amends_id in subject.ids or fact.anchor in subject.anchors:
+        return 4
+    known = {other: tie for other, tie in ties.items() if other.pk in subject.ids}
+    if chosen := {tie.relation for tie in known.values() if tie.relation}:
+        return 3 if chosen.intersection(MERGING) else 2 if Relation.ADDS in chosen else 0
+    if not known or fact.message_id in subject.messages:  # two statements of one message are two subjects
+        return 0
+    # A statement that names no year could otherwise bridge two years.
+    labelled = next((each for each in reversed(subject.facts) if labels_in(each)), None) if labels_in(fact) else None
+    if are_siblings(subject.facts[-1], fact) or (labelled and have_other_labels(labelled, fact)):
+        return 0
+    scores = [tie.score for tie in known.values()]
+    return (2 * max(scores) + sum(scores) / len(scores)) / 3

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -11,13 +11,16 @@ from django.utils import timezone
 
 from memory.access import Actor
 from memory.models import Confirmation, Fact, Ruling
-from memory.timeline.chain import Chain, Rulings, Status, Step, resolve
+from memory.timeline.chain import Chain, Rulings, Status, Step
 from memory.timeline.families import families_of
 from memory.timeline.grouping import group
+from memory.timeline.resolver import resolve
 from memory.timeline.strength import Strength, strength_of
+from memory.timeline.ties import Tie
 
 RESOLVER_FIELDS = ["workspace", "anchor", "said_at", "edited_at", "message", "proposal", "amends", "author", "owner"]
-RESOLVER_FIELDS += ["origin", "kind", "signal", "value", "value_key", "value_type", "due_on"]
+RESOLVER_FIELDS += ["origin", "kind", "signal", "value", "value_key", "value_type", "due_on", "subject", "text"]
+RESOLVER_FIELDS += ["holds_from", "holds_until", "learned_at"]
 
 
 @dataclass(frozen=True)
@@ -33,18 +36,35 @@ class FactView:
         return self.step.first
 
     @property
+    def sentence(self) -> str:
+        """A correction is often a bare value, which needs its subject beside it."""
+        fact = self.fact
+        lacks_subject = fact.amends_id and fact.subject.casefold() not in fact.text.casefold()
+        return f"{fact.subject}: {fact.text}" if lacks_subject else fact.text
+
+    @property
     def replaces(self) -> list[Step]:
-        return [step for step in self.chain.steps if step.successor is self.step]
+        """The values that held just before it."""
+        return self.step.was
 
     @property
     def status(self) -> str:
-        """`current`, `superseded`, `disputed`, or `faded` for a current one that has long gone untouched."""
+        """The status of its step, or `faded` for a current one that has long gone untouched."""
         return "faded" if self.step.status == Status.CURRENT and self.strength.is_faded else self.step.status.value
 
 
 def readable_facts(actor: Actor, before: datetime | None = None) -> QuerySet[Fact]:
     facts = with_sources(Fact.objects.visible_to(actor))
-    return facts.filter(said_at__lt=before) if before else facts
+    return facts.filter(bearing_on(actor, before)) if before else facts
+
+
+def last_day(actor: Actor, before: datetime | None) -> date:
+    return (before - timedelta.resolution if before else timezone.now()).astimezone(actor.zone).date()
+
+
+def bearing_on(actor: Actor, before: datetime) -> Q:
+    """The facts that say what held before a moment: those said by then, and those that were later dated back."""
+    return Q(said_at__lt=before) | Q(holds_from__lte=last_day(actor, before), amends=None)
 
 
 def with_sources(facts: QuerySet[Fact]) -> QuerySet[Fact]:
@@ -61,7 +81,7 @@ def rulings_on(actor: Actor, facts: Iterable[Fact]) -> Rulings:
 
 def chains_of(actor: Actor, fact_ids: Iterable[UUID], *, before: datetime | None = None) -> list[Chain]:
     """The chains that hold these facts, as they stood `before` a moment or stand now."""
-    return chains_among(actor, readable_facts(actor, before), set(fact_ids))
+    return chains_among(actor, readable_facts(actor, before), set(fact_ids), before)
 
 
 def bare_chains_of(actor: Actor, facts: QuerySet[Fact], fact_ids: Iterable[UUID]) -> list[Chain]:
@@ -69,16 +89,25 @@ def bare_chains_of(actor: Actor, facts: QuerySet[Fact], fact_ids: Iterable[UUID]
     return chains_among(actor, facts.only(*RESOLVER_FIELDS), set(fact_ids))
 
 
-def chains_among(actor: Actor, readable: QuerySet[Fact], wanted: set[UUID]) -> list[Chain]:
+def chains_among(
+    actor: Actor, readable: QuerySet[Fact], wanted: set[UUID], before: datetime | None = None
+) -> list[Chain]:
     if not wanted:
         return []
-    ids, scores = families_of(readable, wanted)
+    ids, ties = families_of(readable, wanted)
     facts = list(readable.filter(pk__in=ids))
     for fact in facts:
         fact.workspace = actor.workspace  # as a related manager would, to spare each a query
     rulings = rulings_on(actor, facts)
-    subjects = group(facts, scores, rulings)
-    return [resolve(subject, rulings) for subject in subjects if any(fact.pk in wanted for fact in subject)]
+    subjects = [subject for subject in group(facts, ties, rulings) if any(fact.pk in wanted for fact in subject)]
+    ties_to: dict[UUID, dict[tuple[UUID, UUID], Tie]] = defaultdict(dict)
+    for pair, tie in ties.items():
+        ties_to[pair[1]][pair] = tie
+    today = last_day(actor, before)
+    return [
+        resolve(subject, rulings, {pair: tie for fact in subject for pair, tie in ties_to[fact.pk].items()}, today)
+        for subject in subjects
+    ]
 
 
 def views_of(chains: Iterable[Chain], *, now: datetime | None = None) -> dict[UUID, FactView]:

@@ -17,14 +17,20 @@ class Strength:
     value: float
     touched_at: datetime
     policy: Policy
+    is_newly_learned: bool
+    """Nobody has yet had the time to confirm it, as after an import of older history."""
 
     @property
-    def is_faded(self) -> bool:
+    def is_old(self) -> bool:
         return self.value < self.policy.faded_below
 
     @property
+    def is_faded(self) -> bool:
+        return self.is_old and not self.is_newly_learned
+
+    @property
     def is_fading(self) -> bool:
-        return not self.is_faded and self.value < self.policy.fading_below
+        return not self.is_old and self.value < self.policy.fading_below
 
 
 def strength_of(facts: list[Fact], confirmations: Iterable[Confirmation], now: datetime, policy: Policy) -> Strength:
@@ -33,6 +39,10 @@ def strength_of(facts: list[Fact], confirmations: Iterable[Confirmation], now: d
     touched_at = max(at for _, at in voices)
     # What is not yet due has not begun to age.
     ages_from = max([touched_at, *(datetime.combine(fact.due_on, time.min, UTC) for fact in facts if fact.due_on)])
-    half_lives = max(now - ages_from, timedelta()) / timedelta(days=policy.half_life_days)
+    half_life = timedelta(days=policy.half_life_days)
+    half_lives = max(now - ages_from, timedelta()) / half_life
+    # A promise of years ago is not an open one, however lately it was read.
+    stored = (fact for fact in facts if not fact._state.adding)
+    is_new = all(now - fact.learned_at < half_life and fact.kind != Fact.Kind.COMMITMENT for fact in stored)
     is_guidance = any(fact.is_entry for fact in facts)  # it holds until it expires or is retired
-    return Strength(support if is_guidance else support * 0.5**half_lives, touched_at, policy)
+    return Strength(support if is_guidance else support * 0.5**half_lives, touched_at, policy, is_new)

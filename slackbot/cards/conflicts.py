@@ -12,7 +12,8 @@ from memory.facts.selectors import Conflict, conflicts_in, fact_views, parse_id
 from memory.jobs import handles, job_add
 from memory.models import Fact, Job, Person, Relation, Workspace
 from memory.sources import statement_source
-from memory.timeline.reading import chains_of
+from memory.timeline.chain import ruling_on
+from memory.timeline.reading import FactView, chains_of, rulings_on
 from research.answering.wording import value_of
 from slackbot.cards.answers import source_line
 from slackbot.intake.handlers import Interaction, on_interaction
@@ -65,8 +66,18 @@ def conflict_card(post: Post) -> Card | None:
     if not post.sent_at:
         return None
     standing = list(dict.fromkeys(step.first for view in (earlier, later) for step in view.chain.standing))
-    card = notice(f"Settled. What stands: {' and '.join(map(value_of, standing))}.")
+    card = notice(f"{how_it_ended(reader, earlier, later)} What stands: {' and '.join(map(value_of, standing))}.")
     return card.citing([earlier.fact, later.fact, *standing])
+
+
+def how_it_ended(reader: Actor, earlier: FactView, later: FactView) -> str:
+    successors = [view.step.successor.first for view in (earlier, later) if view.step.successor]
+    is_ruled = ruling_on(earlier.fact, later.fact, rulings_on(reader, [later.fact]))
+    if is_ruled or any(fact.origin == Fact.Origin.CORRECTED for fact in successors):
+        return "Settled."
+    if successors:
+        return "Nobody ruled on this, but a later message has overtaken it."
+    return "Nobody ruled on this, but I no longer read the two as a conflict."
 
 
 def open_conflict(reader: Actor, conflict: Conflict, action: str = "conflict_settle") -> Card:

@@ -138,7 +138,7 @@ def strongest(actor: Actor) -> list[FactView]:
     """Strength comes from being recent, or from being repeated or confirmed."""
     supported = Fact.objects.filter(Q(confirmations__isnull=False) | Q(links_to_later__relation=Relation.RESTATES))
     views = {each.fact: each for kind in (Q(), Q(pk__in=supported.values("pk"))) for each in candidates(actor, kind)}
-    firm = (view for view in views.values() if not view.strength.is_fading)
+    firm = (view for view in views.values() if not view.strength.is_fading and not view.strength.is_old)
     return sorted(firm, key=lambda view: -view.strength.value)
 
 

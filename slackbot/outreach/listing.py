@@ -38,7 +38,7 @@ def owner_name(view: FactView) -> str:
 def commitment_line(view: FactView, actor: Actor) -> str:
     fact = view.fact
     due = f", due {spelled(fact.due_on)}" if fact.due_on else ""
-    words = escape(f"{owner_name(view)}{due}: {fact.text}", 300)
+    words = escape(f"{owner_name(view)}{due}: {view.sentence}", 300)
     return f"• {words} ({credit(statement_source(fact), actor.zone)})"
 
 

@@ -27,6 +27,7 @@ def screens(client):
 def stated(channel, person, text, **more):
     """A stored fact that no model has read, for tests of screens and not of capture."""
     columns = {"workspace": channel.workspace, "anchor": uuid4().hex, "said_at": timezone.now(), "is_linked": True}
+    columns["learned_at"] = more.get("said_at", columns["said_at"])
     fact = Fact.objects.create(channel=channel, author=person, text=text, **columns | more)
     audit(actor=Actor.system(channel.workspace), event="fact.captured", target=fact)
     return fact

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.db import DatabaseError, connection, transaction
 
@@ -177,8 +179,10 @@ def test_a_commitment_is_open_until_its_owner_marks_it_done(cast):
     assert list(commitment_list(actor=actor(cast.member))) == []
 
 
-def test_confirming_revives_a_faded_fact(cast):
+def test_older_history_is_listed_until_it_has_gone_unconfirmed_and_confirming_revives_it(cast):
     fact = cast.say(cast.pricing, cast.member, "The Pro plan is $29 a month.", "2019-03-02 10:00").facts.get()
+    assert [(view.fact, view.strength.is_old) for view in fact_list(actor=actor(cast.member))] == [(fact, True)]
+    Fact.objects.update(learned_at=fact.learned_at - timedelta(days=366))
     assert list(fact_list(actor=actor(cast.member))) == []
     assert "old" in answer(cast.member).headline
     assert fact_confirm(actor=actor(cast.colleague), fact_id=fact.pk).strength.value == pytest.approx(0.8, abs=0.01)

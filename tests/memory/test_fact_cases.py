@@ -217,7 +217,7 @@ def test_an_edit_supersedes_the_earlier_wording_and_removing_the_claim_withdraws
     message = cast.say(cast.pricing, cast.member, "Pro is $29")
     cast.edit(message, "Pro is $39")
     assert {fact["value"]: fact["status"] != "superseded" for fact in facts(cast, None)} == {"$29": False, "$39": True}
-    assert price(cast).history[0]["text"] == "Pro is $29"
+    assert price(cast).history == []
     cast.edit(message, "oops, wrong channel", 10)
     assert facts(cast, None) == []
 

@@ -90,6 +90,7 @@ def test_strength_halves_and_grows_with_other_voices_only(cast, settings):
 
 def test_the_daily_pass_marks_faded_facts_and_keeps_everything_by_default(cast):
     fact = cast.say(cast.pricing, cast.member, "The Pro plan is $29.", days_ago(2000)).facts.get()
+    Fact.objects.update(learned_at=fact.said_at)
     start_upkeep()
     run_due_jobs()
     assert Fact.objects.get().faded_at

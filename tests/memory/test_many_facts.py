@@ -9,11 +9,12 @@ import pytest
 from django.db import connection
 
 from memory.capture.linking import NEIGHBOURS
-from memory.models import Fact, Link, Ruling
+from memory.models import Fact, Link, Relation, Ruling
 from memory.search.facts import search_facts
 from memory.search.indexes import fact_index
 from memory.timeline.grouping import group
 from memory.timeline.reading import chains_of, rulings_on
+from memory.timeline.ties import Tie
 from tests.cast import actor
 
 LONG_AGO = datetime(2025, 1, 1, tzinfo=UTC)
@@ -31,15 +32,25 @@ def test_a_chain_loaded_alone_is_the_chain_among_all_facts(cast, seed):
     chance, reader = random.Random(seed), actor(cast.member)
     facts = Fact.objects.bulk_create(bare_facts(cast, chance.choices([cast.general, cast.pricing, cast.exec], k=40)))
     pairs = chance.sample(list(combinations(facts, 2)), 100)
-    scores = {(a.pk, b.pk): chance.choice([0.1, 0.55, 0.7, 0.9, 1]) for a, b in pairs[3:]}
-    Link.objects.bulk_create(Link(earlier_id=a, later_id=b, score=score) for (a, b), score in scores.items())
+    choices = [*map(Tie, [0.1, 0.55, 0.7, 0.9, 1] * 3), Tie(1, Relation.SUPERSEDES), Tie(0, Relation.UNRELATED)]
+    ties = {(a.pk, b.pk): chance.choice(choices) for a, b in pairs[3:]}
+    Link.objects.bulk_create(
+        Link(
+            earlier_id=a,
+            later_id=b,
+            score=tie.score,
+            relation=tie.relation or "",
+            reader="model" if tie.relation else "local",
+        )
+        for (a, b), tie in ties.items()
+    )
     for a, b in pairs[:8]:
         verdict = chance.choice(Ruling.Verdict.values)
         Ruling.objects.create(
             workspace=cast.workspace, earlier=a.anchor, later=b.anchor, verdict=verdict, maker=cast.reviewer
         )
     visible = list(Fact.objects.visible_to(reader))
-    subjects = group(visible, scores, rulings_on(reader, visible))
+    subjects = group(visible, ties, rulings_on(reader, visible))
     assert 1 < len(subjects) < len(visible)
     for subject in subjects:
         for fact in subject:

@@ -15,14 +15,14 @@ from memory.timeline.reading import FactView
 
 
 class Command(LoreCommand):
-    help = "List the current facts, latest first."
+    help = "List the current facts and those that are to come, latest first."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_reader_options(parser)
         parser.add_argument(
             "--all",
             action="store_true",
-            help="add superseded, faded and disputed facts and, without --as, private ones",
+            help="add superseded, expired, faded and disputed facts and, without --as, private ones",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -32,18 +32,21 @@ class Command(LoreCommand):
             actor = Actor.system(workspace, Door.CLI)
             audit(actor=actor, event="cli.read_all_facts", target=workspace)
         count = 0
-        for view in fact_list(actor=actor, statuses=None if options["all"] else ["current"]):
+        for view in fact_list(actor=actor, statuses=None if options["all"] else ["current", "upcoming"]):
             count += 1
             self.write_json(fact_json(view)) if options["json"] else self.show(view)
         if not options["json"]:
             self.console.print(
-                f"{count:,} facts." + ("" if options["all"] else " --all adds replaced, faded and disputed ones.")
+                f"{count:,} facts."
+                + ("" if options["all"] else " --all adds replaced, expired, faded and disputed ones.")
             )
 
     def show(self, view: FactView) -> None:
         fact, source = view.fact, statement_source(view.fact)
         title = ": ".join(filter(None, (fact.subject, fact.value))) or fact.text
-        details = f"  {fact.kind}, {view.status}, {source['author']}, {spelled(fact.said_at.date())}"
+        days = (("from", view.step.starts_on), ("until", view.step.ends_on))
+        status = view.status + "".join(f" {word} {spelled(day)}" for word, day in days if day)
+        details = f"  {fact.kind}, {status}, {source['author']}, {spelled(fact.said_at.date())}"
         self.console.print(Text.assemble((title, "bold"), (details, "dim")))
         self.console.print(f"    {fact.text}", soft_wrap=True)
         print_link(self.console, source["permalink"])
