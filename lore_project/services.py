@@ -14,8 +14,9 @@ from lore_project.embedded.server import Server
 from lore_project.embedded.valkey import Valkey
 from lore_project.schema import applied_migrations, apply_migrations, migration_files, unknown_migrations
 from memory.errors import LoreError
+from memory.ingest.rescreening import screen_if_due
 from memory.locks import database_lock
-from memory.terminal import notice
+from memory.terminal import notice, progress
 
 logger = logging.getLogger(__name__)
 WATCH_SECONDS = 1
@@ -68,13 +69,13 @@ def migrate() -> None:
     with database_lock("migrate"):
         if later := unknown_migrations(applied := applied_migrations()):
             raise LoreError(f"A newer Lore has upgraded this database ({later[0]}). Upgrade this one too.")
-        if not (pending := files.keys() - applied):
-            return
-        is_new = not config.database_url and not connection.introspection.table_names()
-        blank = BlankDatabase(config.home, config.cache, files.values()) if is_new else None
-        if blank and blank.restore():
-            return
-        notice(f"Preparing the database ({len(pending)} migrations)...")
-        apply_migrations()
-        if blank:
-            blank.save()
+        if pending := files.keys() - applied:
+            is_new = not config.database_url and not connection.introspection.table_names()
+            blank = BlankDatabase(config.home, config.cache, files.values()) if is_new else None
+            if blank and blank.restore():
+                return
+            notice(f"Preparing the database ({len(pending)} migrations)...")
+            apply_migrations()
+            if blank:
+                blank.save()
+        screen_if_due(progress)

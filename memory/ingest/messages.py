@@ -13,7 +13,7 @@ from psycopg.types.json import Jsonb
 from memory.capture.context import mark_dependents_unread
 from memory.errors import InvalidInput
 from memory.ingest.directory import IncomingPerson, people_store
-from memory.ingest.screening import clean, screen
+from memory.ingest.screening import REDACTED, clean, screen
 from memory.locks import lock_until_commit
 from memory.models import Channel, Embedding, Message
 from memory.search.terms import index_terms
@@ -140,6 +140,9 @@ def merge_wording(row: Message, text: str, edited_at: datetime | None) -> bool:
     wordings = {datetime.fromisoformat(at): earlier for at, earlier in row.revisions} | {
         row.edited_at or row.at: row.text
     }
+    if edited_at == row.edited_at and REDACTED in row.text and text != row.text:  # older rules redacted more
+        set_text(row, text)
+        return True
     if (edited_at or row.at) in wordings:
         return False
     *earlier, (latest_at, latest) = sorted((wordings | {edited_at or row.at: text}).items())

@@ -1,50 +1,64 @@
+import random
+from unittest.mock import patch
+
 import pytest
 
+from memory.facts.stating import fact_remember
+from memory.ingest.messages import IncomingMessage, messages_store
+from memory.ingest.rescreening import KIND, screen_if_due
 from memory.ingest.screening import screen
-
-# Joined here so that no scanner mistakes the tests for leaks.
-SECRETS = [
-    ("token {} here", "xoxb-" + "1234567890-abcdefghijkl"),
-    ("https://files.slack.com/a.png?t={}", "xoxe-" + "1234567890-abcdefghijkl"),
-    ("use {}", "ghp_" + "a1B2" * 9),
-    ("key {}", "AKIA" + "ABCDEFGH12345678"),
-    ("{}", "sk-" + "proj-a1b2c3d4e5f6g7h8i9j0k1"),
-    ("stripe {}", "sk_live_" + "a1b2c3d4e5f6"),
-    ("postgres://app:{}@db.example.com/app", "hunter"),
-    ("redis://:{}@cache:6379", "p@ss!word"),
-    ("curl -H 'Authorization: Bearer {}'", "abc123def456ghi789"),
-    ("DB_PASSWORD={}", "s3cretvalue"),
-    ('{{"api_key": "{}"}}', "plainletters"),
-    ("the wifi password is {}", "Tr0ub4dor"),
-    ("https://hooks.slack.com/services/{}", "T000/B000/abcdefabcdef"),
-    ("https://example.com/?a=1&access_token={}", "abcdefgh"),
-    ("jwt {}", "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxMjM0In0.c2lnbmF0dXJl"),
-    ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", "MIIEowIBAAKCAQEA"),
-]
+from memory.jobs import job_add
+from memory.models import Fact
+from memory.models.scoped import Scope
+from memory.terminal import no_progress
+from research.models import Run
+from tests.cast import actor
+from tests.helpers import tables_holding
+from tests.memory.screening.samples import lines_of, try_out
 
 
-@pytest.mark.parametrize(("template", "secret"), SECRETS)
-def test_a_credential_is_redacted_and_the_rest_is_kept(template, secret):
-    screened = screen(f"before {template.format(secret)} after")
-    assert secret[-6:] not in screened
-    assert screened.startswith("before ")
-    assert screened.endswith(" after")
+@pytest.mark.parametrize("template", lines_of("secrets.txt"))
+def test_a_credential_is_redacted_and_the_rest_is_kept(template):
+    _, screened, is_gone = try_out(f"Before.\n{template}\nAnd after.", random.Random(template))
+    assert is_gone, screened
+    assert screened.startswith("Before.\n")
+    assert screened.endswith("\nAnd after.")
     assert screen(screened) == screened
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "password: required for all admins",
-        "the token is 30days by default",
-        "we rotate the API key every 90 days",
-        "see https://example.com:8080/a@b and sk-learn-compatible-estimator-classes",
-        "api_key=${API_KEY} and token = get_token(2)",
-        "commit 4f2a9c1d8e7b6a5f4e3d2c1b0a9f8e7d6c5b4a39",
-    ],
-)
+@pytest.mark.parametrize("name", ["secrets.txt", "secrets-second.txt"])
+def test_nineteen_in_twenty_secrets_are_caught(name):
+    chance = random.Random(1)
+    caught = [try_out(template, chance)[2] for template in lines_of(name) * 5]
+    assert sum(caught) >= 0.95 * len(caught)
+
+
+@pytest.mark.parametrize("text", lines_of("ordinary.txt"))
 def test_ordinary_talk_is_left_alone(text):
     assert screen(text) == text
+
+
+def test_what_was_stored_under_older_rules_is_screened(cast):
+    with patch("memory.ingest.screening.credentials_in", lambda text: []):
+        message = cast.post(cast.general, cast.member, "The staging password is now Heron2026. Ask Bo.")
+        cast.edit(message, "The staging password is now Egret2027. Ask Bo.")
+        told = fact_remember(actor=actor(cast.member), text="The wifi pw is Ibis4life", scope=Scope()).fact
+    run = Run.objects.create(workspace=cast.workspace, question="staging?", answer={"headline": "Egret2027"})
+    run.messages.add(message)
+    Run.objects.create(workspace=cast.workspace, question="is the password: Stork1999 right?")
+    job_add(workspace=cast.workspace, kind=KIND, wake=False)
+
+    screen_if_due(no_progress)
+    assert [table for word in ("Heron", "Egret", "Ibis", "Stork") for table in tables_holding(word)] == []
+    message.refresh_from_db()
+    assert message.text == "The staging password is now [redacted]. Ask Bo."
+    assert (Fact.objects.in_force().get(pk=told.pk).text, Run.objects.count()) == ("The wifi pw is [redacted]", 2)
+
+
+def test_a_message_that_comes_again_gets_back_what_older_rules_took(cast):
+    message = cast.post(cast.general, cast.member, "design token is [redacted]")
+    messages_store(channel=cast.general, messages=[IncomingMessage(message.ts, "design token is blue-500")])
+    assert cast.general.messages.get().text == "design token is blue-500"
 
 
 def test_unstorable_characters_and_terminal_controls_go():
