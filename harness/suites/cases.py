@@ -18,6 +18,7 @@ from memory.errors import InvalidInput, NotFound
 from memory.ingest.screening import clean, screen
 from memory.locks import take_turn_with_erasure
 from memory.models import Fact, Message, Person, Role
+from memory.references import message_named
 from memory.search.query import checked_text
 from research.models import Run
 from research.runs.following import whole_question
@@ -29,7 +30,6 @@ MOST_WORDINGS = MOST_SOURCES = 20
 LONGEST_VALUE = 300
 MOST_HOURS = 24 * 366
 NAME = re.compile(r"\w[\w-]{0,59}")
-MESSAGE = re.compile(r"(\w+)/(\d+\.\d+)|https://\S+/archives/(\w+)/p(\d+)(\d{6})(?:\?\S*)?")
 FACT = re.compile(r"(?:\S+/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:/change/)?")
 
 
@@ -185,9 +185,8 @@ def expected_in(draft: Draft) -> list[str]:
 
 def source_named(name: str, readers: list[Actor]) -> Message | Fact:
     rows: QuerySet[Message] | QuerySet[Fact]
-    if match := MESSAGE.fullmatch(name):
-        channel, ts = (match[1], match[2]) if match[1] else (match[3], f"{match[4]}.{match[5]}")
-        rows = Message.objects.filter(channel__slack_id=channel, ts=ts)
+    if named := message_named(name):
+        rows = Message.objects.filter(named)
     elif match := FACT.fullmatch(name):
         rows = Fact.objects.filter(pk=UUID(match[1]))
     else:

@@ -33,6 +33,8 @@ DIFFERENT_SUBJECTS = Judgement(Relation.UNRELATED, "They are about different sub
 EARLIER = """e.workspace_id = %(workspace)s AND e.state = 'active' AND e.origin <> 'governed'
     AND (e.said_at, coalesce(e.edited_at, e.said_at), e.anchor) < (%(said)s, %(edited)s, %(anchor)s)"""
 COMPARABLE = "e.value_type = ANY(%(types)s) AND NOT coalesce(e.message_id = %(message)s, false)"
+IS_PUBLIC = """(e.group_id IS NULL AND e.private_to_id IS NULL
+    AND NOT coalesce((SELECT is_private FROM memory_channel WHERE id = e.channel_id), false))"""
 DISTANCE = "e.vector <#> (SELECT vector FROM memory_fact WHERE id = %(fact)s)"
 
 
@@ -98,6 +100,24 @@ def place(facts: Sequence[Fact]) -> None:
         )
 
 
+def nearest_by_index(parameters: dict[str, Any]) -> list[UUID] | None:
+    """None where the index finds too few: then they are rare enough to scan."""
+    near: list[UUID] = []
+    with connection.cursor() as cursor, walking(NEIGHBOURS):
+        for among in ("true", IS_PUBLIC):  # private facts must not crowd out the public ones
+            cursor.execute(
+                f"""SELECT id, {IS_PUBLIC} FROM memory_fact e WHERE {EARLIER} AND {COMPARABLE} AND {among}
+                    ORDER BY {DISTANCE} LIMIT {NEIGHBOURS}""",
+                parameters,
+            )
+            if len(found := dict(cursor.fetchall())) < NEIGHBOURS:
+                return None
+            near += found
+            if sum(found.values()) >= CLOSEST_OF_AN_AUDIENCE:
+                break
+    return near
+
+
 def predecessors(fact: Fact, *, by_index: bool) -> dict[UUID, float]:
     """The earlier facts to judge this one against, each with the similarity of their subjects."""
     if fact.is_entry:  # only a reviewer changes guidance
@@ -113,14 +133,8 @@ def predecessors(fact: Fact, *, by_index: bool) -> dict[UUID, float]:
         "types": [str(each) for each in ("", *ValueType) if comparable(each, fact.value_type)],
     }
     with connection.cursor() as cursor:
-        near = []
-        if by_index:
-            with walking(NEIGHBOURS):
-                nearest = f"SELECT id FROM memory_fact e WHERE {EARLIER} AND {COMPARABLE} ORDER BY {DISTANCE}"
-                cursor.execute(f"{nearest} LIMIT {NEIGHBOURS}", parameters)
-                near = [pk for (pk,) in cursor.fetchall()]
-        # Where the index finds too few, they are rare enough to scan.
-        among = "e.id = ANY(%(near)s)" if len(near) == NEIGHBOURS else "true"
+        near = nearest_by_index(parameters) if by_index else None
+        among = "true" if near is None else "e.id = ANY(%(near)s)"
         cursor.execute(
             f"""SELECT id, similarity FROM (
                     SELECT e.id, similarity, e.anchor, e.channel_id,

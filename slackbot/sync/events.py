@@ -63,6 +63,8 @@ def narrow(slack: Slack, channel: Channel, event: Json) -> None:
             Channel.objects.filter(pk=channel.pk).update(is_private=True)
         case "channel_shared":
             Channel.objects.filter(pk=channel.pk).update(is_shared=True)
+        case "channel_archive" | "group_archive":
+            Channel.objects.filter(pk=channel.pk).update(is_archived=True)
         case "member_left_channel":
             members_change(actor=system(slack), channel=channel, left=[slack_id(event.get("user"))])
         case _:

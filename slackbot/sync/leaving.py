@@ -55,7 +55,9 @@ def workspace_leave(actor: Actor, installation: Installation) -> None:
 
 @handles("slack.purge")
 def run_purge(job: Job) -> None:
-    if presence := Presence.objects.filter(channel=int(job.key), left_at__isnull=False).first():
+    """Archiving a channel may put Lore out of it, and is no request to erase it. It stays hidden."""
+    left = Presence.objects.filter(channel=int(job.key), left_at__isnull=False, channel__is_archived=False)
+    if presence := left.first():
         channel_purge(Actor.system(job.workspace, Door.SLACK), presence.channel)
 
 

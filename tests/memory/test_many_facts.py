@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from django.db import connection
 
-from memory.capture.linking import NEIGHBOURS
+from memory.capture.linking import NEIGHBOURS, predecessors
 from memory.models import Fact, Link, Relation, Ruling
 from memory.search.facts import search_facts
 from memory.search.indexes import fact_index
@@ -74,3 +74,13 @@ def test_facts_are_linked_and_found_through_the_index(cast):
             assert [step.first.value.split()[0] for step in hit.view.chain.steps] == values
         cursor.execute("SELECT pg_stat_get_xact_numscans(%s::regclass)", [fact_index().name])
         assert cursor.fetchone()[0] >= 4
+
+
+def test_private_facts_crowd_no_public_one_out_of_the_index(cast):
+    public, *_, latest = facts = bare_facts(cast, [cast.general, *[cast.exec] * 2 * NEIGHBOURS, cast.pricing])
+    centre, *noise = np.random.default_rng(0).standard_normal((len(facts) + 1, 384))
+    for fact, offset in zip(facts, noise, strict=True):
+        vector = centre + (0.6 if fact is public else 0.1) * offset
+        fact.vector = vector / np.linalg.norm(vector)
+    Fact.objects.bulk_create(facts)
+    assert public.pk in predecessors(latest, by_index=True)

@@ -80,6 +80,15 @@ def test_an_archived_channel_is_kept_and_a_deleted_one_is_erased(lore, team):
     assert tables_holding("Heron") == []
 
 
+def test_a_private_channel_that_archiving_puts_lore_out_of_is_hidden_and_not_erased(lore, team):
+    lore.say(team.exec, CHIEF, "Heron")
+    team.exec.is_archived, team.exec.members = True, set()
+    team.emit({"type": "group_archive", "channel": team.exec.id})
+    lore.settle()
+    let_the_grace_period_pass(lore)
+    assert (reads(lore, CHIEF), lore.texts(team.exec)) == (set(), ["Heron"])
+
+
 def test_outside_the_allowlist_lore_neither_reads_nor_answers(lore, team):
     channels_allow(actor=Actor.of(lore.person(OPERATOR), Door.CONSOLE), names="#General, CEXEC, launch")
     for channel in (team.general, team.pricing, team.exec):
