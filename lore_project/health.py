@@ -119,7 +119,9 @@ def check_local_models() -> Iterator[Finding]:
 
 def check_memory() -> Iterator[Finding]:
     if not (workspaces := Workspace.objects.count()):
-        yield Finding("warning", "memory", "There is no workspace yet.", "Run `lore importslack EXPORT.zip`.")
+        yield Finding(
+            "warning", "memory", "There is no workspace yet.", "Run `lore runlore`, and open its set-up link."
+        )
         return
     yield Finding("ok", "memory", f"Workspaces: {workspaces}. Messages: {Message.objects.live().count():,}.")
 

@@ -1,16 +1,17 @@
 """A Slack export that arrives through the console. It waits in `LORE_HOME` until a worker has imported it."""
 
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import HttpRequest
 
 from lore_project.live import announce_change
 from memory.access import Actor, Door
@@ -25,6 +26,7 @@ from slackbot.export.importer import Options, export_import, permalink_host
 KIND = "lore.import_upload"
 MOST_UPLOAD_BYTES = 2 * 2**30
 SECONDS_BETWEEN_REPORTS = 1
+SECONDS_TO_FINISH_SETUP = 24 * 3600  # Slack can take hours to prepare an export
 
 
 def uploads_folder() -> Path:
@@ -41,18 +43,43 @@ def uploads_of(actor: Actor) -> QuerySet[Job]:
     return mine.order_by("-pk")
 
 
-@transaction.atomic
-def export_upload(*, actor: Actor, file: IO[bytes], size: int, domain: str, partial: bool) -> Job:
+def export_file(request: HttpRequest) -> "UploadedFile[Any]":
+    if (file := request.FILES.get("export")) is None:
+        raise InvalidInput("Choose the export's ZIP file.")
+    if (file.size or 0) > MOST_UPLOAD_BYTES:
+        raise InvalidInput(
+            f"An upload holds at most {MOST_UPLOAD_BYTES >> 30} GiB. Import a larger one on Lore's machine."
+        )
+    return file
+
+
+def upload_store(file: "UploadedFile[Any]") -> str:
+    """Returns the key of the stored copy."""
+    uploads_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with upload_path(key := uuid4().hex).open("wb") as stored:
+        stored.writelines(file.chunks())
+    return key
+
+
+def export_upload(*, actor: Actor, file: "UploadedFile[Any]", domain: str, partial: bool) -> Job:
     actor.require_role(Role.SUPERUSER)  # an export's member lists decide who may read each channel
-    if size > MOST_UPLOAD_BYTES:
-        raise InvalidInput(f"An upload holds at most {MOST_UPLOAD_BYTES >> 30} GiB. Use `lore importslack`.")
-    payload = {"person": actor.require_person().pk, "domain": permalink_host(domain), "partial": partial}
-    job = job_add(workspace=actor.workspace, kind=KIND, key=uuid4().hex, payload=payload)
-    upload_path(job.key).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with upload_path(job.key).open("wb") as stored:
-        shutil.copyfileobj(file, stored)
+    return import_queue(actor=actor, domain=permalink_host(domain), partial=partial, key=upload_store(file))
+
+
+@transaction.atomic
+def import_queue(*, actor: Actor, key: str, domain: str, partial: bool) -> Job:
+    payload = {"person": actor.require_person().pk, "domain": domain, "partial": partial}
+    job = job_add(workspace=actor.workspace, kind=KIND, key=key, payload=payload)
     audit(actor=actor, event="export.uploaded", target=job)
     return job
+
+
+def remove_abandoned_uploads() -> None:
+    """A set-up that was left half done has stored an export, and queued no import of it."""
+    queued = set(Job.objects.filter(kind=KIND).values_list("key", flat=True))
+    for path in uploads_folder().glob("*.zip"):
+        if path.stem not in queued and time.time() - path.stat().st_mtime > SECONDS_TO_FINISH_SETUP:
+            path.unlink(missing_ok=True)
 
 
 def import_upload(job: Job) -> None:
@@ -87,5 +114,5 @@ def import_upload(job: Job) -> None:
         else:
             if waiting := catch_up(job.workspace, meter=meter):
                 schedule_catch_up(job.workspace)
-            report(summary=[line.strip() for line in summary.lines() + waiting])
+            report(summary=[line.strip() for line in summary.lines(has_flags=False) + waiting])
     path.unlink(missing_ok=True)

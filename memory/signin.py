@@ -15,9 +15,10 @@ from django.utils import timezone
 from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import NotAllowed, NotFound
-from memory.models import Person, SignInLink
+from memory.models import Person, SignInLink, Workspace
 
 LINK_MINUTES = 15
+SETUP_MINUTES = 60
 
 
 @transaction.atomic
@@ -27,12 +28,28 @@ def sign_in_link(*, actor: Actor, person: Person, next_path: str = "") -> str:
         raise NotAllowed("A sign-in link can only be your own.")
     if person.is_bot or not person.is_active:
         raise NotAllowed(f"{person.name} is {'a bot' if person.is_bot else 'deactivated'}, and cannot sign in.")
-    token, now = secrets.token_urlsafe(32), timezone.now()
-    SignInLink.objects.filter(expires_at__lte=now).delete()
-    SignInLink.objects.create(digest=digest(token), person=person, expires_at=now + timedelta(minutes=LINK_MINUTES))
+    token = new_token(person, LINK_MINUTES)
     audit(actor=actor, event="person.link_made", target=person)
     query = f"?{urlencode({'next': next_path})}" if next_path else ""
     return f"{settings.LORE_PUBLIC_URL}/console/login/{token}/{query}"
+
+
+def setup_link() -> str:
+    """For the command line, while Lore holds no workspace: whoever follows it becomes the first superuser."""
+    return f"{settings.LORE_PUBLIC_URL}/console/setup/link/{new_token(None, SETUP_MINUTES)}/"
+
+
+def setup_link_check(token: str, *, use: bool) -> None:
+    link = SignInLink.objects.filter(digest=digest(token), expires_at__gt=timezone.now(), person=None)
+    if Workspace.objects.exists() or not (link.delete()[0] if use else link.exists()):
+        raise NotFound("This link has been used, or has expired.")
+
+
+def new_token(person: Person | None, minutes: int) -> str:
+    token, now = secrets.token_urlsafe(32), timezone.now()
+    SignInLink.objects.filter(expires_at__lte=now).delete()
+    SignInLink.objects.create(digest=digest(token), person=person, expires_at=now + timedelta(minutes=minutes))
+    return token
 
 
 def digest(token: str) -> str:
@@ -45,7 +62,7 @@ def live_link(token: str) -> QuerySet[SignInLink]:
 
 def link_holder(token: str) -> Person:
     """Whom the link would sign in. Looking does not use it up, as chat clients fetch links to preview them."""
-    if link := live_link(token).select_related("person__workspace").first():
+    if (link := live_link(token).select_related("person__workspace").first()) and link.person:
         return link.person
     raise NotFound("This link has been used, or has expired.")
 

@@ -23,7 +23,7 @@ from memory.errors import InvalidInput
 from memory.locks import lock_until_commit
 from memory.templatetags.console import moment
 
-CONNECT = Entry("Connect", "power", Section.START, order=80)
+CONNECT = Entry("Connect", "power", Section.WORKSPACE, order=80)
 name_rows(ApiKey, ApiKey.objects.visible_to)
 
 

@@ -1,5 +1,5 @@
 """The console screens that span apps. Importing a module registers its screens."""
 
-from lore_project.admin import ask, health, overview, settings, sources
+from lore_project.admin import ask, first_steps, health, overview, settings, setup, sources
 
-__all__ = ["ask", "health", "overview", "settings", "sources"]
+__all__ = ["ask", "first_steps", "health", "overview", "settings", "setup", "sources"]

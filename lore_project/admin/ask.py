@@ -1,18 +1,22 @@
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from lore_project.live import tell_step
 from memory.console.entries import Entry, Section
 from memory.console.lists import DayField, FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.errors import LoreError
+from memory.errors import InvalidInput, NotFound
+from memory.facts.selectors import fact_views
 from memory.search.query import MOST_CHARACTERS
 from research.admin.drawing import drawing_of
+from research.admin.runs import rate
 from research.deep.graph import graph_of
+from research.models import Run
 from research.respond import respond
 
 
@@ -31,21 +35,46 @@ class AskPage(Page):
     entry = Entry("Ask", "forum", Section.START, order=10)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        typed = self.request.POST or self.request.GET
-        return super().get_context_data(typed=typed, tab=uuid4().hex, most=MOST_CHARACTERS, **kwargs)
+        shown = {"question": self.request.GET.get("question", ""), "tab": uuid4().hex, "most": MOST_CHARACTERS}
+        return super().get_context_data(**shown | kwargs)
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        try:
-            asked = AskForm(request.POST, self.actor).chosen()
-            reply = respond(
-                actor=self.actor,
-                question=asked["question"],
-                as_of=asked["as_of"],
-                deep=asked["deep"],
-                listener=lambda phase: tell_step(self.actor, asked["tab"], phase),
-            )
-        except LoreError as problem:
-            return self.render_to_response(self.get_context_data(problem=problem))
-        graph = reply.report.graph if reply.report else graph_of(filter(None, [reply.chain]))
-        shown = {"answer": reply.as_json(), "drawing": drawing_of(graph.as_json())}
-        return self.render_to_response(self.get_context_data(reply=reply, **shown))
+        asked = AskForm(request.POST, self.actor).chosen()
+        reply = respond(
+            actor=self.actor,
+            question=asked["question"],
+            as_of=asked["as_of"],
+            deep=asked["deep"],
+            listener=lambda phase: tell_step(self.actor, asked["tab"], phase),
+        )
+        if reply.run_id is None:
+            raise InvalidInput("A message behind the answer changed while Lore was reading it. Ask again.")
+        return redirect("admin:answer", reply.run_id)
+
+
+@console.page
+class AnswerPage(AskPage):
+    """An answer as its run keeps it, so that it can be come back to."""
+
+    route, name, listed = "ask/<uuid:pk>/", "answer", False
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        if (run := Run.objects.visible_to(self.actor).filter(pk=kwargs["pk"]).first()) is None or not run.answer:
+            raise NotFound("There is no such answer. One is withdrawn when what it rests on is forgotten or erased.")
+        answer, before = run.answer, AskForm({}, self.actor).end_of(run.as_of)
+        ids = [UUID(answer["fact_id"])] if answer.get("fact_id") else []
+        view = next(iter(fact_views(actor=self.actor, fact_ids=ids, before=before).values()), None)
+        graph = answer["report"]["graph"] if answer.get("report") else graph_of([view.chain] if view else []).as_json()
+        successor = view and view.step.latest_successor
+        return super().get_context_data(
+            question=run.question,
+            run=run,
+            answer=answer,
+            fact=view,
+            has_changed=bool(successor and successor.first.learned_at > run.asked_at),
+            drawing=drawing_of(graph),
+        )
+
+    def post(self, request: HttpRequest, pk: UUID) -> HttpResponse:  # type: ignore[override]
+        rate(request, self.actor, pk)
+        return redirect("admin:answer", pk)

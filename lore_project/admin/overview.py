@@ -7,16 +7,16 @@ from typing import Any
 
 from django.db.models import Count, DateField, Q, QuerySet
 from django.db.models.functions import TruncWeek
-from django.urls import reverse
 from django.utils import timezone
 
+from lore_project.admin.first_steps import first_steps
 from memory.access import Actor
 from memory.admin.explorer import first_views
 from memory.console.entries import Entry, Section
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.facts.selectors import commitment_list, fact_list
-from memory.models import Fact, Message, Person, Role
+from memory.models import Fact, Role
 from research.models import Run
 
 WEEKS = 12
@@ -63,22 +63,6 @@ def charts(actor: Actor) -> list[Chart]:
         chart("Questions asked", f"{sum(asked):,}", asked, max(asked)),
         chart("Answer rate", f"{sum(answered) / sum(asked):.0%}" if sum(asked) else "–", rates, 100, "%"),
     ]
-
-
-def first_steps(actor: Actor) -> list[tuple[bool, str, str]]:
-    """For an operator, until all are done: whether it is, what to do, and where. Either way in will do."""
-    has_messages = Message.objects.visible_to(actor).exists()
-    has_reviewer = Person.objects.visible_to(actor).filter(roles__contains=[Role.REVIEWER]).exists()
-    ways_in = [
-        (False, "Connect Slack", reverse("admin:slack")),
-        (False, "Import a Slack export", reverse("admin:sources")),
-    ]
-    steps = [
-        *([(True, "Bring in messages", "")] if has_messages else ways_in),
-        (Run.objects.filter(asker=actor.person).exists(), "Ask your first question", reverse("admin:ask")),
-        (has_reviewer, "Make someone a reviewer, to settle conflicts", reverse("admin:memory_person_changelist")),
-    ]
-    return [] if all(done for done, _, _ in steps) else steps
 
 
 @console.page

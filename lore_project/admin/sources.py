@@ -5,14 +5,13 @@ from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from lore_project.uploads import export_upload, uploads_of
+from lore_project.uploads import export_file, export_upload, uploads_of
 from memory.access import Actor
 from memory.admin.documents import places_for
 from memory.admin.jobs import parked
 from memory.console.entries import Entry, Section
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.errors import InvalidInput
 from memory.models import Message, Role
 
 LISTED = 5
@@ -38,9 +37,7 @@ class SourcesPage(Page):
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        if (file := request.FILES.get("export")) is None or file.file is None:
-            raise InvalidInput("Choose the export's ZIP file.")
         domain, partial = request.POST.get("domain", "").strip(), "partial" in request.POST
-        export_upload(actor=self.actor, file=file.file, size=file.size or 0, domain=domain, partial=partial)
+        export_upload(actor=self.actor, file=export_file(request), domain=domain, partial=partial)
         messages.success(request, "Uploaded. The import goes on if you leave this page.")
         return redirect("admin:sources")

@@ -7,13 +7,13 @@ from memory.access import Actor
 
 
 class Section(StrEnum):
-    """The sidebar's groups, from top to bottom."""
+    """The sidebar's groups, from top to bottom. `memory.console.sidebar` says which are folded."""
 
     START = ""
-    MEMORY = "Memory"
-    REVIEW = "Review"
-    RESEARCH = "Research"
-    WORKSPACE = "Workspace"
+    MEMORY = "The record"
+    REVIEW = "Oversight"
+    RESEARCH = "Models and agents"
+    WORKSPACE = "Operations"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from memory.console.session import people_held, session_start, signed_in_actor
-from memory.errors import NotFound
+from memory.errors import LoreError, NotFound
 from memory.models import Workspace
 from memory.signin import LINK_MINUTES, link_holder, link_redeem
 
@@ -22,7 +22,7 @@ def local_url(request: HttpRequest, url: str | None) -> str | None:
 
 
 @never_cache
-def explain(request: HttpRequest, problem: NotFound | None = None) -> HttpResponse:
+def explain(request: HttpRequest, problem: LoreError | None = None) -> HttpResponse:
     destination = local_url(request, request.GET.get("next"))
     if signed_in_actor(request) and not problem:
         return redirect(destination or "admin:index")

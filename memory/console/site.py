@@ -1,7 +1,6 @@
 """The console's own admin site. Django's stock site, where other packages register themselves, is never served."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial, wraps
 from typing import Any
 
@@ -18,27 +17,23 @@ from unfold.sites import UnfoldAdminSite
 
 from memory.access import Actor
 from memory.console import signin
-from memory.console.entries import Entry, Section
+from memory.console.entries import Section
 from memory.console.forms import respond_to
 from memory.console.models import ConsoleAdmin
 from memory.console.pages import Page
 from memory.console.session import actor_of, people_held, signed_in_actor
+from memory.console.sidebar import Screen, sidebar
 from memory.errors import LoreError, NotAllowed, NotFound
 
 View = Callable[..., HttpResponse]
-
-
-@dataclass(frozen=True)
-class Screen:
-    entry: Entry
-    url: str
-    waiting: int
 
 
 class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.pages: list[type[Page]] = []
+        self.open_urls: list[URLPattern] = []
+        """Pages for someone who is not signed in. Each decides for itself whom it lets in."""
         self.disable_action("delete_selected")
 
     def page[P: type[Page]](self, page: P) -> P:
@@ -57,6 +52,7 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
         return [
             path("login/", signin.explain, name="login"),
             path("login/<slug:token>/", signin.follow_link),
+            *self.open_urls,
             path("logout/", signin.leave, name="logout"),
             path("switch/", self.admin_view(signin.switch_workspace), name="switch"),
             path("autocomplete/", self.admin_view(self.autocomplete_view), name="autocomplete"),
@@ -116,7 +112,7 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
             here = max(around, key=lambda each: len(each.url), default=None)
             if here and here.url not in (request.path, reverse("admin:index")):
                 vars(request)["screen_above"] = here  # the theme gives its header nothing but the request
-            context |= {"actor": actor, "screens": screens, "current_screen": here and here.url}
+            context |= {"actor": actor, "screens": screens, "current_screen": here, "sidebar": sidebar(screens)}
             context |= {"site_subheader": actor.workspace.name, "people_held": people_held(request)}
         return context
 

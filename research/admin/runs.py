@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from memory.access import Actor
 from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
 from memory.console.names import name_rows
@@ -21,6 +22,12 @@ from research.runs.statistics import retrievals_saved
 RUNS = Entry("Runs", "history", Section.RESEARCH, order=10)
 name_rows(Run, lambda actor: Run.objects.visible_to(actor).only("question"))
 ANY = [("", "Any")]
+
+
+def rate(request: HttpRequest, actor: Actor, run_id: UUID) -> None:
+    is_helpful = request.POST.get("helpful") == "yes"
+    run_rate(actor=actor, run_id=run_id, is_helpful=is_helpful)
+    messages.success(request, f"Marked as {'' if is_helpful else 'not '}helpful. That counts in this answer's score.")
 
 
 class RunFilters(FilterForm):
@@ -48,8 +55,7 @@ class RunPage(Page):
     route, name, template_name, entry, listed = "runs/<uuid:pk>/", "run", "console/run.html", RUNS, False
 
     def post(self, request: HttpRequest, pk: UUID) -> HttpResponse:
-        run_rate(actor=self.actor, run_id=pk, is_helpful=request.POST.get("helpful") == "yes")
-        messages.success(request, "Thank you. That counts in this answer's score.")
+        rate(request, self.actor, pk)
         return redirect("admin:run", pk)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

@@ -11,16 +11,18 @@ from django.db import transaction
 
 from memory.access import Actor, Door
 from memory.audit import audit
-from memory.errors import InvalidInput
+from memory.errors import InvalidInput, LoreError
 from memory.ingest.directory import IncomingPerson, people_store, workspace_create
 from memory.ingest.erasure import messages_erase
 from memory.ingest.messages import IncomingMessage, messages_store, moment
 from memory.ingest.screening import clean
+from memory.jobs import RetryLater
 from memory.locks import lock_until_commit
 from memory.models import Workspace
 from memory.models.documents import LIBRARY
 from memory.people import workspace_named
 from memory.terminal import Advance, Meter, no_progress
+from slackbot.client import Slack
 from slackbot.export.archive import Damaged, Entry, open_archive
 from slackbot.export.directory import Directory
 from slackbot.export.gaps import hide_absent, hide_outdated, undo_hiding, unhide_present
@@ -29,6 +31,8 @@ from slackbot.export.summary import Summary
 from slackbot.markup import Names
 from slackbot.models import Export
 from slackbot.records import Deletion, Skipped, author_from, changes_from, stamp
+from slackbot.sync.channels import channel_refresh
+from slackbot.sync.schedule import schedule_sync
 
 BATCH = 1000
 
@@ -67,8 +71,32 @@ def export_import(
                 run.read_channel(exported, advance)
     if run.actor is None:
         return None, summary
+    summary.notices += ask_slack_for_access(run.actor.workspace, layout)
     audit(actor=run.actor, event="export.imported", target=run.actor.workspace, messages=summary.messages)
     return run.actor.workspace, summary
+
+
+def export_open(*, path: Path, domain: str, file_name: str, door: Door) -> Workspace:
+    """Store only an export's people and channels, which takes a moment."""
+    with open_archive(path) as entries:
+        run = Import(read_layout(entries, path, summary := Summary()), Options(), summary)
+        return run.store_directory(domain, domain.split(".")[0] or name_from(Path(file_name)), door)
+
+
+def ask_slack_for_access(workspace: Workspace, layout: Layout) -> list[str]:
+    """In a connected workspace an imported channel is closed until Slack says who may read it."""
+    if (slack := Slack.of(workspace)) is None:
+        return []
+    listed = [each.channel.slack_id for each in layout.channels]
+    closed = workspace.channels.filter(slack_id__in=listed, is_private=True, members=None)
+    try:
+        for slack_id in list(closed.values_list("slack_id", flat=True)):
+            channel_refresh(slack, slack_id)
+    except (RetryLater, LoreError):
+        schedule_sync(workspace)
+        return ["Slack could not say yet who may read each channel. Some stay hidden until Lore has asked again."]
+    count = closed.count()
+    return [f"Private channels that stay hidden until Lore is invited to them in Slack: {count:,}"] if count else []
 
 
 def permalink_host(domain: str) -> str:
@@ -80,7 +108,7 @@ def permalink_host(domain: str) -> str:
     except ValueError:
         host = ""
     if not re.fullmatch(r"[a-z0-9-]+(\.[a-z0-9-]+)*", host):
-        raise InvalidInput(f"--domain needs a name such as acme or acme.slack.com, not {domain!r}.")
+        raise InvalidInput(f"The Slack address is a name such as acme or acme.slack.com, not {domain!r}.")
     return host if "." in host else f"{host}.slack.com"
 
 
@@ -98,9 +126,7 @@ def find_workspace(layout: Layout, name: str) -> Workspace | None:
         return known or same_channels.first() or only_files.first()
     named = workspace_named(name)
     if known and known != named:
-        raise InvalidInput(
-            f"This export belongs to the workspace {known.slug}. Leave --workspace out, or name that one."
-        )
+        raise InvalidInput(f"This export belongs to the workspace {known.slug}. Import it into that one.")
     if named and layout.team_id and named.slack_id not in ("", layout.team_id):
         raise InvalidInput(f"This export is from another Slack workspace than {named.slug}. Give it a name of its own.")
     return named
@@ -120,10 +146,15 @@ class Import:
         )
 
     @transaction.atomic
-    def store_directory(self, host: str, name: str, door: Door) -> None:
+    def store_directory(self, host: str, name: str, door: Door) -> Workspace:
         lock_until_commit("export-directory")
         layout = self.layout
         workspace = find_workspace(layout, self.options.workspace) or workspace_create(name=name)
+        if workspace.is_connected and not Slack.of(workspace):
+            raise InvalidInput(
+                f"{workspace} has been disconnected from Slack, and only Slack can say who may read its channels. "
+                "Connect it again, and then import."
+            )
         self.actor, self.summary.workspace = Actor.system(workspace, door), workspace.slug
         workspace.slack_id, workspace.domain = workspace.slack_id or layout.team_id, host or workspace.domain
         directory = Directory(self.actor, layout, self.summary)
@@ -135,9 +166,11 @@ class Import:
         if self.options.partial:
             self.summary.unhidden += undo_hiding(self.actor, self.export)
         if not workspace.domain:
+            how = "--domain NAME" if door == Door.CLI else "your Slack address"
             self.summary.notices.append(
-                "Links point at slack.com. Import again with --domain NAME to point them at your workspace."
+                f"Links point at slack.com. Import again with {how} to point them at your workspace."
             )
+        return workspace
 
     def read_channel(self, exported: ExportedChannel, advance: Advance) -> None:
         batch, problems_before = Batch(), len(self.summary.problems)

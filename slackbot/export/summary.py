@@ -21,7 +21,8 @@ class Summary:
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
-    def lines(self) -> list[str]:
+    def lines(self, *, has_flags: bool = True) -> list[str]:
+        """`has_flags` is false where the reader is not on the command line."""
         outcomes = ", ".join(f"{count:,} {name}" for name, count in self.outcomes.items() if count)
         lines = [
             f"  channels  {self.channels:,} ({self.private_channels:,} private)",
@@ -32,15 +33,16 @@ class Summary:
             *(f"  skipped   {problem}" for problem in self.problems[:MOST_PROBLEMS_SHOWN]),
         ]
         if hidden := self.problems[MOST_PROBLEMS_SHOWN:]:
-            lines.append(f"  skipped   {len(hidden):,} more like these; --json lists them all")
-        return lines + self.gaps() + self.notices
+            lines.append(f"  skipped   {len(hidden):,} more like these{'; --json lists them all' * has_flags}")
+        return lines + self.gaps(has_flags) + self.notices
 
-    def gaps(self) -> list[str]:
+    def gaps(self, has_flags: bool) -> list[str]:
         lines = [f"  closed    #{name}, to its last known members: a later export lacks it" for name in self.closed]
         if self.hidden:
             lines.append(f"  hidden    messages that a later export of their channel and period lacks: {self.hidden:,}")
         if self.deactivated:
             lines.append(f"  removed   people whom the export no longer lists: {self.deactivated:,}")
         if lines:
-            lines.append("Nothing was erased. If the later export leaves things out, import it again with --partial.")
+            how = "with --partial" if has_flags else "as partial"
+            lines.append(f"Nothing was erased. If the later export leaves things out, import it again {how}.")
         return lines + ([f"Messages that were hidden and answer again: {self.unhidden:,}"] if self.unhidden else [])

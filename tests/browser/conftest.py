@@ -1,32 +1,20 @@
 """One Lore, run by `runlore` on the sample workspace, and a real Chromium."""
 
 import json
-import shutil
-import tempfile
-from pathlib import Path
+import re
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.chromium import running_chromium
-from tests.helpers import lore
-from tests.running.processes import free_port, started
+from tests.browser.site import serving
 
 
 @pytest.fixture(scope="module")
 def site():
-    home, port = Path(tempfile.mkdtemp(prefix="lore-browser-")), free_port()
-    address = {"LORE_PUBLIC_URL": f"http://127.0.0.1:{port}"}
-    with started(home, "runlore", "--port", port, until="Lore is running", **address):
-        prepare = "from tests.browser.people import prepare; prepare()"
-        links = json.loads(lore(home, "shell", "--no-imports", "-c", prepare, **address).stdout)
-        yield Site(home, address["LORE_PUBLIC_URL"], links)
-    shutil.rmtree(home)
-
-
-class Site:
-    def __init__(self, home, url, links):
-        self.home, self.url, self.links, self.cookies = home, url, links, {}
+    with serving() as site:
+        site.links = json.loads(site.shell("from tests.browser.people import prepare; prepare()"))
+        yield site
 
 
 @pytest.fixture(scope="module")
@@ -36,9 +24,17 @@ def chromium():
         yield browser
 
 
+def is_fault(line):
+    """The browser logs a form's refusal as an error too."""
+    return line.type == "error" and not re.search(r"status of 40[039]", line.text)
+
+
 @pytest.fixture
 def visit(site, chromium):
-    """Open a page as someone. The test fails on a script error, a refused or foreign resource, or an alert."""
+    """Open a page as someone. The test fails on a script error, a refused or foreign resource, or an alert.
+
+    It agrees to every confirmation, and keeps what was asked in `page.questions`.
+    """
     faults, contexts = [], []
 
     def open_page(handle, path="/console/", **options):
@@ -48,10 +44,14 @@ def visit(site, chromium):
         context.set_default_timeout(90_000)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
-        page.on("console", lambda line: line.type == "error" and faults.append(f"{page.url}: {line.text}"))
+        page.on("console", lambda line: is_fault(line) and faults.append(f"{page.url}: {line.text}"))
         page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
-        page.on("dialog", lambda dialog: (dialog.type == "confirm" or faults.append(dialog.message), dialog.accept()))
-        if handle not in site.cookies:
+        page.questions = []
+        page.on(
+            "dialog", lambda dialog: (page.questions if dialog.type == "confirm" else faults).append(dialog.message)
+        )
+        page.on("dialog", lambda dialog: dialog.accept())
+        if handle and handle not in site.cookies:
             page.goto(site.links[handle])
             page.get_by_role("button", name="Continue as").click()
             page.wait_for_url("/console/")

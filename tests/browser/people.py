@@ -7,8 +7,8 @@ from lore_project.demo.loading import load_sample
 from memory.access import Actor, Door
 from memory.facts.stating import fact_dispute, fact_remember
 from memory.guidance.entries import Draft, entry_create
+from memory.ingest.directory import workspace_create
 from memory.ingest.messages import IncomingMessage, messages_store
-from memory.models import Workspace
 from memory.people import person_find, person_set_roles
 from memory.signin import sign_in_link
 
@@ -28,7 +28,7 @@ def prepare():
     maya = Actor.of(person_find(sprout, "maya"), Door.CLI)
     entry_create(actor=maya, draft=Draft("Quiet hours", "Page nobody between midnight and six.", tags=["operations"]))
     key_create(actor=maya, person=maya.person, name="Laptop", scopes=["read", "propose"], days=30)
-    empty = Workspace.objects.create(slug="newco", name="Newco")
+    empty = workspace_create(name="Newco")
     owner = empty.people.create(slack_id="UOLGA", handle="olga", name="Olga Berg", roles=["superuser"])
     people = [*sprout.people.all(), owner]
     print(json.dumps({each.handle: sign_in_link(actor=Actor.system(each.workspace), person=each) for each in people}))

@@ -47,7 +47,10 @@ def add_to_every_list(cast, count):
     audit_each(actor=Actor.system(cast.workspace), event="fact.captured", targets=earlier)
     add(Run, lambda key, person, channel: here | {"asker": person, "channel": channel, "outcome": "unknown"})
     add(Gap, lambda key, person, channel: here | {"author": person, "channel": channel, "text": f"What is {key}?"})
-    add(Document, lambda key, person, channel: {"author": person, "channel": channel, "pages": 1, "at": now})
+    add(
+        Document,
+        lambda key, person, channel: {"author": person, "channel": channel, "pages": 1, "at": now, "added_at": now},
+    )
     add(Job, lambda key, person, channel: here | {"kind": "memory.decay", "key": key, "status": "parked"})
     add(ApiKey, lambda key, person, channel: {"person": person, "digest": key, "scopes": ["read"]})
     add(GlossaryEntry, lambda key, person, channel: here | {"term": key, "meaning": key, "author": person})

@@ -2,14 +2,16 @@ from datetime import timedelta
 from io import StringIO
 
 import pytest
+import time_machine
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
 from memory.errors import NotAllowed
+from memory.ingest.directory import workspace_create
 from memory.models import Person, SignInLink
-from memory.signin import sign_in_link
+from memory.signin import SETUP_MINUTES, sign_in_link
 from tests.cast import actor
 from tests.console.helpers import browser, link_for
 from tests.helpers import tables_holding
@@ -84,8 +86,23 @@ def test_stock_admin_pages_are_not_served(cast, path):
     assert browser(cast.superuser).get(f"/console/{path}").status_code == 404
 
 
-def test_an_empty_installation_says_what_to_do(db, client):
-    assert "lore importslack" in client.get("/", follow=True).text
+def test_a_setup_link_works_once_in_time_and_only_on_an_empty_installation(db, client):
+    def link():
+        call_command("login", stdout=(out := StringIO()))
+        return out.getvalue().strip()
+
+    assert "set-up link" in client.get("/console/", follow=True).text
+    used, late, spare = link(), link(), link()
+    assert client.get("/console/setup/").status_code == 404
+    assert (client.get(used).status_code, client.post(used).url) == (200, "/console/setup/")
+    assert Client().post(used).status_code == Client().post(spare.replace("setup/link", "login")).status_code == 404
+    with time_machine.travel(timezone.now() + timedelta(minutes=SETUP_MINUTES)):
+        assert Client().post(late).status_code == 404
+    owner = workspace_create(name="Acme").people.create(slack_id="UOLGA", handle="olga", name="Olga")
+    assert Client().post(spare).status_code == 404
+    assert client.get("/console/setup/person/").status_code == 200
+    Person.objects.filter(pk=owner.pk).update(roles=["superuser"])
+    assert client.post("/console/setup/person/", {"person": "UOLGA"}).status_code == 404
 
 
 def test_healthz_tells_a_missing_broker_from_a_missing_database(db, client):

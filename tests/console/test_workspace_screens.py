@@ -57,10 +57,14 @@ def test_ask_gives_each_reader_their_own_answer(cast):
     private = cast.say(cast.exec, cast.insider, "The Pro plan is now $49 a month.", at="2026-03-24 10:00")
     asked = {"question": "How much is the Pro plan?"}
     outside, inside = browser(cast.superuser), browser(cast.chief)
-    page = outside.post("/console/ask/", asked).text
+    page = outside.post("/console/ask/", asked, follow=True).text
     assert (public.permalink in page, "$49" in page) == (True, False)
-    assert inside.post("/console/ask/", asked).context["reply"].citations[0]["permalink"] == private.permalink
-    assert "$49" not in inside.post("/console/ask/", asked | {"as_of": "2026-03-10"}).text
+    assert (
+        inside.post("/console/ask/", asked, follow=True).context["answer"]["citations"][0]["permalink"]
+        == private.permalink
+    )
+    assert outside.get(inside.post("/console/ask/", asked).url).status_code == 404
+    assert "$49" not in inside.post("/console/ask/", asked | {"as_of": "2026-03-10"}, follow=True).text
     assert "The question is empty" in inside.post("/console/ask/", {"question": " "}).text
     assert "superseded" in inside.get("/console/search/", {"q": "Pro plan"}).text
     assert "superseded" not in outside.get("/console/search/", {"q": "Pro plan"}).text

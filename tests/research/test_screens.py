@@ -12,7 +12,10 @@ def test_a_run_is_listed_and_opened_only_by_its_audience(cast):
     own, page = browser(cast.chief), f"/console/runs/{reply.run_id}/"
     assert page in own.get("/console/runs/?route=research").text
     assert page not in own.get("/console/runs/?outcome=failed").text
-    for shown in (own.get(page).text, own.post("/console/ask/", {"question": "Pro plan price?", "deep": "1"}).text):
+    for shown in (
+        own.get(page).text,
+        own.post("/console/ask/", {"question": "Pro plan price?", "deep": "1"}, follow=True).text,
+    ):
         assert "Decision timeline" in shown
         assert "<b>Bold" not in shown
     for person in (cast.insider, cast.superuser, cast.stranger):

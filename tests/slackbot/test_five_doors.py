@@ -36,7 +36,7 @@ def test_each_reader_gets_one_answer_at_all_five_doors(lore, team, home, server,
                 part: without_blanks(answer[part]) for part in parts
             }
 
-        page = html.unescape(browser(person).post("/console/ask/", {"question": QUESTION}).text)
+        page = html.unescape(browser(person).post("/console/ask/", {"question": QUESTION}, follow=True).text)
         for text in (page, shown(lore.tell(user, QUESTION))):
             assert answer["text"].splitlines()[0] in text
             assert all(source["permalink"] in text for source in sources)

@@ -5,17 +5,18 @@ from django.db import transaction
 
 from memory.access import Actor, Door
 from memory.commands import LoreCommand, add_workspace_option
-from memory.models import Role
+from memory.errors import InvalidInput
+from memory.models import Role, Workspace
 from memory.people import person_find, person_set_roles, workspace_find
-from memory.signin import LINK_MINUTES, sign_in_link
+from memory.signin import LINK_MINUTES, SETUP_MINUTES, setup_link, sign_in_link
 from memory.terminal import notice
 
 
 class Command(LoreCommand):
-    help = "Print a one-time link that signs a person in to the console."
+    help = "Print a one-time link that signs a person in to the console, or that sets up an empty Lore."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--as", dest="person", metavar="USER", required=True, help="their id or handle")
+        parser.add_argument("--as", dest="person", metavar="USER", help="their id or handle")
         parser.add_argument(
             "--role", action="append", default=[], choices=Role.values, help="grant this role first; may be repeated"
         )
@@ -24,6 +25,14 @@ class Command(LoreCommand):
 
     @transaction.atomic
     def handle(self, *args: Any, **options: Any) -> None:
+        if not Workspace.objects.exists():
+            notice(
+                f"Lore is empty. This link sets it up, once, within {SETUP_MINUTES} minutes, while `lore runlore` runs:"
+            )
+            self.stdout.write(setup_link())
+            return
+        if not options["person"]:
+            raise InvalidInput("Say whom the link is for: lore login --as YOUR_HANDLE")
         workspace = workspace_find(options["workspace"])
         actor, person = Actor.system(workspace, Door.CLI), person_find(workspace, options["person"])
         person_set_roles(actor=actor, person_id=person.pk, roles=[*person.roles, *options["role"]])

@@ -9,6 +9,7 @@ from lore_project.serving.presence import PARTS
 from lore_project.serving.supervisor import serve
 from memory.commands import LoreCommand
 from memory.models import Workspace
+from memory.signin import SETUP_MINUTES, setup_link
 
 
 class Command(LoreCommand):
@@ -39,6 +40,10 @@ class Command(LoreCommand):
     def announce(self, parts: list[str]) -> None:
         self.stdout.write(f"Lore is running ({', '.join(parts)}). Ctrl-C stops it.")
         if "web" in parts:
-            step = "login --as YOUR_HANDLE" if Workspace.objects.exists() else "importslack EXPORT.zip"
-            self.stdout.write(f"Console: {settings.LORE_PUBLIC_URL}/console/\nNext, in another terminal: lore {step}")
+            self.stdout.write(f"Console: {settings.LORE_PUBLIC_URL}/console/")
+            if Workspace.objects.exists():
+                self.stdout.write("To sign in, type /lore console in Slack, or run: lore login --as YOUR_HANDLE")
+            else:
+                self.stdout.write(f"Set Lore up here. The link works once, within {SETUP_MINUTES} minutes:")
+                self.stdout.write(setup_link())
         self.stdout.flush()

@@ -28,24 +28,8 @@ document.addEventListener("keydown", (event) => {
 // The theme takes every file input for its own widget, and would write the name into some text box or fail.
 document.addEventListener("change", (event) => event.target.matches(".lore [type=file]") && event.stopPropagation(), true);
 
-// Asking stays on the page, so that the socket can show each step as it ends.
-let asking = 0;
-document.addEventListener("submit", async (event) => {
-  if (!event.target.matches("[data-ask]")) return;
-  event.preventDefault();
-  const mine = ++asking;
-  const answer = document.getElementById("answer");
-  answer.replaceChildren(element("ol", "lore-steps lore-trace", ""), element("p", "lore-quiet", "Working…"));
-  let shown;
-  try {
-    const response = await fetch(location.pathname, { method: "POST", body: new FormData(event.target, event.submitter) });
-    shown = parse(await response.text()).getElementById(answer.id)?.childNodes;
-  } catch {
-    shown = null;
-  }
-  const failure = element("p", "lore-notice bad", "Lore did not answer. Reload the page and ask again.");
-  if (mine === asking) answer.replaceChildren(...(shown ?? [failure]));
-});
+// While a question is out, the socket shows each step as it ends.
+document.addEventListener("submit", () => document.querySelector(".lore-trace")?.replaceChildren());
 
 function showStep({ tab, name, summary }) {
   if (document.querySelector("[data-ask] [name=tab]")?.value !== tab) return;

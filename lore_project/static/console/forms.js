@@ -37,7 +37,7 @@ async function pageOf(response) {
 function showPage(page, id) {
   const [region, fresh] = [document, page].map((each) => each.querySelector(id ? `#${id}` : "main"));
   swap(region, fresh);
-  if (id) return fresh.scrollIntoView({ block: "nearest" });
+  if (id) fresh.scrollIntoView({ block: "nearest" });
   fresh.querySelector(".lore-messages, [data-focus]")?.focus();
 }
 
@@ -74,7 +74,7 @@ async function post(form, body, into) {
 
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
-  if (!form.matches(":is(#main, main) form[method=post]:not([data-ask], [data-native])")) return;
+  if (!form.matches(":is(#main, main) form[method=post]:not([data-download])")) return;
   event.preventDefault();
   if (form.ariaBusy) return;
   const [body, label] = [new FormData(form, submitter), [...(submitter?.childNodes ?? [])]];
@@ -88,3 +88,6 @@ document.addEventListener("submit", async (event) => {
 
 // The second click of a double click may come after the page has been drawn again, on the next conflict's button.
 document.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault());
+
+// A page that Back brings out of the browser's memory would still be busy with the form that left it.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

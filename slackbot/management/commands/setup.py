@@ -9,8 +9,9 @@ from integrations.llm.setup import choose_model
 from memory.access import Actor, Door
 from memory.commands import LoreCommand, add_workspace_option
 from memory.errors import InvalidInput
+from memory.models import Workspace
 from memory.people import workspace_find
-from slackbot.installing import APP_TOKEN, BOT_TOKEN, TokenKind, token_check, workspace_connect
+from slackbot.installing import APP_TOKEN, BOT_TOKEN, PRIVATE_CHANNELS_CLOSE, TokenKind, token_check, workspace_connect
 from slackbot.manifest import creation_link, manifest, missing_scopes
 
 NEXT_STEPS = """
@@ -45,6 +46,8 @@ class Command(LoreCommand):
             )
         self.stdout.write("2. Under Basic Information, generate an app-level token with the scope connections:write.")
         self.stdout.write("3. Under Install App, install it in the workspace. That gives the bot token.")
+        if Workspace.objects.filter(is_connected=False).exclude(directory_as_of=None).exists():
+            self.stdout.write(f"\n{PRIVATE_CHANNELS_CLOSE}")
         tokens = self.read_tokens()
         installation = workspace_connect(actor=None, bot_token=tokens[BOT_TOKEN], app_token=tokens[APP_TOKEN])
         self.stdout.write(f"\nConnected {installation}. The tokens are stored encrypted.")

@@ -1,0 +1,132 @@
+"""The last two steps of setting up, a model and a first question, and the Overview's list of what is left."""
+
+from itertools import islice
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Count, Sum
+from django.db.models.functions import Length
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from integrations.llm.endpoints import default_endpoint, endpoint_draft, endpoint_list, endpoint_save
+from integrations.llm.models import Endpoint
+from integrations.llm.probing import probe
+from integrations.llm.setup import NAME
+from lore_project.uploads import uploads_of
+from memory.access import Actor
+from memory.console.entries import Entry, Section
+from memory.console.forms import cleaned
+from memory.console.pages import Page
+from memory.console.site import console
+from memory.errors import InvalidInput
+from memory.facts.selectors import fact_list
+from memory.models import Fact, Job, Message, Person, Role
+from research.models import Run
+
+SUGGESTED = 3
+FACTS_WEIGHED = 200
+LONGEST_SUBJECT_WORDS = 6
+
+
+def first_steps(actor: Actor) -> list[tuple[bool, str, str]]:
+    """For an operator, until all are done: whether each is, what to do, and where. A model may be skipped."""
+    has_messages = Message.objects.visible_to(actor).exists()
+    has_reviewer = Person.objects.visible_to(actor).filter(roles__contains=[Role.REVIEWER]).exists()
+    has_asked = Run.objects.filter(asker=actor.person).exists()
+    if has_messages and has_reviewer and has_asked:
+        return []
+    ways_in = [
+        (False, "Connect Slack", reverse("admin:slack")),
+        (False, "Import a Slack export", reverse("admin:sources")),
+    ]
+    model = (bool(default_endpoint(actor.workspace)), "Add a language model", reverse("admin:first_model"))
+    return [
+        *([(True, "Bring in messages", "")] if has_messages else ways_in),
+        *([model] if actor.has_role(Role.SUPERUSER) else []),
+        (has_asked, "Ask your first question", reverse("admin:first_question")),
+        (has_reviewer, "Make someone a reviewer, to settle conflicts", reverse("admin:memory_person_changelist")),
+    ]
+
+
+class ModelForm(forms.Form):
+    provider = forms.ChoiceField(
+        choices=[
+            (Endpoint.Provider.OPENAI, "OpenAI"),
+            (Endpoint.Provider.ANTHROPIC, "Anthropic"),
+            (Endpoint.Provider.OPENAI_COMPAT, "Another server: Ollama, vLLM, Azure OpenAI or a gateway"),
+        ]
+    )
+    base_url = forms.CharField(label="Address", required=False, help_text="Such as http://localhost:11434/v1.")
+    model = forms.CharField(label="Model", help_text="Its name, as the provider writes it.")
+    api_key = forms.CharField(
+        label="API key",
+        required=False,
+        max_length=1000,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+        help_text="Stored encrypted, and never shown.",
+    )
+    reads_private = forms.BooleanField(
+        label="It may read private channels, and questions asked in private",
+        required=False,
+        help_text="A question in this console is private. Without this, such questions are answered with no model.",
+    )
+
+
+@console.page
+class FirstModelPage(Page):
+    route, name, template_name, listed = "setup/model/", "first_model", "setup/model.html", False
+    entry = Entry("Set up", "flag", Section.START, Role.SUPERUSER)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        stored = Message.objects.visible_to(self.actor).aggregate(count=Count("pk"), characters=Sum(Length("text")))
+        return super().get_context_data(
+            form=ModelForm(label_suffix=""),
+            in_use=default_endpoint(self.actor.workspace),
+            policy=self.actor.workspace.policy,
+            stored=stored | {"tokens": round((stored["characters"] or 0) // 4, -3)},
+        )
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        values, config = cleaned(ModelForm(request.POST)), settings.LORE_MODELS
+        addresses = {"openai": config.openai_base_url, "anthropic": config.anthropic_base_url}
+        values |= {
+            "base_url": addresses.get(values["provider"], values["base_url"]),
+            "endpoint_id": endpoint_list(self.actor).filter(name=NAME).values_list("pk", flat=True).first(),
+            "name": NAME,
+            "is_default": True,
+        }
+        if not (found := probe(endpoint_draft(actor=self.actor, **values))).is_usable:
+            raise InvalidInput(f"Nothing was saved. {' '.join(found.faults)}")
+        endpoint_save(actor=self.actor, **values)
+        messages.success(request, " ".join([f"Lore now uses {values['model']}.", *found.faults]))
+        return redirect("admin:first_question")
+
+
+def suggested_questions(actor: Actor) -> list[str]:
+    """About the subjects that have changed, or were stated most often: those show best what Lore does."""
+    plain = Fact.objects.exclude(subject="").exclude(value="").exclude(kind=Fact.Kind.COMMITMENT)
+    views = islice(fact_list(actor=actor, among=plain, statuses=("current", "faded")), FACTS_WEIGHED)
+    ranked = sorted(views, key=lambda view: (len(view.chain.steps) > 1, len(view.chain.facts)), reverse=True)
+    subjects = {view.fact.subject.casefold(): view.fact.subject for view in ranked}.values()
+    fit = [subject for subject in subjects if 1 < len(subject.split()) <= LONGEST_SUBJECT_WORDS] or [*subjects]
+    return [f"What did we decide about {subject}?" for subject in fit[:SUGGESTED]]
+
+
+@console.page
+class FirstQuestionPage(Page):
+    route, name, template_name, listed = "setup/question/", "first_question", "setup/question.html", False
+    entry = Entry("Set up", "flag", Section.START, Role.OPERATOR)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        upload, stored = uploads_of(self.actor).first(), Message.objects.visible_to(self.actor)
+        is_importing = bool(upload and upload.status == Job.Status.PENDING)
+        return super().get_context_data(
+            upload=upload,
+            has_messages=stored.exists(),
+            is_reading=is_importing or stored.filter(unread__gt=0).exists(),
+            questions=suggested_questions(self.actor),
+        )
