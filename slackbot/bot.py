@@ -13,7 +13,6 @@ from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
-from memory.credentials.vendors import scanner
 from memory.errors import LoreError, ModelUnavailable
 from memory.jobs import RetryLater, describe_failure
 from memory.neural.encoders import encoder
@@ -148,7 +147,6 @@ class Bot:
 
 def warm_up() -> None:
     """So that the first question is answered as quickly as the rest."""
-    scanner()
     try:
         current_embedder()
         for name in ("reader", "subjects", "links", "answers"):

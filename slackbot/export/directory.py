@@ -116,7 +116,7 @@ class Directory:
         if self.layout.people and not self.is_outdated:
             people = self.workspace.people.filter(is_active=True, is_outsider=False, is_bot=False)
             removed = people.exclude(slack_id__in=[person.slack_id for person in self.layout.people])
-            export.deactivated += removed.values_list("slack_id", flat=True)
+            export.deactivated += list(removed.values_list("slack_id", flat=True))
             self.summary.deactivated = removed.update(is_active=False)
 
     def undo_closing(self, export: Export) -> None:

@@ -13,6 +13,7 @@ from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_bolt.authorization import AuthorizeResult
 
 from integrations.secrets import decrypt
+from memory.credentials.vendors import scanner
 from memory.errors import InvalidInput, LoreError, NotAllowed, NotFound
 from memory.jobs import RetryLater, describe_failure
 from slackbot.client import Slack, call_with, web_client
@@ -87,6 +88,7 @@ class Socket:
     def open(self) -> None:
         self.bots_app = app_of_bot(self.bot_token, self.installation.bot_id)
         self.check_app()
+        scanner()  # loaded now, so that no ack waits for it
         # Asked for here, since the SDK would sleep through a rate limit and hold up the other workspaces.
         self.handler.client.wss_uri = call_with(self.app_token, "apps.connections.open")["url"]
         self.handler.client.connect()

@@ -2,10 +2,12 @@ from datetime import UTC, datetime
 
 import django.contrib.postgres.fields
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def note_earlier_imports(apps, schema_editor):
+def note_earlier_imports(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """What they covered is unknown, so no older export may overrule them anywhere."""
     for workspace in apps.get_model("memory", "Workspace").objects.exclude(directory_as_of=None):
         apps.get_model("slackbot", "Export").objects.create(

@@ -90,7 +90,10 @@ def fetch(slack: Slack, row: Presence | Thread, method: str, **arguments: str) -
             return {}
         if refusal.code != "invalid_cursor" or not row.cursor:
             raise
-        save(row, cursor="", **({"seen": []} if isinstance(row, Thread) else {"reached": None}))
+        if isinstance(row, Thread):
+            save(row, cursor="", seen=[])
+        else:
+            save(row, cursor="", reached=None)
         return None
 
 
