@@ -1,4 +1,5 @@
 from datetime import timedelta
+from textwrap import shorten
 from typing import Any
 
 from django import forms
@@ -19,6 +20,7 @@ from integrations.llm.endpoints import known_endpoints
 from memory.access import Actor
 from memory.console.entries import Entry, Section, Vital
 from memory.console.lists import FilterForm
+from memory.console.outcomes import tell
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.models import Role
@@ -28,7 +30,7 @@ LATELY = timedelta(days=7)
 DECISIONS = {
     "accept": (proposal_accept, "Accepted. The change is in force."),
     "reject": (proposal_reject, "Rejected. It will not be proposed again for 30 days."),
-    "roll_back": (proposal_roll_back, "Rolled back."),
+    "roll_back": (proposal_roll_back, "Rolled back this change."),
 }
 
 
@@ -94,8 +96,12 @@ class HarnessPage(Page):
         typed = HarnessForm(request.POST, self.actor).chosen()
         if decision := next((name for name in DECISIONS if typed[name]), None):
             decide, told = DECISIONS[decision]
-            decide(actor=self.actor, proposal_id=typed[decision])
-            messages.success(request, told)
+            change = described(self.actor, proposal := decide(actor=self.actor, proposal_id=typed[decision]))
+            told = f"{told} {change.what}: from {shorten(change.before, 80)} to {shorten(change.after, 80)}."
+            if decision == "accept":
+                tell(request, told, undo_at=request.path, fields={"roll_back": [str(proposal.pk)]})
+            else:
+                messages.success(request, told)
         elif "seek" in request.POST:
             improvement_seek(actor=self.actor)
         else:

@@ -75,7 +75,6 @@ LORE_NAMED_IN_AUDIT = {
     "memory.group",
     "memory.person",
     "research.agent",
-    "research.glossaryentry",
     "research.routing",
     "research.team",
 }

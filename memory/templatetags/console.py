@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from django import template
+from django.contrib.messages import Message
 from django.utils import dateformat, timezone
 
 from memory.models import Fact
@@ -92,3 +93,9 @@ def task_title(name: str) -> str:
 @register.filter
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@register.filter
+def undo_form(message: Message) -> Any:
+    """What `memory.console.outcomes.tell` gave a message."""
+    return json.loads(message.extra_tags) if message.extra_tags else None

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from memory.access import Actor
 from memory.audit import audit
-from memory.errors import InvalidInput, NotFound
+from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.facts.stating import WORKSPACE, require_scope
 from memory.ingest.screening import screen
 from memory.models import Role
@@ -32,7 +32,7 @@ def term_define(*, actor: Actor, term: str, meaning: str, scope: Scope = WORKSPA
     entry, _ = GlossaryEntry.objects.update_or_create(
         workspace=actor.workspace,
         term=entry.term if entry else term,
-        defaults={"meaning": meaning, "author": actor.require_person()},
+        defaults={"meaning": meaning, "author": actor.require_person(), "is_removed": False},
         **scope.columns(),
     )
     audit(actor=actor, event="term.defined", target=entry)
@@ -40,17 +40,41 @@ def term_define(*, actor: Actor, term: str, meaning: str, scope: Scope = WORKSPA
 
 
 @transaction.atomic
-def term_remove(*, actor: Actor, entry_id: int) -> None:
-    """The runs that quote it go too."""
-    entry = GlossaryEntry.objects.visible_to(actor).filter(pk=entry_id).first()
-    if entry is None:
+def term_remove(*, actor: Actor, entry_id: int) -> GlossaryEntry:
+    """It is no longer used, and can be restored."""
+    return set_removed(actor, entry_id, True)
+
+
+@transaction.atomic
+def term_restore(*, actor: Actor, entry_id: int) -> GlossaryEntry:
+    return set_removed(actor, entry_id, False)
+
+
+@transaction.atomic
+def term_erase(*, actor: Actor, entry_id: int) -> int:
+    """Its words leave Lore for good, and so do the runs that quote them. Returns how many of those there were."""
+    entry = entry_to_change(actor, entry_id)
+    audit(actor=actor, event="term.erased", target=entry)
+    count = (runs := Run.objects.filter(terms=entry)).count()
+    runs.delete()
+    entry.delete()
+    return count
+
+
+def entry_to_change(actor: Actor, entry_id: int) -> GlossaryEntry:
+    if (entry := GlossaryEntry.objects.within_reach_of(actor).filter(pk=entry_id).first()) is None:
         raise NotFound("There is no such term.")
     require_may_change(actor, entry)
-    audit(actor=actor, event="term.removed", target=entry)
-    Run.objects.filter(terms=entry).delete()
-    entry.delete()
+    return entry
+
+
+def set_removed(actor: Actor, entry_id: int, is_removed: bool) -> GlossaryEntry:
+    entry = entry_to_change(actor, entry_id)
+    if GlossaryEntry.objects.filter(pk=entry.pk, is_removed=not is_removed).update(is_removed=is_removed):
+        audit(actor=actor, event="term.removed" if is_removed else "term.restored", target=entry)
+    return entry
 
 
 def require_may_change(actor: Actor, entry: GlossaryEntry) -> None:
-    if entry.author != actor.person:
-        actor.require_role(Role.REVIEWER)
+    if entry.author != actor.person and not actor.has_role(Role.REVIEWER):
+        raise NotAllowed(f"{entry.author} has defined {entry}. Only they or a reviewer can change or remove it.")

@@ -8,8 +8,12 @@ from memory.models.scoped import Scoped
 
 
 class GlossaryEntryQuerySet(models.QuerySet["GlossaryEntry"]):
-    def visible_to(self, actor: Actor) -> Self:
+    def within_reach_of(self, actor: Actor) -> Self:
+        """Removed terms too: the runs that quoted one stay, for those who could read it."""
         return self.filter(readable_scopes(actor))
+
+    def visible_to(self, actor: Actor) -> Self:
+        return self.within_reach_of(actor).filter(is_removed=False)
 
 
 class GlossaryEntry(Scoped):
@@ -19,6 +23,7 @@ class GlossaryEntry(Scoped):
     meaning = models.CharField(max_length=300)
     author = models.ForeignKey(Person, models.CASCADE, related_name="+")
     written_at = models.DateTimeField(auto_now=True)
+    is_removed = models.BooleanField(default=False, db_default=False)
 
     objects = GlossaryEntryQuerySet.as_manager()
 

@@ -29,7 +29,7 @@ class RunQuerySet(models.QuerySet["Run"]):
         evidence: list[tuple[type[models.Model], str, models.QuerySet[Any]]] = [
             (Run.messages.through, "message", Message.objects.visible_to(actor)),
             (Run.facts.through, "fact", Fact.objects.visible_to(actor)),
-            (Run.terms.through, "glossaryentry", GlossaryEntry.objects.visible_to(actor)),
+            (Run.terms.through, "glossaryentry", GlossaryEntry.objects.within_reach_of(actor)),
             (Run.integrations.through, "integration", Integration.objects.visible_to(actor)),
         ]
         for links, column, visible in evidence:

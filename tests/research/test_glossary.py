@@ -6,8 +6,9 @@ from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.models.scoped import Scope
 from research.glossary.client import expand, glossary, server_environment
 from research.glossary.definitions import definitions_in
-from research.glossary.entries import term_define, term_remove
+from research.glossary.entries import term_define, term_erase, term_remove
 from research.glossary.lookup import define
+from research.models import Run
 from research.respond import respond
 from tests.cast import Cast, actor
 from tests.helpers import tables_holding
@@ -69,6 +70,9 @@ def test_a_written_term_lets_research_answer_a_question_that_uses_it(cast):
     reply = respond(actor=actor(cast.colleague), question="When is ZQX?", deep=True)
     assert "9 May" in reply.headline
     term_remove(actor=actor(cast.member), entry_id=entry.pk)
+    assert not define(actor(cast.member), "When is ZQX?")
+    assert Run.objects.visible_to(actor(cast.colleague)).get().pk == reply.run_id
+    assert term_erase(actor=actor(cast.member), entry_id=entry.pk) == 1
     assert tables_holding("ZQX") == []
 
 

@@ -33,6 +33,10 @@ def test_a_member_writes_and_removes_a_term(cast):
     assert client.post("/console/glossary/", {"term": "RIF", "meaning": "x", "channel": "CEXEC"}).status_code == 404
     assert client.post("/console/glossary/", {"term": "", "meaning": "kept"}).status_code == 400
     client.post("/console/glossary/", {"remove": GlossaryEntry.objects.get().pk})
+    assert browser(cast.colleague).get("/console/glossary/").context["rows"] == []
+    erase = {"erase": GlossaryEntry.objects.get().pk}
+    assert client.post("/console/glossary/", erase).status_code == 409
+    client.post("/console/glossary/", erase | {"confirmed": 1})
     assert not GlossaryEntry.objects.exists()
 
 
