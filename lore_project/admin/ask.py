@@ -67,6 +67,7 @@ class AnswerPage(AskPage):
         graph = answer["report"]["graph"] if answer.get("report") else graph_of([view.chain] if view else []).as_json()
         successor = view and view.step.latest_successor
         return super().get_context_data(
+            title="Answer",
             question=run.question,
             run=run,
             answer=answer,

@@ -1,6 +1,5 @@
 """The last two steps of setting up, a model and a first question, and the Overview's list of what is left."""
 
-from itertools import islice
 from typing import Any
 
 from django import forms
@@ -23,13 +22,9 @@ from memory.console.forms import cleaned
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
-from memory.facts.selectors import fact_list
-from memory.models import Fact, Job, Message, Person, Role
+from memory.models import Job, Message, Person, Role
 from research.models import Run
-
-SUGGESTED = 3
-FACTS_WEIGHED = 200
-LONGEST_SUBJECT_WORDS = 6
+from research.suggestions import suggested_questions
 
 
 def first_steps(actor: Actor) -> list[tuple[bool, str, str]]:
@@ -43,12 +38,13 @@ def first_steps(actor: Actor) -> list[tuple[bool, str, str]]:
         (False, "Connect Slack", reverse("admin:slack")),
         (False, "Import a Slack export", reverse("admin:sources")),
     ]
+    reviewer = (False, "Make someone a reviewer, to settle conflicts", reverse("admin:memory_person_changelist"))
     model = (bool(default_endpoint(actor.workspace)), "Add a language model", reverse("admin:first_model"))
     return [
         *([(True, "Bring in messages", "")] if has_messages else ways_in),
         *([model] if actor.has_role(Role.SUPERUSER) else []),
         (has_asked, "Ask your first question", reverse("admin:first_question")),
-        (has_reviewer, "Make someone a reviewer, to settle conflicts", reverse("admin:memory_person_changelist")),
+        *([] if has_reviewer else [reviewer]),
     ]
 
 
@@ -106,16 +102,6 @@ class FirstModelPage(Page):
         return redirect("admin:first_question")
 
 
-def suggested_questions(actor: Actor) -> list[str]:
-    """About the subjects that have changed, or were stated most often: those show best what Lore does."""
-    plain = Fact.objects.exclude(subject="").exclude(value="").exclude(kind=Fact.Kind.COMMITMENT)
-    views = islice(fact_list(actor=actor, among=plain, statuses=("current", "faded")), FACTS_WEIGHED)
-    ranked = sorted(views, key=lambda view: (len(view.chain.steps) > 1, len(view.chain.facts)), reverse=True)
-    subjects = {view.fact.subject.casefold(): view.fact.subject for view in ranked}.values()
-    fit = [subject for subject in subjects if 1 < len(subject.split()) <= LONGEST_SUBJECT_WORDS] or [*subjects]
-    return [f"What did we decide about {subject}?" for subject in fit[:SUGGESTED]]
-
-
 @console.page
 class FirstQuestionPage(Page):
     route, name, template_name, listed = "setup/question/", "first_question", "setup/question.html", False
@@ -124,9 +110,10 @@ class FirstQuestionPage(Page):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         upload, stored = uploads_of(self.actor).first(), Message.objects.visible_to(self.actor)
         is_importing = bool(upload and upload.status == Job.Status.PENDING)
+        questions, has_more = suggested_questions(self.actor, tries=2 * ("X-Lore-Refresh" in self.request.headers))
         return super().get_context_data(
             upload=upload,
             has_messages=stored.exists(),
-            is_reading=is_importing or stored.filter(unread__gt=0).exists(),
-            questions=suggested_questions(self.actor),
+            is_reading=has_more or is_importing or stored.filter(unread__gt=0).exists(),
+            questions=questions,
         )

@@ -39,7 +39,7 @@ function showStep({ tab, name, summary }) {
 async function refreshLists() {
   const isInUse = (region) => region.contains(document.activeElement) || region.querySelector(":checked");
   if (!all("[data-live]").length) return;
-  const response = await fetch(location.href).catch(() => null);
+  const response = await fetch(location.href, { headers: { "X-Lore-Refresh": "1" } }).catch(() => null);
   if (!response?.ok || response.redirected) return;
   const fresh = parse(await response.text());
   for (const region of all("[data-live]").filter((each) => !isInUse(each))) {
@@ -50,7 +50,10 @@ async function refreshLists() {
 }
 
 // Work that a worker is doing announces nothing until it ends.
-setInterval(() => all("[data-live=busy]").length && refreshLists(), 2000);
+(async function watchWork() {
+  if (all("[data-live=busy]").length) await refreshLists();
+  setTimeout(watchWork, 2000);
+})();
 
 function listen(pause = 1000) {
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/console/live/`);
