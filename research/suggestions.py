@@ -39,7 +39,7 @@ def suggested_questions(actor: Actor, *, tries: int) -> tuple[list[str], bool]:
 
 
 def about_facts(actor: Actor) -> list[str]:
-    """First the subjects that have changed, and then decisions, owners and deadlines: those show best what Lore does."""
+    """First the subjects that have changed, and then decisions, owners and deadlines."""
     plain = Fact.objects.exclude(subject="").exclude(value="").exclude(kind=Fact.Kind.COMMITMENT)
     views = islice(fact_list(actor=actor, among=plain, statuses=("current", "faded")), FACTS_WEIGHED)
     ranked = sorted(
