@@ -24,7 +24,7 @@ SCOPES = {
 AGENT_SCOPES = {"assistant:write": "suggest prompts, and know which channel is being viewed"}
 
 EVENTS = """
-    app_home_opened file_deleted
+    app_home_opened file_change file_deleted
     app_mention app_uninstalled tokens_revoked team_join user_change message.channels message.groups message.im
     member_joined_channel member_left_channel channel_id_changed channel_shared channel_unshared
     channel_archive channel_deleted channel_left channel_rename channel_unarchive

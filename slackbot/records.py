@@ -2,11 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
+from django.utils import timezone
+
+from memory.documents.mirrors import Canvas, Topic
 from memory.ingest.directory import IncomingChannel, IncomingPerson
-from memory.ingest.messages import MOST_CHARACTERS, TS, IncomingMessage
+from memory.ingest.messages import MOST_CHARACTERS, TS, IncomingMessage, moment
 from memory.ingest.screening import clean
-from slackbot.markup import Json, Names, mapping, mappings, message_text, string
+from memory.models import Message
+from memory.models.documents import TOPICS
+from slackbot.markup import Json, Names, mapping, mappings, message_text, readable, string
 
 CONTENT_SUBTYPES = {
     "",
@@ -16,7 +22,10 @@ CONTENT_SUBTYPES = {
     "file_share",
     "file_comment",
     "me_message",
+    "huddle_thread",
 }
+TOPIC_SUBTYPES = {f"{family}_{slot}": slot for family in ("channel", "group") for slot in TOPICS}
+WORKFLOW_NAMES = ("Workflow", "Workflow Builder")
 SLACK_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 # Converted archives lose the subtype of these.
 BARE_NOTICE = re.compile(
@@ -33,6 +42,9 @@ class Deletion:
 class Skipped:
     reason: str
     is_damage: bool = False
+
+
+Change = IncomingMessage | Deletion | Topic | Skipped
 
 
 def slack_id(value: object) -> str:
@@ -100,7 +112,47 @@ def channel_from(record: Json, *, is_private: bool = False) -> IncomingChannel |
     )
 
 
-def changes_from(record: Json, names: Names) -> list[IncomingMessage | Deletion | Skipped]:
+def topic_of(slot: str, markup: str, at: datetime, names: Names) -> Topic:
+    return Topic(slot, clean(readable(markup[:MOST_CHARACTERS], names)), at)
+
+
+def time_in(*choices: object) -> datetime | None:
+    return next((moment(ts) for each in choices if each and (ts := stamp(each))), None)
+
+
+def topics_from(channel: Json, names: Names, *, as_of: datetime) -> list[Topic]:
+    given = {slot: mapping(channel.get(slot)) for slot in TOPICS}
+    return [
+        topic_of(slot, each["value"], time_in(each.get("last_set")) or as_of, names)
+        for slot, each in given.items()
+        if isinstance(each.get("value"), str)
+    ]
+
+
+def canvas_tabs(channel: Json) -> list[str]:
+    """The ids of the canvases that belong to a channel."""
+    properties = mapping(channel.get("properties"))
+    tabs = [mapping(tab.get("data")) for tab in mappings(properties.get("tabs")) if tab.get("type") == "canvas"]
+    filled = [each for each in [mapping(properties.get("canvas")), *tabs] if not each.get("is_empty")]
+    return sorted({slack_id(each.get("file_id")) for each in filled} - {""})
+
+
+def canvas_from(file: Json, content: bytes, suffix: str, shared_at: datetime | None) -> Canvas:
+    edited_at = time_in(file.get("edit_timestamp"), file.get("updated"), file.get("created"))
+    link = string(file.get("permalink")).partition("?")[0]  # an export's links carry a token
+    title, at = label(file.get("title"), file.get("name"), "Canvas"), edited_at or shared_at or timezone.now()
+    return Canvas(slack_id(file.get("id")), title, content, suffix, at, link if link.startswith("https://") else "")
+
+
+def is_workflow(record: Json, names: Names) -> bool:
+    """A workflow posts what a person wrote or filled in, unlike an alert or a build."""
+    profile = mapping(record.get("bot_profile"))
+    marks = record.get("workflow_id"), profile.get("is_workflow_bot"), profile.get("is_legacy_workflow_bot")
+    is_listed = bool({slack_id(record.get("user")), slack_id(record.get("bot_id"))} & names.workflows)
+    return any(marks) or is_listed or label(profile.get("name"), record.get("username")) in WORKFLOW_NAMES
+
+
+def changes_from(record: Json, names: Names) -> list[Change]:
     """What one record does. An edit may bring the earlier wording along with the new."""
     subtype = string(record.get("subtype"))
     earlier = mapping(record.get("previous_message")) or mapping(record.get("original"))
@@ -122,12 +174,16 @@ def changes_from(record: Json, names: Names) -> list[IncomingMessage | Deletion 
     return [latest]
 
 
-def message_from(record: Json, names: Names) -> IncomingMessage | Deletion | Skipped:
+def message_from(record: Json, names: Names) -> Change:
     subtype = string(record.get("subtype"))
     if not (ts := stamp(record.get("ts"))):
         return Skipped("records with no valid ts", is_damage=True)
     if subtype == "tombstone":
         return Deletion(ts)
+    if (slot := TOPIC_SUBTYPES.get(subtype)) and isinstance(record.get(slot), str):
+        return topic_of(slot, record[slot], moment(ts), names)
+    if subtype == "huddle_thread":  # all but its notes is Slack's own
+        record = {**record, "text": "", "blocks": None}
     if subtype not in CONTENT_SUBTYPES or BARE_NOTICE.fullmatch(string(record.get("text"))[:200]):
         return Skipped("joins, leaves and other notices")
     if not isinstance(record.get("text", ""), str | None):
@@ -135,7 +191,10 @@ def message_from(record: Json, names: Names) -> IncomingMessage | Deletion | Ski
     if not (text := message_text({**record, "text": string(record.get("text"))[: 2 * MOST_CHARACTERS]}, names)):
         return Skipped("messages with no text")
     author = slack_id(record.get("user")) or slack_id(mapping(record.get("comment")).get("user"))
-    is_bot = record.get("bot_id") or subtype == "bot_message" or author == "USLACKBOT"
+    # An app may post in a person's name, and those are the person's words.
+    is_person = names.people.get(author, author) != author and author not in names.bots
+    is_app = bool(record.get("bot_id")) or subtype == "bot_message"
+    is_bot = author in names.bots or author == "USLACKBOT" or (is_app and not is_person)
     bot_names = mapping(record.get("bot_profile")).get("name"), record.get("username"), names.people.get(author), "Bot"
     reactions = {label(each.get("name")): each.get("count") for each in mappings(record.get("reactions"))[:100]}
     return IncomingMessage(
@@ -143,6 +202,7 @@ def message_from(record: Json, names: Names) -> IncomingMessage | Deletion | Ski
         text=text,
         author=author,
         bot_name=label(*bot_names) if is_bot else "",
+        subtype=Message.Kind.WORKFLOW if is_bot and is_workflow(record, names) else subtype,
         thread_ts=stamp(record.get("thread_ts")),
         edited_ts=stamp(mapping(record.get("edited")).get("ts")),
         reactions={name: count for name, count in reactions.items() if name and isinstance(count, int)},

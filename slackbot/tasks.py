@@ -8,6 +8,7 @@ import slackbot.asking.remembering
 import slackbot.cards.actions
 import slackbot.cards.approvals
 import slackbot.cards.conflicts
+import slackbot.files.canvases
 import slackbot.files.reading
 import slackbot.guide.brief
 import slackbot.guide.home

@@ -32,7 +32,8 @@ class DocumentsPage(Page):
     entry = Entry("Documents", "description", Section.MEMORY, order=60)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        documents = Document.objects.visible_to(self.actor).select_related("channel", "author").order_by("-at", "pk")
+        documents = Document.objects.visible_to(self.actor).files()
+        documents = documents.select_related("channel", "author").order_by("-at", "pk")
         form = FilterForm(self.request.GET, self.actor)
         return super().get_context_data(places=places_for(self.actor), **form.page_context([*documents[form.window()]]))
 

@@ -52,7 +52,7 @@ def document_get(actor: Actor, document_id: int) -> Document:
 @router.get("/documents", response=Page[DocumentOut])
 def list_documents(request: HttpRequest, paging: Query[Paging]) -> Page[DocumentOut]:
     """Latest first."""
-    documents = Document.objects.visible_to(reader(request)).select_related("channel", "author")
+    documents = Document.objects.visible_to(reader(request)).files().select_related("channel", "author")
     return paging.page(documents.order_by("-at", "pk"), DocumentOut.of)
 
 

@@ -11,6 +11,7 @@ from memory.capture.details import Statement, set_person
 from memory.capture.statements import MOST_STATEMENTS, statements_in
 from memory.capture.utterances import Utterance
 from memory.capture.values import same_value
+from memory.conversations.forwards import first_said
 from memory.models import Fact, Message, Person
 from memory.neural.encoders import encoder
 from memory.neural.runtime import on_all_cores
@@ -68,6 +69,7 @@ def placed(
         fact = statement.fact
         fact.workspace_id, fact.channel, fact.message = message.channel.workspace_id, message.channel, message
         fact.anchor, fact.edited_at = f"{message.channel_id}/{message.ts}#{number}", edited_at
+        fact.said_at = first_said(message.text, fact.text, fact.said_at)
         # The same words in the same place are the same fact, whichever worker reads them and however often.
         fact.pk = uuid.uuid5(FACT_IDS, f"{fact.anchor} {fact.value_key}")
         fact.links = list(dict.fromkeys(message.links + (fact.proposal.links if fact.proposal else [])))

@@ -10,7 +10,7 @@ from memory.neural.words import Word, words_of
 Span = tuple[int, int]
 
 CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-QUOTE = re.compile(r"^(?:>.*|\[file: .*\])$", re.MULTILINE)
+QUOTE = re.compile(r"^(?:>.*|\[(?:file: |Forwarded).*\]|\| .* \||First row of the table: .*)$", re.MULTILINE)
 STRUCK = re.compile(r"(?<![\w~])~(?=\S)[^~\n]{1,400}(?<=\S)~(?![\w~])")
 URL = re.compile(r"https?://[^\s<>|`\"()]+")
 EMPHASIS = re.compile(r"[*`]|(?<!\w)_|_(?!\w)")
@@ -54,7 +54,7 @@ class Turn:
 
 
 def spoken(text: str) -> str:
-    """Blank out what the author does not assert: code, quotes and struck text. Every offset stays the same."""
+    """Blank out what the author does not assert: code, quotes, tables and struck text. Every offset stays the same."""
     text = CODE_BLOCK.sub(lambda match: "code".ljust(len(match[0]))[: len(match[0])], text)
     text = URL.sub(lambda match: link_words(match[0]).ljust(len(match[0])), text)
     for pattern in (QUOTE, STRUCK, EMPHASIS):

@@ -28,7 +28,7 @@ from memory.ingest.erasure import messages_erase
 from memory.ingest.messages import insert, lock_channel, set_text
 from memory.ingest.screening import screen
 from memory.models import Channel, Document, Fact, Message, Role, Share, Workspace
-from memory.models.documents import LIBRARY
+from memory.models.documents import LIBRARY, TOPICS
 from memory.pipeline import schedule_catch_up
 from memory.search.terms import index_terms
 from memory.search.vocabulary import count_terms
@@ -110,9 +110,13 @@ def document_add(
     return document, is_new
 
 
+def has_text(passages: list[Passage]) -> bool:
+    return any(character.isalnum() for each in passages for character in each.body)
+
+
 def store(actor: Actor, document: Document, parsed: Parsed) -> None:
     passages = passages_of(parsed.blocks)
-    if not any(character.isalnum() for each in passages for character in each.body):
+    if not has_text(passages):
         raise Unreadable(Cause.NO_TEXT, " ".join(["is empty: it has no text.", *parsed.notices]))
     document.pages, document.notices = parsed.pages, parsed.notices
     document.save()
@@ -129,7 +133,7 @@ def store(actor: Actor, document: Document, parsed: Parsed) -> None:
 
 def passage_rows(document: Document, passages: list[Passage]) -> Iterator[Message]:
     """Each section is a thread, so that a passage is read with its neighbours and with no chat."""
-    before = 0
+    before, usual = 0, Message.Kind.TOPIC if document.slot in TOPICS else ""
     for _, section in groupby(passages, key=lambda each: each.section):
         for thread in batched(section, LONGEST_THREAD):
             sizes = {"tokens": settings.LORE_CHUNK_TOKENS, "overlap": settings.LORE_CHUNK_OVERLAP}
@@ -140,7 +144,7 @@ def passage_rows(document: Document, passages: list[Passage]) -> Iterator[Messag
                         document=document,
                         section=passage.section,
                         page=passage.page,
-                        subtype=Message.Kind.ROW if passage.is_row else "",
+                        subtype=Message.Kind.ROW if passage.is_row else usual,
                         chunk=Range(before + chunk.first, before + chunk.end),
                         ts=document.stamp(place),
                         thread_ts=f"{document.pk}:{before}",
@@ -181,7 +185,7 @@ def document_delete(*, actor: Actor, document_id: int) -> None:
     if not may_delete(actor, document):
         raise NotAllowed("Only the person who shared a file can delete it. An operator can delete an imported one.")
     messages_erase(actor=actor, channel=document.channel, stamps=document.passages.values_list("ts", flat=True))
-    Document.objects.filter(pk=document.pk).update(digest="")
+    Document.objects.filter(pk=document.pk, slot="").update(digest="")  # a sync must not bring a canvas back
     restore_earlier_versions(actor, document)
     audit(actor=actor, event="document.deleted", target=document)
     schedule_catch_up(actor.workspace)

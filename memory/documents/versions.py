@@ -41,7 +41,7 @@ def is_later(a: Document, b: Document) -> bool:
 
 def settle_versions(actor: Actor, document: Document, beside: Collection[str]) -> None:
     """`beside` holds the digests of files that came with it under the same name, and so are other documents."""
-    current = document.channel.documents.live().filter(replaced_by=None).exclude(pk=document.pk)
+    current = document.channel.documents.live().filter(replaced_by=None, slot="").exclude(pk=document.pk)
     family = family_of(document.name)
     namesakes = [each for each in current.exclude(digest__in=beside) if family_of(each.name) == family]
     words = words_of(document) if namesakes else set()
@@ -51,10 +51,17 @@ def settle_versions(actor: Actor, document: Document, beside: Collection[str]) -
     old, new = (other, document) if is_later(document, other) else (document, other)
     if new.author and not new.author.is_full_member and new.author != old.author:
         return
+    keep_forgotten(old, new)
     old.replaced_by = new
     old.save(update_fields=["replaced_by"])
     messages_hide(actor=actor, channel=old.channel, ids=list(old.passages.values_list("pk", flat=True)))
     audit(actor=actor, event="document.replaced", target=old, by=new.pk)
+
+
+def keep_forgotten(old: Document, new: Document) -> None:
+    """What a person had Lore forget does not come back with the next version."""
+    forgotten = old.passages.filter(state=Message.State.FORGOTTEN).values("text")
+    new.passages.live().filter(text__in=forgotten).update(state=Message.State.FORGOTTEN, unread=0)
 
 
 def restore_earlier_versions(actor: Actor, erased: Document) -> None:

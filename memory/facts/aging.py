@@ -4,6 +4,7 @@ from datetime import timedelta
 from itertools import batched
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Actor
@@ -39,8 +40,9 @@ def apply_retention(workspace: Workspace) -> int:
         return 0
     actor, erased = Actor.system(workspace), 0
     cutoff = timezone.now() - timedelta(days=days)
+    expired = Q(at__lt=cutoff) & ~Q(document__added_at__gte=cutoff)
     for channel in workspace.channels.all():
-        old = channel.messages.filter(at__lt=cutoff).exclude(state=Message.State.ERASED).order_by("-at")
+        old = channel.messages.filter(expired).exclude(state=Message.State.ERASED).order_by("-at")
         while stamps := list(old.values_list("ts", flat=True)[:BATCH]):
             erased += messages_erase(actor=actor, channel=channel, stamps=stamps)
     told = Fact.objects.filter(workspace=workspace, message=None, said_at__lt=cutoff).exclude(state=Fact.State.ERASED)

@@ -21,6 +21,7 @@ from memory.search.vocabulary import count_terms
 
 MOST_CHARACTERS = 40_000  # Slack cuts a message there too
 MOST_REVISIONS = 5
+CHANGING_FIELDS = "text links terms embedded_with edited_at revisions unread bot_name subtype".split()
 TS = re.compile(r"(\d{1,10})(?:\.(\d{1,9}))?", re.ASCII)
 URL = re.compile(r"https?://[^\s<>|`\"]{3,2000}")
 EPOCH = datetime.fromtimestamp(0, UTC)
@@ -37,6 +38,7 @@ class IncomingMessage:
     thread_ts: str = ""
     edited_ts: str = ""
     reactions: dict[str, int] = field(default_factory=dict)
+    subtype: str = ""
 
 
 class Outcome(StrEnum):
@@ -77,6 +79,7 @@ def messages_store(
     rows = {row.ts: row for row in channel.messages.filter(ts__in=[each.ts for each in messages])}
     unwanted = opted_out(channel, authors, [each for each in messages if each.ts not in rows])
     old_terms = {ts: row.terms for ts, row in rows.items()}
+    unknown = [row for row in rows.values() if row.subtype == Message.Kind.UNKNOWN]
     changed: dict[str, Message] = {}
     outcomes: Counter[Outcome] = Counter()
     for incoming in messages:
@@ -93,6 +96,7 @@ def messages_store(
                 thread_ts=incoming.thread_ts if incoming.thread_ts != incoming.ts else "",
                 author_id=authors.get(incoming.author),
                 bot_name=screen(incoming.bot_name),
+                subtype=incoming.subtype,
                 edited_at=edited_at,
                 reactions=reactions,
             )
@@ -102,13 +106,15 @@ def messages_store(
             outcomes[Outcome.ERASED] += 1
         else:
             before = row.text
-            if merge_wording(row, text, edited_at):
+            if merge_wording(row, text, edited_at) | reread(row, incoming, text, edited_at, is_latest=is_latest):
                 changed[row.ts] = row
             if is_latest and reactions != row.reactions:
                 row.reactions = reactions
                 Message.objects.filter(pk=row.pk).update(reactions=reactions)
             outcomes[Outcome.KNOWN if row.text == before else Outcome.EDITED] += 1
     save_changed(channel, list(changed.values()), old_terms)
+    for subtype in {row.subtype for row in unknown}:  # those that read the same as before need no new reading
+        Message.objects.filter(pk__in=[row.pk for row in unknown if row.subtype == subtype]).update(subtype=subtype)
     return outcomes
 
 
@@ -154,13 +160,25 @@ def merge_wording(row: Message, text: str, edited_at: datetime | None) -> bool:
     return before != (row.revisions, row.edited_at)
 
 
+def reread(row: Message, incoming: IncomingMessage, text: str, edited_at: datetime | None, *, is_latest: bool) -> bool:
+    """Follow a change that is no edit: a part that an earlier Lore dropped, or one that has since been removed."""
+    if (edited_at or row.at) != (row.edited_at or row.at):
+        return False
+    before = row.text, row.bot_name, row.is_statement
+    if row.subtype == Message.Kind.UNKNOWN or (is_latest and set(text.split("\n")) < set(row.text.split("\n"))):
+        row.bot_name, row.subtype = screen(incoming.bot_name), incoming.subtype
+        if text != row.text:
+            set_text(row, text)
+    return before != (row.text, row.bot_name, row.is_statement)
+
+
 def save_changed(channel: Channel, rows: list[Message], old_terms: dict[str, list[str]]) -> None:
     if not rows:
         return
     edited = [row for row in rows if row.pk]
     for row in edited:
         row.unread += 1
-    Message.objects.bulk_update(edited, ["text", "links", "terms", "embedded_with", "edited_at", "revisions", "unread"])
+    Message.objects.bulk_update(edited, CHANGING_FIELDS)
     Embedding.objects.filter(message__in=[row for row in edited if not row.embedded_with]).delete()
     insert([row for row in rows if not row.pk])
     count_terms(channel, added=[row.terms for row in rows], removed=[old_terms[row.ts] for row in edited])

@@ -10,6 +10,9 @@ from django.db import models
 from memory.access import Actor
 from memory.models.directory import Channel, Person
 
+TOPICS = ("topic", "purpose")
+"""The slots of the documents that hold what a channel says of itself."""
+
 SEPARATOR = " › "
 """Between the headings of a section."""
 
@@ -20,6 +23,9 @@ LIBRARY = "LIBRARY"
 class DocumentQuerySet(models.QuerySet["Document"]):
     def live(self) -> Self:
         return self.filter(is_erased=False)
+
+    def files(self) -> Self:
+        return self.exclude(slot__in=TOPICS)
 
     def visible_to(self, actor: Actor) -> Self:
         return self.live().filter(channel__in=Channel.objects.visible_to(actor).values("pk"))
@@ -75,7 +81,7 @@ class Document(models.Model):
 
     def place(self, section: str, page: int | None) -> str:
         """Where a passage is, as a citation names it. A file with no pages of its own has only sections."""
-        suffix = PurePath(self.name).suffix.lower()
+        suffix = "" if self.slot else PurePath(self.name).suffix.lower()
         has_pages = suffix in (".pdf", ".docx", ".pptx") or (self.pages > 1 and not suffix.startswith(".xls"))
         number = f"{'slide' if suffix == '.pptx' else 'page'} {page}" if has_pages else ""
         return ", ".join(filter(None, (self.name, SEPARATOR.join(section.split(SEPARATOR)[-2:]), number)))

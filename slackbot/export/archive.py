@@ -36,20 +36,31 @@ class Entry:
     size: int
     open: Callable[[], IO[bytes]]
 
-    def records(self) -> list[Any]:
+    @property
+    def upload_id(self) -> str:
+        """slackdump keeps the text of a canvas at `__uploads/FILE_ID/NAME`."""
+        return self.path.parent.name if self.path.parent.parent.name == "__uploads" else ""
+
+    def content(self) -> bytes:
         if self.size > MOST_FILE_BYTES:
             raise Damaged(f"larger than the limit of {MOST_FILE_BYTES >> 20} MiB for one file")
         try:
             with self.open() as file:
-                data = file.read(MOST_FILE_BYTES)
-            if sum(map(data.count, b",[{")) > MOST_VALUES:
-                raise Damaged(f"over the limit of {MOST_VALUES:,} values for one file")
+                return file.read(MOST_FILE_BYTES)
+        except (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+            raise Damaged(f"unreadable ({error})") from None
+
+    def records(self) -> list[Any]:
+        data = self.content()
+        if sum(map(data.count, b",[{")) > MOST_VALUES:
+            raise Damaged(f"over the limit of {MOST_VALUES:,} values for one file")
+        try:
             records = json.loads(text_from(data), strict=False)
         except json.JSONDecodeError as error:
             raise Damaged(f"not valid JSON at line {error.lineno}" if error.doc.strip() else "empty") from None
         except RecursionError:
             raise Damaged("nested too deeply") from None
-        except (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+        except ValueError as error:
             raise Damaged(f"unreadable ({error})") from None
         if not isinstance(records, list):
             raise Damaged("not a JSON list")
@@ -58,7 +69,7 @@ class Entry:
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[list[Entry]]:
-    """The export's JSON files."""
+    """The export's JSON files, and the files that were shared, where it has them."""
     if path.is_dir():
         yield within_limits(folder_entries(path), path)
         return
@@ -115,9 +126,10 @@ def within_limits(entries: Iterator[Entry], path: Path) -> list[Entry]:
             raise InvalidInput(
                 f"{path} is not a Slack export: its folders nest deeper than the limit of {DEEPEST_FOLDER}."
             )
-        if entry.path.suffix.lower() == ".json" and "__MACOSX" not in entry.path.parts and entry.path.name[0] != ".":
+        is_wanted = entry.path.suffix.lower() == ".json" or entry.upload_id
+        if is_wanted and "__MACOSX" not in entry.path.parts and entry.path.name[0] != ".":
             kept.append(entry)
-            total += entry.size
+            total += 0 if entry.upload_id else entry.size
         if total > MOST_BYTES:
             raise InvalidInput(
                 f"{path} unpacks to more than the limit of {MOST_BYTES >> 30} GiB. Export less at a time."

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +11,7 @@ from django.db import transaction
 
 from memory.access import Actor, Door
 from memory.audit import audit
+from memory.documents.mirrors import Topic, topic_store
 from memory.errors import InvalidInput, LoreError
 from memory.ingest.directory import IncomingPerson, people_store, workspace_create
 from memory.ingest.erasure import messages_erase
@@ -18,19 +19,20 @@ from memory.ingest.messages import IncomingMessage, messages_store, moment
 from memory.ingest.screening import clean
 from memory.jobs import RetryLater
 from memory.locks import lock_until_commit
-from memory.models import Workspace
+from memory.models import Channel, Workspace
 from memory.models.documents import LIBRARY
 from memory.people import workspace_named
 from memory.terminal import Advance, Meter, no_progress
 from slackbot.client import Slack
 from slackbot.export.archive import Damaged, Entry, open_archive
+from slackbot.export.canvases import LEFT_OUT, canvas_import
 from slackbot.export.directory import Directory
 from slackbot.export.gaps import hide_absent, hide_outdated, undo_hiding, unhide_present
 from slackbot.export.layout import ExportedChannel, Layout, read_layout
 from slackbot.export.summary import Summary
-from slackbot.markup import Names
+from slackbot.markup import Json, Names, is_canvas, mappings
 from slackbot.models import Export
-from slackbot.records import Deletion, Skipped, author_from, changes_from, stamp
+from slackbot.records import Deletion, Skipped, author_from, canvas_tabs, changes_from, stamp, topics_from
 from slackbot.sync.channels import channel_refresh
 from slackbot.sync.schedule import schedule_sync
 
@@ -52,6 +54,9 @@ class Batch:
     messages: list[IncomingMessage] = field(default_factory=list)
     deleted: list[str] = field(default_factory=list)
     strangers: list[IncomingPerson] = field(default_factory=list)
+    topics: list[Topic] = field(default_factory=list)
+    canvases: list[tuple[Json, str]] = field(default_factory=list)
+    """Each with the `ts` of its message."""
 
 
 def export_import(
@@ -139,10 +144,11 @@ class Import:
         self.export: Export | None = None
         self.is_latest = True
         self.since = datetime.combine(options.since or date.min, time.min, UTC)
-        self.bots = {person.slack_id: person.name for person in layout.people if person.is_bot}
         self.names = Names(
             {person.slack_id: person.name for person in layout.people},
             {each.channel.slack_id: each.channel.name for each in layout.channels if not each.channel.is_private},
+            {person.slack_id for person in layout.people if person.is_bot},
+            layout.workflows,
         )
 
     @transaction.atomic
@@ -184,6 +190,9 @@ class Import:
         if self.actor is None or self.export is None:
             return
         channel = self.actor.workspace.channels.get(slack_id=exported.channel.slack_id)
+        topics = topics_from(exported.record, self.names, as_of=self.layout.as_of)
+        tabs = [(self.layout.canvases.get(its_id, {"id": its_id}), "") for its_id in canvas_tabs(exported.record)]
+        self.store_documents(self.actor, channel, Batch(topics=topics, canvases=tabs))
         self.summary.unhidden += unhide_present(self.actor, self.export, channel, stamps)
         # Its messages may be in a damaged file, or in a folder that no list names.
         is_whole = len(self.summary.problems) == problems_before and (exported.days or not self.layout.has_strays)
@@ -204,16 +213,19 @@ class Import:
                 continue
             stamps.add(stamp(record.get("ts")))
             for change in changes_from(record, self.names):
-                if not isinstance(change, Skipped):
+                if isinstance(change, IncomingMessage | Deletion):
                     stamps.add(change.ts)
                 if isinstance(change, Skipped):
                     (damaged if change.is_damage else self.summary.skipped)[change.reason] += 1
                 elif isinstance(change, Deletion):
                     batch.deleted.append(change.ts)
+                elif isinstance(change, Topic):
+                    batch.topics.append(change)
                 elif moment(change.edited_ts or change.ts) < self.since:
                     self.summary.skipped["messages before --since"] += 1
                 else:
-                    batch.messages.append(replace(change, bot_name=change.bot_name or self.bots.get(change.author, "")))
+                    batch.messages.append(change)
+                    batch.canvases += [(file, change.ts) for file in mappings(record.get("files")) if is_canvas(file)]
                     if change.author not in self.names.people and (author := author_from(record)):
                         batch.strangers.append(author)
         self.summary.problems += [f"{place} has {reason}: {count:,}" for reason, count in damaged.items()]
@@ -233,3 +245,11 @@ class Import:
             outcomes = messages_store(channel=channel, messages=batch.messages, is_latest=self.is_latest)
             self.summary.hidden += hide_outdated(self.actor, self.export, channel, new)
         self.summary.outcomes.update(outcomes)
+        self.store_documents(self.actor, channel, batch)
+
+    def store_documents(self, actor: Actor, channel: Channel, batch: Batch) -> None:
+        for topic in sorted(batch.topics, key=lambda topic: topic.at, reverse=True):
+            topic_store(actor=actor, channel=channel, topic=topic)
+        for file, ts in batch.canvases:
+            if not canvas_import(actor, channel, file, ts, self.layout.uploads):
+                self.summary.skipped[LEFT_OUT] += 1

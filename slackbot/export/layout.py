@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,7 @@ SLACK_BEGAN = datetime(2013, 1, 1, tzinfo=UTC)
 class ExportedChannel:
     channel: IncomingChannel
     members: list[str]
+    record: Json
     listed_in: set[PurePosixPath] = field(default_factory=set)
     days: list[Entry] = field(default_factory=list)
 
@@ -45,11 +47,18 @@ class Layout:
     has_strays: bool
     """Whether a folder is in no channel list."""
     fingerprint: str
+    workflows: set[str]
+    """The user and bot ids of workflows."""
+    canvases: dict[str, Json]
+    uploads: dict[str, Entry]
+    """Both by file id."""
 
 
 def read_layout(entries: list[Entry], path: Path, summary: Summary) -> Layout:
     folders: dict[PurePosixPath, list[Entry]] = defaultdict(list)
     lists: dict[str, list[Entry]] = defaultdict(list)
+    uploads = {entry.upload_id: entry for entry in entries if entry.upload_id}
+    entries = [entry for entry in entries if not entry.upload_id]
     for entry in sorted(entries, key=lambda each: each.path):
         if DAY_FILE.match(entry.path.name):
             folders[entry.path.parent].append(entry)
@@ -89,7 +98,16 @@ def read_layout(entries: list[Entry], path: Path, summary: Summary) -> Layout:
         has_whole_lists,
         has_strays=len(summary.problems) > problems_before,
         fingerprint=fingerprint,
+        workflows={its_id for user in users if user.get("is_workflow_bot") for its_id in ids_of(user)},
+        canvases={
+            slack_id(each.get("id")): each for entry in lists["canvases.json"] for each in listed(entry, Summary())
+        },
+        uploads=uploads,
     )
+
+
+def ids_of(user: Json) -> set[str]:
+    return {slack_id(user.get("id")), slack_id(mapping(user.get("profile")).get("bot_id"))} - {""}
 
 
 def export_root(entry: Entry) -> PurePosixPath:
@@ -150,14 +168,24 @@ def read_channels(
                 continue
             members = record["members"] if isinstance(record.get("members"), list) else []
             exported = found.setdefault(
-                channel.slack_id, ExportedChannel(channel, list(filter(None, map(slack_id, members))))
+                channel.slack_id, ExportedChannel(channel, list(filter(None, map(slack_id, members))), record)
             )
             exported.listed_in.add(entry.path.parent)
             for place in (entry.path.parent, export_root(entry)):
                 for name in (channel.name, channel.slack_id):
                     if folder := by_name.get((place, name.casefold())):
                         exported.days += folders.pop(folder, [])
+    # Some tools write a folder's name in half-width or full-width letters. An exact name has taken its folder by now.
+    by_folded = {(folder.parent, folded(folder.name)): folder for folder in folders}
+    for exported in found.values():
+        for place in exported.listed_in | {export_root(lists[0])}:
+            if folder := by_folded.get((place, folded(exported.channel.name))):
+                exported.days += folders.pop(folder, [])
     return sorted(found.values(), key=lambda each: each.channel.name)
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def report_leftovers(folders: dict[PurePosixPath, list[Entry]], direct: set[str], summary: Summary) -> None:

@@ -1,17 +1,18 @@
 """Read a shared file into a document, and say how that went. A file that a backfill found is read in silence."""
 
 from memory.documents.errors import Cause, Unreadable
+from memory.documents.mirrors import canvas_store
 from memory.documents.parsing import require_readable, suffix_of
 from memory.documents.storing import Posting, document_add, shares_remove, shown_name
 from memory.errors import NotFound
 from memory.jobs import handles
 from memory.models import Job, Message, Share
-from slackbot.client import Slack, SlackRefused
-from slackbot.files.noticing import GONE
-from slackbot.files.transfer import download, refused
+from slackbot.client import Slack
+from slackbot.files.canvases import canvas_fetch
+from slackbot.files.transfer import described, download, refused
 from slackbot.intake.handlers import on_event
 from slackbot.intake.inbox import was_heard_live
-from slackbot.markup import Json, mapping, string
+from slackbot.markup import Json, is_canvas, string
 from slackbot.models import Mute
 from slackbot.outgoing.blocks import notice
 from slackbot.outgoing.posts import Place, post_add
@@ -22,7 +23,6 @@ from slackbot.sync.messages import records_store
 from slackbot.sync.people import person_for
 
 READY = "page_facing_up"
-DELETED = ("file_not_found", "file_deleted")
 MEDIA = ("image/", "video/", "audio/")
 
 
@@ -51,17 +51,6 @@ def run_file(job: Job) -> None:
         react(slack, message, READY)
 
 
-def described(slack: Slack, file_id: str) -> Json:
-    """Events may hold only a stub. Empty when the file is gone."""
-    try:
-        file = mapping(slack.call("files.info", file=file_id).get("file"))
-    except SlackRefused as refusal:
-        if refusal.code in DELETED:
-            return {}
-        raise refused(str(refusal).rstrip(".")) from None
-    return {} if file.get("mode") in (GONE, "hidden_by_limit") else file
-
-
 def name_of(file: Json) -> str:
     return shown_name(string(file.get("name")) or string(file.get("title")) or "That file")
 
@@ -70,10 +59,14 @@ def read(slack: Slack, message: Message, file: Json) -> None:
     name, kind = name_of(file), string(file.get("mimetype"))
     if file.get("mode") == "external" or file.get("is_external"):
         raise refused("it is kept outside Slack")
-    # A canvas, or a pasted picture, may have a name that does not say what it is.
+    posting = Posting(message, file["id"], string(file.get("permalink")) or message.permalink)
+    if is_canvas(file):
+        canvas = canvas_fetch(slack, message.channel, file, posting)
+        canvas_store(actor=system(slack), channel=message.channel, canvas=canvas, posting=posting)
+        return
+    # A pasted picture may have a name that does not say what it is.
     is_vague = not (suffix_of(name) or (kind.startswith("text/") and kind != "text/html") or kind == "application/pdf")
     require_readable(f"{name}.unknown" if is_vague else name, int(file.get("size") or 0))
-    posting = Posting(message, file["id"], string(file.get("permalink")) or message.permalink)
     content = download(slack, file, name)
     document, _ = document_add(
         actor=system(slack), channel=message.channel, name=name, content=content, posting=posting

@@ -12,10 +12,13 @@ from integrations.secrets import decrypt
 from memory.documents.errors import Cause, Unreadable
 from memory.documents.parsing import require_readable
 from memory.jobs import RetryLater
-from slackbot.client import TIMEOUT_SECONDS, Slack, SlackUnavailable, retry_after, tls
-from slackbot.markup import Json, string
+from slackbot.client import TIMEOUT_SECONDS, Slack, SlackRefused, SlackUnavailable, retry_after, tls
+from slackbot.files.noticing import GONE
+from slackbot.markup import Json, is_canvas, mapping, string
 
 SLACK_HOSTS = (".slack.com", ".slack-files.com", ".slack-edge.com", ".slack-gov.com")
+DELETED = ("file_not_found", "file_deleted")
+CANVAS_MARK = b"quip-canvas-content"
 MOST_REDIRECTS = 5
 MOST_SECONDS = 180
 BLOCK = 1 << 16
@@ -58,6 +61,17 @@ def opened(url: str, headers: dict[str, str], body: bytes | None = None) -> HTTP
     raise refused("Slack kept redirecting")
 
 
+def described(slack: Slack, file_id: str) -> Json:
+    """Events may hold only a stub. Empty when the file is gone."""
+    try:
+        file = mapping(slack.call("files.info", file=file_id).get("file"))
+    except SlackRefused as refusal:
+        if refusal.code in DELETED:
+            return {}
+        raise refused(str(refusal).rstrip(".")) from None
+    return {} if file.get("mode") in (GONE, "hidden_by_limit") else file
+
+
 def download(slack: Slack, file: Json, name: str) -> bytes:
     url = string(file.get("url_private_download")) or string(file.get("url_private"))
     content, deadline = bytearray(), time.monotonic() + MOST_SECONDS
@@ -74,7 +88,8 @@ def download(slack: Slack, file: Json, name: str) -> bytes:
             raise SlackUnavailable("A file's download from Slack broke off.") from None
         # With a token that may not read the file, Slack sends its sign-in page, and calls that a success.
         is_page = bytes(content[:200]).lstrip().lower().startswith((b"<!doctype html", b"<html"))
-        if (is_page or response.headers.get_content_type() == "text/html") and len(content) != file.get("size"):
+        is_the_file = len(content) == file.get("size") or (is_canvas(file) and (CANVAS_MARK in content or not is_page))
+        if (is_page or response.headers.get_content_type() == "text/html") and not is_the_file:
             raise refused("Slack sent a sign-in page. An operator should check that Lore has the scope files:read")
     return bytes(content)
 

@@ -7,18 +7,21 @@ from django.utils import timezone
 
 from memory.access import Actor, Door
 from memory.audit import audit
+from memory.documents.mirrors import topic_store
 from memory.ingest.directory import IncomingChannel, channel_store, members_change
 from memory.jobs import handles, job_add
 from memory.locks import database_lock
 from memory.models import Channel, Job
+from memory.models.documents import TOPICS
 from slackbot.client import Slack, SlackRefused
-from slackbot.markup import mapping
+from slackbot.files.noticing import note_canvases
+from slackbot.markup import Json, Names, mapping
 from slackbot.models import Presence
 from slackbot.outgoing.blocks import Card, section
 from slackbot.outgoing.posts import Place, post_add
-from slackbot.records import channel_from
+from slackbot.records import canvas_tabs, channel_from, topics_from
 from slackbot.sync.leaving import channel_leave
-from slackbot.sync.people import people_for
+from slackbot.sync.people import names_in, people_for
 from slackbot.sync.schedule import schedule_homes_review
 
 TRUSTED_FOR = timedelta(minutes=5)
@@ -95,13 +98,14 @@ def channel_refresh(slack: Slack, slack_id: str) -> Channel | None:
             return None
         members = list(slack.items("conversations.members", "members", channel=slack_id, limit=1000))
         people_for(slack, members)
+        names = names_in(slack, [record.get(slot) for slot in TOPICS])
         with transaction.atomic():
             if known and has_narrowed(known, incoming, members):
                 schedule_homes_review(slack.workspace)
             channel = channel_store(workspace=slack.workspace, channel=incoming)
             members_change(actor=system(slack), channel=channel, joined=members, replace=True)
             if is_member and slack.installation.allows(slack_id, channel.name):
-                settle_in(slack, channel)
+                settle_in(slack, channel, record, names)
         return channel_known(slack, slack_id)
 
 
@@ -109,7 +113,7 @@ def has_narrowed(known: Channel, incoming: IncomingChannel, members: list[str]) 
     return (incoming.is_private and not known.is_private) or known.members.exclude(slack_id__in=members).exists()
 
 
-def settle_in(slack: Slack, channel: Channel) -> None:
+def settle_in(slack: Slack, channel: Channel, record: Json, names: Names) -> None:
     now = timezone.now()
     presence, is_new = Presence.objects.get_or_create(channel=channel)
     changes: dict[str, object] = {"checked_at": now}
@@ -121,4 +125,7 @@ def settle_in(slack: Slack, channel: Channel) -> None:
     since = max(filter(None, (now - READ_EVERY, slack.installation.connected_at)))
     if presence.left_at or presence.reading_since or not presence.read_at or presence.read_at < since:
         job_add(workspace=slack.workspace, kind="slack.history", key=str(presence.pk), again=True)
+        note_canvases(channel, canvas_tabs(record))
+    for topic in topics_from(record, names, as_of=now):
+        topic_store(actor=system(slack), channel=channel, topic=topic)
     Presence.objects.filter(pk=presence.pk).update(**changes)

@@ -1,12 +1,12 @@
 """Live events and history take one way into memory."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from django.db import transaction
 
 from memory.armor import instructs
 from memory.audit import audit
+from memory.documents.mirrors import Topic, topic_store
 from memory.ingest.erasure import facts_erase, messages_erase
 from memory.ingest.messages import IncomingMessage, Outcome, messages_store, moment
 from memory.ingest.missing import messages_unhide
@@ -15,9 +15,9 @@ from memory.pipeline import schedule_catch_up
 from slackbot.asking.addressing import is_for_lore, to_remember, without_mention
 from slackbot.client import Slack
 from slackbot.erasure import erase_asked_in
-from slackbot.files.noticing import note_files
+from slackbot.files.noticing import GONE, note_files
 from slackbot.intake.inbox import subject_ts
-from slackbot.markup import Json, mapping, string
+from slackbot.markup import Json, mapping, mappings, string
 from slackbot.models import Event, Post, Question
 from slackbot.outgoing.posts import posts_refresh
 from slackbot.records import CONTENT_SUBTYPES, Deletion, changes_from, stamp
@@ -40,7 +40,6 @@ def as_evidence(slack: Slack, record: Json, asked: Collection[str]) -> Json:
 def records_store(slack: Slack, channel: Channel, records: Sequence[Json]) -> None:
     """Store messages, edits and deletions, in any order and any number of times."""
     names = names_in(slack, records)
-    bots = dict(slack.workspace.people.filter(is_bot=True, slack_id__in=names.people).values_list("slack_id", "name"))
     keys = [f"{channel.slack_id}/{subject_ts(record)}" for record in records]
     asked = set(Question.objects.filter(workspace=slack.workspace, key__in=keys).values_list("ts", flat=True))
     incoming: list[IncomingMessage] = []
@@ -56,9 +55,14 @@ def records_store(slack: Slack, channel: Channel, records: Sequence[Json]) -> No
             if isinstance(change, Deletion):
                 deleted.append(change.ts)
             elif isinstance(change, IncomingMessage):
-                incoming.append(replace(change, bot_name=change.bot_name or bots.get(change.author, "")))
+                incoming.append(change)
+            elif isinstance(change, Topic):
+                topic_store(actor=system(slack), channel=channel, topic=change)
             elif latest.get("edited") and not change.is_damage and string(latest.get("subtype")) in CONTENT_SUBTYPES:
                 emptied.append(latest)
+            elif any(file.get("mode") == GONE for file in mappings(latest.get("files"))):  # it was only an email
+                quoting = channel.messages.filter(ts=stamp(latest.get("ts")), text__contains="]\n> ")
+                deleted += quoting.values_list("ts", flat=True)
     with transaction.atomic():
         if emptied:
             stamps = [stamp(record.get("ts")) for record in up_to_date(channel, emptied)]
@@ -85,11 +89,12 @@ def up_to_date(channel: Channel, messages: list[Json]) -> list[Json]:
 def store(slack: Slack, channel: Channel, incoming: list[IncomingMessage]) -> None:
     rows = channel.messages.filter(ts__in=[each.ts for each in incoming])
     before = dict(rows.values_list("ts", "text"))
+    may_change = rows.filter(subtype=Message.Kind.UNKNOWN).exists() or any(each.edited_ts for each in incoming)
     outcomes = messages_store(channel=channel, messages=incoming)
     missing = list(rows.filter(state=Message.State.MISSING).values_list("pk", flat=True)) if before else []
     if missing:
         messages_unhide(actor=system(slack), channel=channel, ids=missing)
-    if not (outcomes[Outcome.NEW] or missing or any(each.edited_ts for each in incoming)):
+    if not (outcomes[Outcome.NEW] or outcomes[Outcome.EDITED] or missing or may_change):
         return
     changed = [message for message in rows.only("ts", "text", "channel") if message.text != before.get(message.ts)]
     for edited in (message for message in changed if message.ts in before):

@@ -66,4 +66,8 @@ def names_in(slack: Slack, records: object) -> Names:
     text = json.dumps(records)
     people = people_for(slack, MENTIONED_PEOPLE.findall(text))
     channels = slack.workspace.channels.filter(slack_id__in=MENTIONED_CHANNELS.findall(text), is_private=False)
-    return Names({key: person.name for key, person in people.items()}, dict(channels.values_list("slack_id", "name")))
+    return Names(
+        {key: person.name for key, person in people.items()},
+        dict(channels.values_list("slack_id", "name")),
+        {key for key, person in people.items() if person.is_bot},
+    )

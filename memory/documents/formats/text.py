@@ -16,7 +16,6 @@ from memory.documents.formats import HTML, MARKDOWN, SEPARATED
 from memory.documents.formats.html import read_html
 from memory.documents.formats.lines import with_plain_titles
 from memory.documents.structure import Block, Heading, Parsed, Row, Table
-from memory.ingest.screening import screen
 
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 DELIMITERS = ",;\t|"
@@ -43,7 +42,7 @@ def markdown() -> MarkdownIt:
 
 def evenly_spaced(text: str) -> str:
     """Text that was pasted from a page has no-break spaces, and Markdown sees no marker before one."""
-    return "\n".join(line.rstrip() for line in screen(text).replace("\xa0", " ").split("\n"))
+    return "\n".join(line.rstrip() for line in text.replace("\xa0", " ").split("\n"))
 
 
 def read_markdown(text: str) -> Parsed:

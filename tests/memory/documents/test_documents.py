@@ -4,11 +4,13 @@ from datetime import UTC, date, datetime
 from urllib.parse import urlsplit
 
 import pytest
+import time_machine
 from django.core.management import call_command
 
 from memory.access import Actor
 from memory.documents.storing import Posting, document_delete
 from memory.errors import InvalidInput, NotAllowed, NotFound
+from memory.facts.aging import apply_retention
 from memory.facts.upkeep import fact_erase, fact_forget
 from memory.models import Document, Fact, TermCount, Workspace
 from memory.search.results import search
@@ -105,8 +107,10 @@ def test_an_import_does_not_undo_an_erasure(cast):
         add(cast, PRICE)
 
 
-def test_credentials_are_redacted(cast):
-    add(cast, "-----BEGIN PRIVATE KEY-----\nZebra1\n\nZebra2\n-----END PRIVATE KEY-----\nThat is the key.")
+@pytest.mark.parametrize("name", ["key.txt", "key.md"])
+def test_credentials_are_redacted(cast, name):
+    lines = "Zebra1" + "qK8vT3mZ" * 7, "Zebra2" + "x9Lp4RwB" * 7
+    store(cast, "-----BEGIN PRIVATE KEY-----\n{}\n\n{}\n-----END PRIVATE KEY-----\nThat is it.".format(*lines), name)
     assert tables_holding("zebra") == []
 
 
@@ -253,3 +257,11 @@ def test_no_row_of_a_table_becomes_a_fact(cast):
 def test_a_credential_in_a_cell_or_a_heading_is_redacted(cast):
     store(cast, "# Key xoxb-1234567890-zebra\n|Host|Password|\n|-|-|\n|db1|zebra123!|", "hosts.md")
     assert tables_holding("zebra") == []
+
+
+def test_retention_counts_from_when_a_file_was_added(cast, settings):
+    settings.LORE_RETENTION_DAYS = 30
+    store(cast, PRICE, day=date(2020, 1, 1))
+    assert apply_retention(cast.workspace) == 0
+    with time_machine.travel(datetime(2099, 1, 1, tzinfo=UTC)):
+        assert apply_retention(cast.workspace) == 1

@@ -28,6 +28,7 @@ class Conversation:
     is_org_shared: bool = False
     is_archived: bool = False
     messages: dict = field(default_factory=dict)
+    about: dict = field(default_factory=dict)
 
     @property
     def is_private(self):
@@ -36,7 +37,7 @@ class Conversation:
     def record(self, team):
         flags = {"is_private": self.is_private, "is_im": self.family == "im", "is_mpim": self.family == "mpim"}
         flags |= {"is_ext_shared": self.is_shared, "is_org_shared": self.is_org_shared, "is_archived": self.is_archived}
-        return {"id": self.id, "name": self.name, "is_member": team.bot in self.members} | flags
+        return {"id": self.id, "name": self.name, "is_member": team.bot in self.members} | flags | self.about
 
     def add(self, message):
         return self.messages.setdefault(message["ts"], {"type": "message"} | message)
