@@ -17,6 +17,7 @@ from research.answering.inquiry import Inquiry
 from research.answering.intent import Intent, Wants, intent_of
 from research.answering.lists import list_answer
 from research.answering.wording import answer_from, best_passage, unknown
+from research.files.answers import with_documents
 
 LISTS = (Wants.CHANGES, Wants.COMMITMENTS, Wants.OVERDUE)
 # With no model to judge it, a passage must hold this share of the question's words to count as an answer.
@@ -47,6 +48,9 @@ def read_locally(evidence: Evidence) -> Answer:
         answer = (
             answer_by_reading(inquiry, intent, question) if is_english_script(question) else answer_by_words(inquiry)
         )
+        if answer.citations and "document" in answer.citations[0]:
+            answer = unknown(inquiry.hits)
+        answer = with_documents(answer, evidence)
     except ModelUnavailable as error:
         answer = answer_by_words(inquiry)
         answer.notices.append(f"{error} Without it Lore cannot tell whether an answer still holds.")

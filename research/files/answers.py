@@ -1,0 +1,135 @@
+"""Answers from documents and tables with no language model, and how they stand to what was said in chat."""
+
+import re
+from zoneinfo import ZoneInfo
+
+from memory.dates import spelled
+from memory.documents.formats.lines import LIST_ITEM
+from memory.models import Fact, Message
+from memory.sources import Source, message_source
+from memory.timeline.chain import Chain
+from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
+from research.answering.evidence import Evidence
+from research.files.finding import Finding, findings_in
+from research.files.matching import Question, terms_in
+
+MOST_FINDINGS = 6
+SHORTEST_QUOTE = 80
+# By how much of a question one source must cover more than another for the other to be beside the point.
+CLEARLY_MORE = 0.3
+BOUND = re.compile(r"\b(?:than|over|above|under|below)\b")  # no item is picked by the limit that it only mentions
+NUMBER = re.compile(r"\d[\d,.:]*\d|\d")
+
+
+def with_documents(chat: Answer, evidence: Evidence) -> Answer:
+    """`chat` is the answer from messages alone. Raises `ModelUnavailable`."""
+    question = Question(evidence.question, evidence.weights)
+    findings = findings_in(evidence, question)[:MOST_FINDINGS]
+    if not findings:
+        return chat
+    own = answer_of(findings, question, evidence)
+    if (
+        chat.status == "unknown"
+        or not chat.citations
+        or chat.citations[0]["permalink"] == own.citations[0]["permalink"]
+    ):
+        return own
+    best, said = findings[0], chat.citations[0]
+    lead = best.share - question.share(
+        question.credits(f"{said['text']} {' '.join(f.subject for f in chat.facts[:1])}")
+    )
+    is_ruled = any(fact.origin in (Fact.Origin.CORRECTED, Fact.Origin.DISPUTED) for fact in chat.facts[:1])
+    if lead <= -CLEARLY_MORE:
+        return chat
+    if lead >= CLEARLY_MORE and not is_ruled:
+        return own
+    is_later = is_dated(best.message) and best.message.at.isoformat() > said["at"] and not from_visitor(best.message)
+    return replacing(own, chat) if is_later and not is_ruled else beside(chat, own, best.message)
+
+
+def is_dated(message: Message) -> bool:
+    return message.document is None or message.document.is_dated
+
+
+def from_visitor(message: Message) -> bool:
+    return message.author is not None and not message.author.is_full_member
+
+
+def differ(a: Source, b: Source) -> bool:
+    """Only other numbers show for certain that one took the other's place."""
+    first, second = (set(NUMBER.findall(each.get("quote") or each["text"])) for each in (a, b))
+    return bool(first and second and not (first <= second or second <= first))
+
+
+def replacing(own: Answer, chat: Answer) -> Answer:
+    if differ(own.citations[0], chat.citations[0]):
+        own.history = [chat.citations[0], *chat.history]
+    own.claims.append(Claim(f"Earlier, in chat: {chat.headline}", chat.citations[:1]))
+    own.messages += chat.messages
+    own.facts += chat.facts if own.facts else []
+    return own
+
+
+def beside(chat: Answer, own: Answer, passage: Message) -> Answer:
+    """The chat leads, and the answer adds what the file says."""
+    source, others = own.citations[0], [each for each in chat.history if each.get("passage_id") != passage.pk]
+    if is_dated(passage) and differ(source, chat.citations[0]):
+        chat.history = sorted([*others, source], key=lambda each: each["at"], reverse=True)
+    elif len(others) == len(chat.history):
+        chat.citations.append(source)
+    chat.claims.append(
+        Claim(f"{'An earlier source' if is_dated(passage) else 'A file with no date'} says: {own.lead}", [source])
+    )
+    chat.messages += own.messages
+    return chat
+
+
+def answer_of(findings: list[Finding], question: Question, evidence: Evidence) -> Answer:
+    """Of files that say the same thing differently, the latest with a date leads."""
+    if len({each.message.document_id for each in findings}) > 1:
+        findings = sorted(findings, key=lambda each: (is_dated(each.message), each.message.at), reverse=True)
+    zone, passage = evidence.actor.zone, findings[0].message
+    claims = [claim_of(each, question, zone) for each in findings]
+    answer = Answer("answered", claims, [source for claim in claims for source in claim.sources])
+    answer.messages = [message for each in findings for message in (each.message, each.neighbour) if message]
+    if len(findings) > 1:
+        room = MOST_HEADLINE_CHARACTERS // len(findings) - 1
+        answer.summary = " ".join(claim_of(each, question, zone, room).text for each in findings)
+    elif len(lines := findings[0].body.split("\n")) > 1 and not is_whole(claims[0], lines):
+        answer.quotations = lines
+    for chain in evidence.chains:
+        for step in chain.standing:
+            if stated := [fact for fact in step.facts if fact.message_id == passage.pk]:
+                answer.chain, answer.facts = Chain([step]), stated[:1]
+    return answer
+
+
+def is_whole(claim: Claim, lines: list[str]) -> bool:
+    return all(" ".join(line.split()) in claim.text for line in lines)
+
+
+def claim_of(finding: Finding, question: Question, zone: ZoneInfo, room: int = MOST_HEADLINE_CHARACTERS) -> Claim:
+    message, cell = finding.message, finding.cell
+    place = message.author_name
+    if not message.document:
+        place = f"{place} in #{message.channel.name}, {spelled(message.at.astimezone(zone).date())}"
+    lead = f"{cell.value} ({cell.name}), from the row " if cell else ""
+    quote = finding.row.shown if finding.row else part_of(finding.body, question)
+    sources = [message_source(message) | {"quote": finding.row.line if finding.row else quote}]
+    if other := finding.neighbour:
+        quote = " ".join(each.body for each in sorted([message, other], key=lambda each: each.at))
+        sources.append(message_source(other))
+    words = shortened(quote, max(room - len(f"{lead}“” ({place})"), SHORTEST_QUOTE))
+    return Claim(f"{lead}“{words}” ({place})", sources)
+
+
+def part_of(body: str, question: Question) -> str:
+    """The one item of a list that is asked about, or else all of it."""
+    lines = body.split("\n")
+    items = [line for line in lines if LIST_ITEM.match(line.lstrip())]
+    shared = terms_in(" ".join(line for line in lines if line not in items))
+    shares = sorted(((question.exact_share(terms_in(item) - shared), item) for item in items), reverse=True)
+    is_procedure = any(item[0].isdigit() for item in items) and question.text.lower().startswith("how ")
+    if len(shares) > 1 and shares[0][0] > shares[1][0] and not is_procedure and not BOUND.search(question.text):
+        return shares[0][1].strip().removeprefix("- ")
+    return body
