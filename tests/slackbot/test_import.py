@@ -196,5 +196,5 @@ def test_limits(load, monkeypatch, limit):
 )
 def test_real_exports(name, least):
     _, summary = export_import(path=SHARED / "exports" / f"{name}.zip", options=Options(), door=Door.CLI)
-    assert Message.objects.count() == summary.messages >= least
+    assert Message.objects.filter(document=None).count() == summary.messages >= least
     assert not Message.objects.filter(text__regex=r"<[@#][UC][A-Z0-9]{6,}[|>]").exists()
