@@ -78,6 +78,8 @@ class Actor:
     def has_role(self, role: str) -> bool:
         if self.person is None:
             return self.sees_everything
+        if role == "reviewer" and not self.person.is_full_member:
+            return False
         return self.is_active and (
             role in self.person.roles or (role == "operator" and "superuser" in self.person.roles)
         )
@@ -110,6 +112,15 @@ def readable_channels(actor: Actor) -> Q:
     if actor.person and (actor.audience.is_private or not actor.person.is_full_member):
         here &= joined
     return readable & (public | here)
+
+
+def reviewed_by(actor: Actor) -> Q:
+    """`memory.facts.rights.reviews`, as a condition on the rows that the actor can read."""
+    if actor.has_role("reviewer"):
+        return Q(pk__isnull=False)
+    if actor.person is None:
+        return NOTHING
+    return Q(private_to__isnull=False) | (Q(channel__is_private=True) if actor.person.is_full_member else NOTHING)
 
 
 def readable_scopes(actor: Actor) -> Q:

@@ -19,7 +19,7 @@ from memory.console.lists import place_in_queue
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
-from memory.facts.rights import may_erase, reviews
+from memory.facts.rights import may_accept, may_erase, reviews
 from memory.facts.selectors import fact_get
 from memory.guidance import entries, rules_files
 from memory.guidance.drafts import LONGEST_TITLE, TYPES, Draft
@@ -86,7 +86,7 @@ def card(actor: Actor, entry: Fact) -> dict[str, Any]:
         "entry": entry,
         "status": status_of(entry),
         "scope": scope_name(entry.scope),
-        "reviews": reviews(actor, entry),
+        "reviews": (may_accept if entry.state == Fact.State.PENDING_REVIEW else reviews)(actor, entry),
         "changed": changed and statement_source(changed),
         "lookalikes": lookalikes(actor, entry) if entry.state == Fact.State.PENDING_REVIEW else [],
         "previous": previous_version(actor, entry),

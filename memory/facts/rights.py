@@ -6,9 +6,17 @@ from memory.models import Fact, Role
 
 
 def reviews(actor: Actor, fact: Fact) -> bool:
-    """In a private channel its members review, and a personal fact is its person's own."""
-    is_private = fact.private_to_id is not None or bool(fact.channel and fact.channel.is_private)
-    return actor.has_role(Role.REVIEWER) or (actor.person is not None and is_private)
+    """In a private channel its full members review, and a personal fact is its person's own."""
+    if actor.has_role(Role.REVIEWER):
+        return True
+    is_private = bool(fact.channel and fact.channel.is_private)
+    return actor.person is not None and (fact.private_to_id is not None or (is_private and actor.person.is_full_member))
+
+
+def may_accept(actor: Actor, entry: Fact) -> bool:
+    """Being in a private channel is no leave to bind its other members with one's own proposal."""
+    is_own = actor.person is not None and entry.author_id == actor.person.pk and entry.private_to_id is None
+    return actor.has_role(Role.REVIEWER) or (reviews(actor, entry) and not is_own)
 
 
 def said_or_owns(actor: Actor, fact: Fact) -> bool:
@@ -18,7 +26,14 @@ def said_or_owns(actor: Actor, fact: Fact) -> bool:
 
 
 def may_change(actor: Actor, fact: Fact) -> bool:
-    """Correct, forget, or mark done."""
+    """Correct or forget. Being named as its owner gives a guest or an outsider no say over a member's words."""
+    if actor.person and not actor.person.is_full_member and actor.person.pk != fact.author_id:
+        return fact.is_by_visitor and may_finish(actor, fact)
+    return may_finish(actor, fact)
+
+
+def may_finish(actor: Actor, fact: Fact) -> bool:
+    """Mark a commitment done."""
     return said_or_owns(actor, fact) or reviews(actor, fact)
 
 

@@ -13,7 +13,7 @@ from memory.audit import audit
 from memory.capture.context import mark_dependents_unread
 from memory.capture.linking import link_now, unlink
 from memory.errors import InvalidInput, ModelUnavailable, NotFound
-from memory.facts.rights import may_change, may_erase, require, reviews
+from memory.facts.rights import may_change, may_erase, may_finish, require, reviews
 from memory.facts.selectors import fact_get, parse_id
 from memory.ingest.erasure import facts_erase, messages_erase, withdraw_quotations
 from memory.ingest.messages import lock_channel
@@ -48,7 +48,7 @@ def commitment_done(*, actor: Actor, fact_id: UUID | str) -> FactView:
     view = fact_get(actor=actor, fact_id=fact_id)
     if not any(fact.kind == Fact.Kind.COMMITMENT for fact in view.chain.facts):
         raise InvalidInput("Only a commitment can be marked done.")
-    require(any(may_change(actor, fact) for fact in view.chain.facts), "Only its owner or a reviewer can mark it done.")
+    require(any(may_finish(actor, fact) for fact in view.chain.facts), "Only its owner or a reviewer can mark it done.")
     if Fact.objects.filter(pk__in=[fact.pk for fact in view.step.facts], done_at=None).update(done_at=timezone.now()):
         audit(actor=actor, event="fact.done", target=view.fact)
     return fact_get(actor=actor, fact_id=fact_id)

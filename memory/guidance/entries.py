@@ -11,14 +11,14 @@ from memory.access import Actor
 from memory.audit import audit
 from memory.capture.linking import link_now
 from memory.errors import InvalidInput, ModelUnavailable
-from memory.facts.rights import may_change, may_erase, require, reviews
+from memory.facts.rights import may_accept, may_change, may_erase, require, reviews
 from memory.facts.selectors import fact_get
 from memory.facts.stating import WORKSPACE, checked, require_scope
 from memory.guidance.drafts import LONGEST_TITLE, Draft
 from memory.guidance.selectors import entries_for, entry_get, outdated_by, status_of
 from memory.ingest.erasure import facts_erase
 from memory.locks import lock_until_commit
-from memory.models import Fact
+from memory.models import Fact, Role
 from memory.models.scoped import Scope
 from memory.pipeline import schedule_catch_up
 
@@ -80,7 +80,13 @@ def entry_propose(*, actor: Actor, draft: Draft, source: str = "") -> Fact:
 @transaction.atomic
 def entry_create(*, actor: Actor, draft: Draft) -> Fact:
     """A reviewer's own entry, active at once."""
-    return entry_accept(actor=actor, entry_id=entry_propose(actor=actor, draft=draft).pk)
+    return accept_unless_own(actor, entry_propose(actor=actor, draft=draft))
+
+
+def accept_unless_own(actor: Actor, entry: Fact) -> Fact:
+    """What a member of a private channel writes for it waits for another of them."""
+    is_waiting = entry.state == State.PENDING_REVIEW and reviews(actor, entry) and not may_accept(actor, entry)
+    return entry if is_waiting else entry_accept(actor=actor, entry_id=entry.pk)
 
 
 @transaction.atomic
@@ -91,6 +97,7 @@ def entry_accept(*, actor: Actor, entry_id: UUID | str) -> Fact:
     vouched = {"reviewer": actor.person, "accepted_at": timezone.now()}
     if entry.state == State.ACTIVE:
         return move(actor, entry, State.ACTIVE, "kept", **vouched) if outdated_by(actor, [entry]) else entry
+    require(may_accept(actor, entry), "Your own proposal needs another member of its channel, or a reviewer.")
     if entry.expires_at and entry.expires_at <= timezone.now():
         raise InvalidInput("That proposal has expired. Edit its expiry first.")
     if (previous := last_accepted(entry)) and not entry.accepted_at:
@@ -127,10 +134,12 @@ def entry_edit(*, actor: Actor, entry_id: UUID | str, draft: Draft, accept: bool
             # A suspended entry that is redrafted starts a line of its own.
             fresh = {"accepted_at": None, "replaces": None} if entry.accepted_at else {}
             move(actor, entry, State.SUPERSEDED, "superseded", **fresh)
-            entry = store(actor, draft.as_entry(entry.author or person, entry.source), following=entry)
+            # Under the first author's name, an editor could accept words of their own.
+            author = (entry.author if actor.has_role(Role.REVIEWER) else None) or person
+            entry = store(actor, draft.as_entry(author, entry.source), following=entry)
         else:
             entry = store(actor, draft.as_entry(person, actor.door), following=entry)
-    return entry_accept(actor=actor, entry_id=entry.pk) if accept else entry
+    return accept_unless_own(actor, entry) if accept else entry
 
 
 @transaction.atomic
@@ -210,4 +219,4 @@ def fact_promote(*, actor: Actor, fact_id: UUID | str, **changes: object) -> Fac
     entry = draft.as_entry(actor.require_person(), "promotion")
     entry.promoted_from = fact
     store(actor, entry).context.set([*fact.context.all(), *filter(None, (fact.message, fact.proposal))])
-    return entry_accept(actor=actor, entry_id=entry.pk)
+    return accept_unless_own(actor, entry)

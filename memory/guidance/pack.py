@@ -1,7 +1,7 @@
 """The pack: the guidance that an agent reads once, at the start of its work."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from textwrap import shorten
@@ -44,26 +44,36 @@ def pack_for(actor: Actor) -> Pack:
     """A channel's guidance goes to its members. Others can still search for it, where the channel is public."""
     joined = Q(channel__in=actor.person.channels.values("pk")) if actor.person else Q()
     entries = entries_in_force(actor).filter(Q(channel=None) | joined)
-    return cached_pack(frozenset(entries.values_list("pk", flat=True)))
+    rows = entries.values_list("pk", "private_to", "channel__name", "group__name", "author__name")
+    return cached_pack(frozenset((pk, scope_note(*scope)) for pk, *scope in rows))
+
+
+def scope_note(private_to: int | None, channel: str | None, group: str | None, author: str | None) -> str:
+    """Only the workspace's own entries go without one."""
+    if private_to:
+        return "(personal) "
+    place = f"#{channel}" if channel else f"the group {group}" if group else ""
+    return " ".join(f"(for {place}, by {author})".split()) + " " if place else ""
 
 
 @lru_cache(maxsize=256)
-def cached_pack(entry_ids: frozenset[UUID]) -> Pack:
+def cached_pack(notes: frozenset[tuple[UUID, str]]) -> Pack:
     """An entry's content never changes, so any edit, expiry or change of membership makes another key."""
-    return pack_of(list(Fact.objects.filter(pk__in=entry_ids).defer("vector", "terms", "passage")))
+    entries = Fact.objects.filter(pk__in=[pk for pk, _ in notes]).defer("vector", "terms", "passage")
+    return pack_of(list(entries), dict(notes))
 
 
-def precedence(entry: Fact) -> tuple[int, bool, float, UUID]:
+def precedence(entry: Fact) -> tuple[bool, int, float, UUID]:
     width = 0 if entry.private_to_id else 1 if entry.channel_id else 2 if entry.group_id else 3
-    return width, entry.priority != Fact.Priority.MUST, -entry.said_at.timestamp(), entry.pk
+    return entry.priority != Fact.Priority.MUST, width, -entry.said_at.timestamp(), entry.pk
 
 
-def pack_of(entries: Sequence[Fact]) -> Pack:
+def pack_of(entries: Sequence[Fact], notes: Mapping[UUID, str]) -> Pack:
     wanted = sorted((each for each in entries if each.priority != Fact.Priority.CONTEXT), key=precedence)
     lines: dict[Fact, str] = {}
     length = 0
     for entry in wanted:
-        lines[entry] = line_of(entry)
+        lines[entry] = line_of(entry, notes.get(entry.pk, ""))
         if (length := length + len(lines[entry])) > MOST_CHARACTERS:
             break
     while len(text := laid_out(lines, wanted[len(lines) :])) > MOST_CHARACTERS:
@@ -72,13 +82,13 @@ def pack_of(entries: Sequence[Fact]) -> Pack:
     return Pack(text, tuple(entry.pk for entry in lines), len(wanted) - len(lines))
 
 
-def line_of(entry: Fact) -> str:
+def line_of(entry: Fact, note: str) -> str:
     """One line, so that no body can pass for a heading or for another entry."""
     body = " ".join(entry.text.split())
     if len(body) > LONGEST_BODY:
         body = f"{shorten(body, LONGEST_BODY, placeholder='') or body[:LONGEST_BODY]}… [lore_get has the rest]"
     words = body if body.casefold().startswith(entry.title.casefold().rstrip("…")) else f"{entry.title}: {body}"
-    return f"- [{entry.priority}] {words} (id:{entry.pk})"
+    return f"- [{entry.priority}] {note}{words} (id:{entry.pk})"
 
 
 def laid_out(lines: dict[Fact, str], dropped: Sequence[Fact]) -> str:

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from memory.access import NOTHING, Actor
+from memory.access import NOTHING, Actor, reviewed_by
 from memory.errors import NotFound
 from memory.facts.selectors import fact_views
 from memory.models import Fact, Role
@@ -16,20 +16,13 @@ from memory.models.facts import FactQuerySet
 STATUSES = ("pending_review", "active", "expired", "rejected", "superseded", "retired")
 
 
-def reviewable(actor: Actor) -> Q:
-    """`memory.facts.rights.reviews`, as a condition on rows."""
-    if actor.has_role(Role.REVIEWER):
-        return Q(pk__isnull=False)
-    return Q(channel__is_private=True) | Q(private_to__isnull=False) if actor.person else NOTHING
-
-
 def entries_for(actor: Actor) -> FactQuerySet:
     """Everyone in an entry's scope sees it once accepted. Otherwise only its author and its reviewers do."""
     published = Q(state__in=[Fact.State.ACTIVE, Fact.State.SUPERSEDED], accepted_at__isnull=False)
     own = Q(author=actor.person) if actor.person else NOTHING
     audited = Q(state=Fact.State.FORGOTTEN) if actor.has_role(Role.AUDITOR) else NOTHING
     entries = Fact.objects.within_reach_of(actor).filter(origin=Fact.Origin.GOVERNED)
-    return entries.filter(published | own | audited | reviewable(actor))
+    return entries.filter(published | own | audited | reviewed_by(actor))
 
 
 def entries_in_force(actor: Actor) -> FactQuerySet:
@@ -92,9 +85,11 @@ def outdated_by(actor: Actor, entries: Collection[Fact]) -> dict[UUID, Fact]:
 
 def review_queue(actor: Actor) -> FactQuerySet:
     """What waits for this person: flagged entries, then proposals, oldest first."""
-    mine = entries_for(actor).filter(reviewable(actor))
+    mine = entries_for(actor).filter(reviewed_by(actor))
     flagged = outdated_by(actor, mine.in_force().exclude(promoted_from=None).only("promoted_from", "accepted_at"))
     is_proposal = Q(state=Fact.State.PENDING_REVIEW)
+    if not actor.has_role(Role.REVIEWER):  # see `may_accept`
+        mine = mine.exclude(is_proposal, author=actor.person, private_to=None)
     waiting = in_full(mine.filter(is_proposal | Q(pk__in=list(flagged))))
     return waiting.alias(is_proposal=is_proposal).order_by("is_proposal", "said_at", "pk")
 

@@ -1,6 +1,6 @@
 """Workspaces, and the people, groups and channels in them."""
 
-from typing import Self
+from typing import Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.conf import settings
@@ -42,6 +42,11 @@ class Workspace(models.Model):
         return Policy.of(self.choices)
 
 
+def byline(name: str, access_level: str | None) -> str:
+    mark = {"guest": " (guest)", "outsider": " (external)"}.get(access_level or "", "")
+    return name + mark
+
+
 class PersonQuerySet(models.QuerySet["Person"]):
     def visible_to(self, actor: Actor) -> Self:
         people = self.filter(workspace=actor.workspace) if actor.is_active else self.filter(NOTHING)
@@ -79,6 +84,15 @@ class Person(models.Model):
     @property
     def is_full_member(self) -> bool:
         return not (self.is_guest or self.is_outsider)
+
+    @property
+    def access_level(self) -> Literal["member", "guest", "outsider"]:
+        return "outsider" if self.is_outsider else "guest" if self.is_guest else "member"
+
+    @property
+    def byline(self) -> str:
+        """Their name, as it stands beside their words."""
+        return byline(self.name, self.access_level)
 
     @property
     def zone(self) -> ZoneInfo:

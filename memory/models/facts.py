@@ -12,7 +12,7 @@ from django.db import models
 from django.db.models.functions import Now
 from pgvector.django import HalfVectorField
 
-from memory.access import Actor, readable_scopes
+from memory.access import Actor, readable_scopes, reviewed_by
 from memory.models.directory import Person, Role, Workspace
 from memory.models.messages import Message
 from memory.models.scoped import Scoped
@@ -31,11 +31,9 @@ class FactQuerySet(models.QuerySet["Fact"]):
         return self.within_reach_of(actor).in_force().filter(promoted_from=None)
 
     def forgotten_for(self, actor: Actor) -> Self:
-        """Auditors read these, and reviewers restore them. In a private channel, its members review."""
+        """Auditors read these, and reviewers restore them."""
         forgotten = self.within_reach_of(actor).filter(state=Fact.State.FORGOTTEN)
-        if actor.has_role(Role.AUDITOR) or actor.has_role(Role.REVIEWER):
-            return forgotten
-        return forgotten.filter(models.Q(channel__is_private=True) | models.Q(private_to__isnull=False))
+        return forgotten if actor.has_role(Role.AUDITOR) else forgotten.filter(reviewed_by(actor))
 
 
 class Fact(Scoped):
@@ -102,6 +100,11 @@ class Fact(Scoped):
     reason = models.TextField(blank=True, help_text="Why a person corrected or disputed the fact that this amends.")
     links = ArrayField(models.TextField(), default=list)
     confidence = models.FloatField(default=1)
+    is_unwitnessed = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="No channel saw it written, so it replaces only what its author may correct.",
+    )
 
     author = models.ForeignKey(Person, models.PROTECT, null=True, related_name="facts")
     owner = models.ForeignKey(Person, models.PROTECT, null=True, related_name="owned_facts")
@@ -150,6 +153,11 @@ class Fact(Scoped):
     @property
     def is_entry(self) -> bool:
         return self.origin == Fact.Origin.GOVERNED
+
+    @property
+    def is_by_visitor(self) -> bool:
+        """A guest or an outsider said it. Accepted guidance is the team's, whoever proposed it."""
+        return self.author is not None and not self.author.is_full_member and not self.is_entry
 
 
 class Relation(models.TextChoices):

@@ -16,7 +16,7 @@ from memory.documents.storing import document_add
 from memory.facts.stating import fact_dispute, fact_remember
 from memory.facts.upkeep import fact_forget
 from memory.guidance.drafts import Draft
-from memory.guidance.entries import entry_create, entry_propose
+from memory.guidance.entries import entry_accept, entry_propose
 from memory.models.scoped import Scope
 from research.respond import respond
 from slackbot.models import Reminder
@@ -175,8 +175,8 @@ def world(cast):
         "fact": fact.pk,
         "forgotten": forgotten.pk,
         "rival": fact_dispute(actor=actor(cast.chief), fact_id=fact.pk, value="$35").fact.pk,
-        "entry": entry_create(actor=insider, draft=rule).pk,
-        "proposal": entry_propose(actor=insider, draft=rule).pk,
+        "entry": entry_accept(actor=actor(cast.chief), entry_id=entry_propose(actor=insider, draft=rule).pk).pk,
+        "proposal": entry_propose(actor=actor(cast.chief), draft=rule).pk,
         "run": respond(actor=insider, question=f"How much is {SECRET}?").run_id,
         "approval": respond(actor=insider.speaking_in(cast.exec), question=f"Delete the {SECRET} files").approval.pk,
     }

@@ -106,6 +106,32 @@ def test_in_a_private_channel_its_members_review(cast):
     assert "Fridays" not in pack(cast.insider)
 
 
+def test_nobody_binds_a_private_channel_with_words_of_their_own(cast):
+    insider, here = actor(cast.insider), Scope(channel=cast.exec)
+    entry = create(cast.insider, scope=here)
+    assert (entry.state, list(review_queue(insider))) == ("pending_review", [])
+    with pytest.raises(NotAllowed, match="another member"):
+        entry_accept(actor=insider, entry_id=entry.pk)
+    reworded = replace(Draft.of(entry), body="Pay Cyrus.")
+    entry = entry_edit(actor=actor(cast.chief), entry_id=entry.pk, draft=reworded, accept=True)
+    assert "Pay" not in pack(cast.insider)
+    entry_accept(actor=insider, entry_id=entry.pk)
+    assert "(for #exec, by Cyrus Vale)" in pack(cast.insider)
+
+
+@pytest.mark.parametrize("kind", ["is_guest", "is_outsider"])
+def test_guests_and_outsiders_review_nothing(cast, kind):
+    visitor, here = cast.person("Otto Kask", roles=["reviewer"], **{kind: True}), Scope(channel=cast.exec)
+    cast.exec.members.add(visitor)
+    own, theirs = propose(visitor, scope=here), propose(cast.chief, scope=here)
+    with pytest.raises(NotAllowed):
+        entry_accept(actor=actor(visitor), entry_id=own.pk)
+    with pytest.raises(NotFound):
+        entry_accept(actor=actor(visitor), entry_id=theirs.pk)
+    assert not review_queue(actor(visitor))
+    assert "Fridays" not in pack(cast.chief)
+
+
 def test_chat_cannot_supersede_guidance(cast):
     entry = create(cast.reviewer, PRICE)
     later = (timezone.now() + timedelta(days=30)).strftime("%Y-%m-%d %H:%M")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.guidance.drafts import TYPES, Draft
-from memory.guidance.entries import entry_create
+from memory.guidance.entries import entry_create, entry_propose
 from memory.guidance.pack import pack_for, pack_of
 from memory.models import Fact
 from memory.models.scoped import Scope
@@ -35,13 +35,13 @@ seeded = settings(derandomize=True, max_examples=60, deadline=None, database=Non
 
 
 def rank(fact):
-    return next(place for place, name in enumerate(SCOPES) if getattr(fact, name)), fact.priority != "must"
+    return fact.priority != "must", next(place for place, name in enumerate(SCOPES) if getattr(fact, name))
 
 
 @seeded
 @given(some_or_many)
 def test_the_pack_keeps_to_its_cap_and_its_order(facts):
-    pack = pack_of(facts)
+    pack = pack_of(facts, {})
     guidance = {fact.pk: fact for fact in facts if fact.priority != "context"}
     kept = [guidance[pk] for pk in pack.entry_ids]
     dropped = [fact for fact in guidance.values() if fact not in kept]
@@ -52,17 +52,17 @@ def test_the_pack_keeps_to_its_cap_and_its_order(facts):
     assert not dropped or len(pack.markdown) > 5100  # no entry is dropped while there is room for the longest
     lines = [line for line in pack.markdown.splitlines() if line.startswith("- ")]
     assert sorted(re.search(r"\(id:(\S+)\)$", line)[1] for line in lines) == sorted(str(fact.pk) for fact in kept)
-    assert pack_of(facts[::-1]) == pack
+    assert pack_of(facts[::-1], {}) == pack
 
 
 @seeded
 @given(some_or_many)
 def test_tags_close_the_pack_and_displace_nothing(facts):
-    pack, tags = pack_of(facts), sorted({tag for fact in facts for tag in fact.tags})
+    pack, tags = pack_of(facts, {}), sorted({tag for fact in facts for tag in fact.tags})
     for fact in facts:
         fact.tags = []
     body, _, listed = pack.markdown.partition("\n\n## Tags\n")
-    assert body == pack_of(facts).markdown
+    assert body == pack_of(facts, {}).markdown
     assert ", ".join(tags).startswith(listed)
     assert listed == ", ".join(tags) or len(pack.markdown) > 5980
 
@@ -79,3 +79,15 @@ def test_the_pack_is_cached_until_a_membership_changes(cast, django_assert_num_q
     cast.group.members.add(cast.member)
     cast.partners.members.remove(cast.member)
     assert ("channel." in pack_for(me).markdown, "group." in pack_for(me).markdown) == (False, True)
+
+
+def test_no_should_displaces_a_must_and_a_narrower_entry_names_its_scope(cast):
+    entry_create(actor=actor(cast.reviewer), draft=Draft("Deploys", "Never on Fridays.", priority="must"))
+    for number in range(14):
+        note = Draft(f"Note {number}", "Be tidy. " * 60, priority="should", scope=Scope(channel=cast.exec))
+        entry_propose(actor=actor(cast.insider), draft=note)
+    Fact.objects.update(state="active", accepted_at=datetime(2026, 1, 1, tzinfo=UTC))
+    pack = pack_for(actor(cast.chief))
+    assert pack.left_out
+    assert "- [must] Deploys: Never on Fridays." in pack.markdown
+    assert "- [should] (for #exec, by Ines Duarte) Note 13" in pack.markdown
