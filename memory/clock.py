@@ -12,7 +12,7 @@ from memory.errors import InvalidInput
 # The "T" is that of 2026-03-25T17:00.
 CLOCK = re.compile(
     r"(?:\bat |@ ?)?(?:(?<![\d:/.])(?<!\d-)\b|(?<=\dT)|(?<=:\d\d-))"
-    r"(?:(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))? ?(?P<half>[ap])\.?m\b\.?"
+    r"(?:(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))? ?(?P<half>[ap])(?:\.m\b\.?|m\b)"
     r"|(?P<full_hour>\d\d?):(?P<full_minute>\d\d)(?::\d\d(?:\.\d{1,6})?)?(?:\b|(?=Z))|(?P<noon>noon|midday)\b)",
     re.IGNORECASE,
 )

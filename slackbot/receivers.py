@@ -45,6 +45,11 @@ def follow_changes(*, workspace: Workspace, fact_ids: Collection[UUID], **_: Any
         posts_refresh(posts.filter(facts__in=[pk for pk, *_ in sources]))
         posts_refresh(posts.filter(messages__in=[pk for _, *messages in sources for pk in messages if pk]))
         unmark(Message.objects.filter(facts__in=forgotten))
+    if dismissed := list(facts.filter(state=Fact.State.DISMISSED)):
+        # Nothing is secret in a dismissed fact, so a list that cannot be made afresh stays as it was.
+        remade = Q(builder="answer", arguments__has_key="fact") | ~Q(builder__in=["", "answer"])
+        posts_refresh(posts.filter(remade, facts__in=dismissed))
+        unmark(Message.objects.filter(facts__in=dismissed))
     schedule_conflicts(workspace, facts)
 
 

@@ -69,7 +69,8 @@ def mentioning(entries: QuerySet[LogEntry], text: str) -> QuerySet[LogEntry]:
 
 
 def readable_facts(actor: Actor) -> QuerySet[Fact]:
-    return Fact.objects.within_reach_of(actor).filter(state__in=[Fact.State.ACTIVE, Fact.State.FORGOTTEN]).only("text")
+    states = [Fact.State.ACTIVE, Fact.State.FORGOTTEN, Fact.State.DISMISSED]
+    return Fact.objects.within_reach_of(actor).filter(state__in=states).only("text")
 
 
 name_rows(Fact, readable_facts)

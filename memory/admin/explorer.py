@@ -19,6 +19,7 @@ from memory.console.lists import PAGE_SIZE, DayField, FilterForm, download
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput, LoreError
+from memory.facts.dismissal import dismissal_undo, dismissed_for, fact_dismiss
 from memory.facts.selectors import STANDING, fact_list
 from memory.facts.upkeep import commitment_done, fact_confirm, fact_forget, fact_restore
 from memory.models import Channel, Fact, Person
@@ -31,11 +32,13 @@ from memory.timeline.strength import Strength, strength_of
 
 FACTS = Entry("Facts", "neurology", Section.MEMORY, order=0)
 SPARE_STATEMENTS = 40
-STATUSES = ["current", "disputed", "upcoming", "expired", "superseded", "faded", "forgotten"]
+STATUSES = ["current", "disputed", "upcoming", "expired", "superseded", "faded", "dismissed", "forgotten"]
 COLUMNS = "id kind subject value text status strength author owner channel at due done permalink".split()
 BULK_ACTIONS: dict[str, tuple[Callable[..., object], str]] = {
     "confirm": (fact_confirm, "Confirmed"),
     "done": (commitment_done, "Marked done"),
+    "dismiss": (fact_dismiss, "Dismissed"),
+    "undismiss": (dismissal_undo, "Brought back"),
     "forget": (fact_forget, "Forgotten"),
     "restore": (fact_restore, "Restored"),
 }
@@ -44,7 +47,11 @@ BULK_ACTIONS: dict[str, tuple[Callable[..., object], str]] = {
 class FactFilter(FilterForm):
     q = forms.CharField(label="Words", max_length=MOST_CHARACTERS, widget=forms.SearchInput)
     status = forms.ChoiceField(
-        choices=[("", "Standing"), *((each, each.capitalize()) for each in STATUSES), ("all", "All but forgotten")]
+        choices=[
+            ("", "Standing"),
+            *((each, each.capitalize()) for each in STATUSES),
+            ("all", "All but dismissed and forgotten"),
+        ]
     )
     kind = forms.ChoiceField(choices=[("", "Any"), *Fact.Kind.choices])
     strength = forms.ChoiceField(choices=[("", "Any"), ("strong", "Strong"), ("fading", "Fading"), ("faded", "Faded")])
@@ -79,8 +86,8 @@ class FactFilter(FilterForm):
 
     def views(self, among: QuerySet[Fact]) -> Iterator[FactView]:
         status, strength = self.chosen()["status"], self.chosen()["strength"]
-        if status == "forgotten":
-            forgotten = among & Fact.objects.forgotten_for(self.actor)
+        if status in ("forgotten", "dismissed"):
+            forgotten = among & (Fact.objects.forgotten_for if status == "forgotten" else dismissed_for)(self.actor)
             rows = forgotten.select_related(
                 "workspace", "author", "owner", "channel", "message__author", "message__channel__workspace"
             )
@@ -113,7 +120,7 @@ def first_views(
 
 
 class ForgottenView(FactView):
-    """A forgotten statement, which is in no chain."""
+    """A forgotten or dismissed statement, which is in no chain."""
 
     @classmethod
     def of(cls, fact: Fact) -> FactView:
@@ -122,7 +129,7 @@ class ForgottenView(FactView):
 
     @property
     def status(self) -> str:
-        return "forgotten"
+        return self.fact.state
 
 
 def band(strength: Strength) -> str:

@@ -6,14 +6,16 @@ from typing import Any
 
 from django.contrib import messages
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from memory.access import Actor
 from memory.admin.explorer import FACTS, ForgottenView, band
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
+from memory.facts.dismissal import dismissal_undo, dismissed_for, fact_dismiss, is_dismissable
 from memory.facts.rights import may_change, may_erase, reviews
 from memory.facts.rulings import link_undo
 from memory.facts.selectors import fact_get, parse_id
@@ -81,7 +83,8 @@ class FactPage(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         actor, fact_id = self.actor, self.kwargs["fact_id"]
-        forgotten = Fact.objects.forgotten_for(actor).filter(pk=parse_id(fact_id)).first()
+        dismissed = dismissed_for(actor).filter(pk=parse_id(fact_id)).first()
+        forgotten = dismissed or Fact.objects.forgotten_for(actor).filter(pk=parse_id(fact_id)).first()
         view = ForgottenView.of(forgotten) if forgotten else fact_get(actor=actor, fact_id=fact_id)
         stands = not forgotten and not view.step.successor
         is_promise = any(fact.kind == Fact.Kind.COMMITMENT for fact in view.chain.facts) and not view.step.is_done
@@ -91,8 +94,11 @@ class FactPage(Page):
             "correct": stands and may_change(actor, view.fact),
             "done": stands and is_promise and any(may_change(actor, fact) for fact in view.chain.facts),
             "forget": not forgotten and any(may_change(actor, fact) for fact in view.step.facts),
-            "restore": bool(forgotten) and reviews(actor, view.fact),
-            "erase": any(may_erase(actor, fact) for fact in view.step.facts),
+            "dismiss": not forgotten
+            and any(is_dismissable(each) and may_change(actor, each) for each in view.step.facts),
+            "undismiss": bool(dismissed) and may_change(actor, view.fact),
+            "restore": bool(forgotten) and not dismissed and reviews(actor, view.fact),
+            "erase": not dismissed and any(may_erase(actor, fact) for fact in view.step.facts),
         }
         shown = {"view": view, "band": band(view.strength), "timeline": timeline(actor, view), "may": may}
         return super().get_context_data(title="Fact", most=MOST_CHARACTERS, **shown, **kwargs)
@@ -100,6 +106,8 @@ class FactPage(Page):
     def post(self, request: HttpRequest, fact_id: str) -> HttpResponse:
         view, outcome = self.act(request.POST.get("action", ""), fact_id)
         messages.success(request, outcome)
+        if url_has_allowed_host_and_scheme(back := request.POST.get("next", ""), allowed_hosts=None):
+            return HttpResponseRedirect(back)
         return show(view) if view else redirect("admin:memory_fact_changelist")
 
     def act(self, action: str, fact_id: str) -> tuple[FactView | None, str]:
@@ -120,6 +128,11 @@ class FactPage(Page):
             case "unlink":
                 view = link_undo(actor=actor, earlier_id=typed.get("earlier", ""), later_id=typed.get("later", ""))
                 return view, "The link is undone. This statement now stands apart from the earlier one."
+            case "dismiss":
+                fact_dismiss(actor=actor, fact_id=fact_id)
+                return None, "Dismissed. Its message stays searchable, and Facts lists it under the status Dismissed."
+            case "undismiss":
+                return dismissal_undo(actor=actor, fact_id=fact_id), "It is back."
             case "forget":
                 fact_forget(actor=actor, fact_id=fact_id)
                 return None, "Forgotten. A reviewer can restore it."

@@ -19,6 +19,7 @@ GIVEN_UP = r"(?:[,;(]? ?\b(?:(?:and |but )?not|from|instead of|rather than|repla
 LEAD_IN = re.compile(r"^(?:(?:no|actually|it['’]s|it is|now|should be|make (?:it|that))\b[,:]? )+", re.IGNORECASE)
 CAPITALISED = re.compile(r"@?\b[A-Z][\w-]+")
 HANDOVER = re.compile(r"\b(?:t(?:ook|akes?|aken|aking)\b.{0,30}\bover|hand(?:ed|ing)|owns|owner|assigned)\b", re.I)
+WHO_IN_A_SENTENCE = re.compile(rf"{HANDOVER.pattern}|\b(?:is|has|does|runs|leads|now)\b", re.IGNORECASE)
 NOT_NAMES = frozenset("no not now it this that the actually we as since from".split())
 
 
@@ -27,12 +28,10 @@ def amendment(said: Utterance, amended: Fact, read: Callable[[Utterance], Statem
     is_about_who = amended.kind == Fact.Kind.OWNER or amended.value_type == ValueType.PERSON
     is_handover = amended.kind == Fact.Kind.COMMITMENT and HANDOVER.search(words)
     person = person_named(words, amended) if is_about_who or is_handover else None
-    if person or len(words.split()) <= BARE_VALUE_WORDS:
-        statement = bare_value(said, words, amended)
-    else:
-        statement = read(replace(said, text=words))
-        if is_about_who and statement.fact.value_type != ValueType.PERSON and (name := only_name(words, amended)):
-            statement = bare_value(said, name, amended)
+    if is_about_who and not person and WHO_IN_A_SENTENCE.search(words):
+        words = only_name(words, amended) or words
+    is_bare = person or len(words.split()) <= BARE_VALUE_WORDS
+    statement = bare_value(said, words, amended) if is_bare else read(replace(said, text=words))
     fact = statement.fact
     fact.amends, fact.kind, fact.subject = amended, amended.kind, subject_of(amended) or fact.subject
     if fact.kind != Fact.Kind.OWNER:
@@ -75,6 +74,7 @@ def subject_of(amended: Fact) -> str:
 def person_named(words: str, amended: Fact) -> Person | None:
     """The one person of the workspace whom the words name, by whole name, or else by first name or handle."""
     people = Person.objects.filter(workspace=amended.workspace_id, is_bot=False).exclude(name="")
+    people = people.exclude(pk=amended.owner_id) if amended.owner_id and " and " not in words else people
     if not (names := {name.lstrip("@").lower() for name in CAPITALISED.findall(words) + re.findall(r"@\w+", words)}):
         return None
     called = list(

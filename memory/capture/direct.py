@@ -1,11 +1,13 @@
 """Read what a person tells Lore to keep. It is a fact whatever the reader thinks, and even with no reader."""
 
 from datetime import datetime
+from uuid import uuid4
 
 from memory.capture.amendments import amendment
 from memory.capture.details import Statement, clipped_quote
 from memory.capture.messages import name_people, placed, read_messages
 from memory.capture.passages import passage, squeezed
+from memory.capture.protected import QUOTED
 from memory.capture.statements import statements_in
 from memory.capture.utterances import Utterance, is_english_script
 from memory.errors import ModelUnavailable
@@ -49,6 +51,16 @@ def read_alone(said: Utterance) -> Statement:
         return as_it_stands(said)
 
 
+def fact_from_quotation(message: Message, words: str) -> Fact:
+    """Words of a message as a fact of its author's, beside any that a reader finds in it."""
+    (statement,) = placed([read_alone(Utterance.of(message, [], words))], message, message.edited_at)
+    name_people(message.channel.workspace_id, [statement])
+    fact = statement.fact
+    fact.pk, fact.text, fact.origin, fact.confidence = uuid4(), words, Fact.Origin.REMEMBERED, 1
+    fact.anchor = f"{message.channel_id}/{message.ts}{QUOTED}{fact.pk.hex[:8]}"
+    return fact
+
+
 def kept(message: Message, statements: list[Statement]) -> Statement:
     """The statement of a message that a person asked Lore to remember."""
     statement = surest(statements) or placed([as_it_stands(Utterance.of(message, []))], message, message.edited_at)[0]
@@ -58,6 +70,9 @@ def kept(message: Message, statements: list[Statement]) -> Statement:
 
 def statement_to_remember(message: Message) -> Statement:
     try:
-        return kept(message, read_messages([message])[message.pk] if is_english_script(message.text) else [])
+        statement = kept(message, read_messages([message])[message.pk] if is_english_script(message.text) else [])
     except ModelUnavailable:
-        return kept(message, [])
+        statement = kept(message, [])
+    if message.facts.filter(pk=statement.fact.pk).exists():  # the same reading was dismissed, and keeps its id
+        statement.fact.pk = uuid4()
+    return statement

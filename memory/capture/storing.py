@@ -14,6 +14,7 @@ from memory.capture.direct import kept
 from memory.capture.linking import unlink
 from memory.capture.messages import read_messages
 from memory.capture.passages import spoken
+from memory.capture.protected import is_protected, is_ruled_out
 from memory.capture.utterances import is_english_script
 from memory.ingest.messages import lock_channel
 from memory.models import Fact, Message, Workspace
@@ -56,6 +57,8 @@ def capture_batch(workspace: Workspace, waiting: QuerySet[Message]) -> int:
 
 def reconcile(workspace: Workspace, messages: Sequence[Message], statements: dict[int, list[Statement]]) -> None:
     stored = Fact.objects.filter(message__in=messages).defer("vector").in_bulk()
+    sources: dict[int | None, Message] = {message.pk: message for message in messages}
+    protected = [stored.pop(fact.pk) for fact in list(stored.values()) if is_protected(fact, sources[fact.message_id])]
     origins: dict[int | None, set[str]] = defaultdict(set)
     for fact in stored.values():
         origins[fact.message_id].add(fact.origin)
@@ -69,6 +72,7 @@ def reconcile(workspace: Workspace, messages: Sequence[Message], statements: dic
     ids = {(fact.anchor, fact.value_key): pk for pk, fact in stored.items()}
     for each in wanted:
         each.fact.pk = ids.get((each.fact.anchor, each.fact.value_key), each.fact.pk)
+    wanted = [each for each in wanted if each.fact.pk in stored or not is_ruled_out(each.fact, protected)]
     new = [each for each in wanted if each.fact.pk not in stored]
     reread = [each for each in wanted if each.fact.pk in stored and differs(each.fact, stored[each.fact.pk])]
     gone = [fact for pk, fact in stored.items() if pk not in {each.fact.pk for each in wanted}]

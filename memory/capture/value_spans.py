@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from memory.capture.amounts import AMOUNT
 from memory.capture.passages import URL, Span, spoken
-from memory.capture.values import PERIOD, TAX, WEEKDAY, Value, read_value, undated
+from memory.capture.values import PERIOD, QUANTITIES, TAX, WEEKDAY, Value, read_value, undated
 from memory.clock import CLOCK, ZONE
 from memory.dates import NUMBERED_DAY, moved_to, periods_in
 
@@ -17,6 +17,7 @@ ITS_PERIOD = re.compile(
     re.I,
 )
 PER_THING = re.compile(r"(?:(?: per | ?/ ?)[A-Za-z]{2,20}| (?:a (?:night|head|person|seat|user)|each))\b")
+ITS_TIME = re.compile(r" (?:until|till|through|from|starting|since|effective|as of) (?:the )?", re.IGNORECASE)
 GAP = re.compile(r",? ?\(?")
 BARE_ORDINAL = re.compile(r"(?:(?:on|to|by) )?(?:the )?(?P<day>[0-3]?\d)(?:st|nd|rd|th)\b(?! of)", re.IGNORECASE)
 
@@ -30,6 +31,7 @@ def whole_value(text: str, span: Span, today: date) -> Span:
         if start < link.start() < end:
             end = start + len(text[start : link.start()].rstrip(" \n:(-–—<"))
     said, near = spoken(text), max(0, start - NEAR)
+    end = end_before_its_time(said, start, end, today)
     window = said[near : end + NEAR]
     spans = [period.span for period in periods_in(window, today) if period.first == period.last]
     spans += [match.span() for match in NUMBERED_DAY.finditer(window)]
@@ -44,6 +46,14 @@ def whole_value(text: str, span: Span, today: date) -> Span:
         if near + first < end and start < near + last:
             start, end = min(start, near + first), max(end, near + last)
     return start, start + len(text[start:end].rstrip(" *_"))
+
+
+def end_before_its_time(text: str, start: int, end: int, today: date) -> int:
+    """In "$3 until 30 June", the date says how long the amount holds, and is no part of it."""
+    if (words := ITS_TIME.search(text, start + 1, end + 1)) is None:
+        return end
+    is_dated = any(each.span[0] < len(words[0]) for each in periods_in(text[words.start() + 1 : end + NEAR], today))
+    return words.start() if is_dated and read_value(text[start : words.start()], today).type in QUANTITIES else end
 
 
 def qualified_end(text: str, end: int) -> int:

@@ -24,7 +24,7 @@ def erase_promotions(*, message_ids: list[int], fact_ids: list[UUID], **_: Any) 
 @receiver(changed)
 def suspend_promotions(*, workspace: Workspace, fact_ids: list[UUID], **_: Any) -> None:
     """What was forgotten stops answering, so its entry goes back to the reviewers."""
-    silent = [Fact.State.FORGOTTEN, Fact.State.MISSING]
+    silent = [Fact.State.FORGOTTEN, Fact.State.MISSING, Fact.State.DISMISSED]
     entries = Fact.objects.filter(state=Fact.State.ACTIVE, promoted_from__in=fact_ids, promoted_from__state__in=silent)
     if suspended := list(entries):
         entries.update(state=Fact.State.PENDING_REVIEW)

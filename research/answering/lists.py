@@ -76,7 +76,11 @@ def listing(actor: Actor, found: Iterable[FactView], what: str) -> Answer:
 def summary(view: FactView) -> str:
     fact = view.fact
     text = (
-        f"{shortened(fact.subject, 60)}: {value_of(fact)}" if fact.subject and fact.value else shortened(fact.text, 140)
+        f"{shortened(fact.subject, 60)}: {value_of(fact)}"
+        if fact.subject and fact.value
+        else shortened(view.sentence, 140)
     )
     was = f", was {value_of(view.replaces[-1].first)}" if view.replaces else ""
-    return text + was + (f" [{view.status}]" if view.status in ("disputed", "superseded") else "")
+    days = (("from", view.step.starts_on), ("until", view.step.ends_on))
+    text += "".join(f" {word} {spelled(day)}" for word, day in days if day and fact.subject and fact.value)
+    return text + was + (f" [{view.status}]" if view.status not in ("current", "faded") else "")

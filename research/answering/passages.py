@@ -36,7 +36,8 @@ class Decision:
     @property
     def overruled(self) -> list[Fact]:
         values = {fact.value_key for fact in self.standing if fact.value_key}
-        return [fact for step in self.chain.replaced for fact in step.facts if fact.value_key not in values]
+        ended = (fact for step in self.chain.steps if step.successor for fact in step.facts)
+        return [fact for fact in ended if fact.value_key not in values]
 
     @property
     def exposure(self) -> Exposure:

@@ -1,7 +1,7 @@
 """Word an answer from a timeline. Every value, name and date in it comes from a statement."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from memory.capture.details import CAPTURE_FROM
@@ -21,6 +21,7 @@ SHORTEST_QUOTE = 30
 MOST_NAME_WORDS = 4
 MOST_RESTATEMENTS = 3
 MOST_LINKS = 3
+MOST_EARLIER = 20
 NEAREST = 3
 
 
@@ -84,12 +85,11 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
     """`steps` are what to lead with: the standing ones or, for a question about the past, a replaced one."""
     steps = steps[::-1]
     first, is_disputed = steps[0].first, any(step.status == Status.DISPUTED for step in steps)
-    place = chain.steps.index(steps[0])
-    earlier = [
-        step
-        for step in chain.replaced
-        if step not in steps and (not steps[0].successor or chain.steps.index(step) < place)
-    ][::-1]
+    earlier = [each for each in dict.fromkeys(each for step in steps for each in step.history) if each not in steps]
+    coming = [] if steps[0].successor else [step for step in chain.upcoming if step not in steps]
+    notes = " ".join(
+        filter(None, [*(coming_note(step, zone) for step in coming[:2]), age_note(chain, steps[0], as_of)])
+    )
     lines = [told(step.first, zone) for step in steps]
     if is_disputed:
         sides = (
@@ -98,13 +98,16 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
         lead = headline = f"Disputed: {' or '.join(sides)}."
     elif all(has_telling_value(question, step.first) for step in steps):
         values = " and ".join(value_of(step.first) for step in steps)
-        lead = f"{values} {validity(steps[0], earlier, zone)} {age_note(chain, steps[0], as_of)}".strip()
+        values = f"Ended: it was {values}" if steps[0].status == Status.EXPIRED else values
+        lead = f"{values} {validity(steps[0], earlier, zone)} {notes}".strip()
         headline = with_quote(lead, first)
     else:
-        after = f"{change_note(steps[0], earlier, zone)} {age_note(chain, steps[0], as_of)}".strip()
+        after = f"{change_note(steps[0], earlier, zone)} {notes}".strip()
         lead = headline = in_own_words(steps, after, zone)
-    lines += [f"Before that, {told(step.first, zone)}" for step in earlier]
+    lines += [told(step.first, zone) for step in coming]
+    lines += [f"Before that, {told(step.first, zone)}" for step in earlier[:MOST_EARLIER]]
     cited = [step.first for step in steps] + [fact for step in steps for fact in step.facts[1:][-MOST_RESTATEMENTS:]]
+    cited += [step.first for step in coming]
     replaced = [step.first for step in earlier] + [fact for step in earlier for fact in step.facts[1:]]
     return Answer(
         status="disputed" if is_disputed else "answered",
@@ -134,32 +137,47 @@ def has_telling_value(question: str, fact: Fact) -> bool:
 
 
 def validity(step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
-    since = day_of(step.first.said_at, zone)
+    since, until = spelled(step.since(zone)), f" until {spelled(step.ends_on)}" if step.ends_on else ""
     if step.successor:
         successor = step.successor.first
         then = f", then {value_of(successor)}" if is_crisp(successor) else ""
-        return f"from {since} until {day_of(successor.said_at, zone)}{then}."
+        return f"from {since} until {spelled(end_of(step, step.successor, zone))}{then}."
     if step.first.signal == Fact.Signal.CANCELLATION:
         return f"on {since}."
+    if step.timing != Status.CURRENT:
+        return f"from {since}{until}."
     was = f", was {value_of(earlier[0].first)}" if earlier and is_crisp(earlier[0].first) else ""
     # "9 May since 3 April" would read as nonsense.
-    return f"(set on {since}){was}." if step.first.value_type == "date" else f"since {since}{was}."
+    return f"(set on {since}){was}." if step.first.value_type == "date" else f"since {since}{until}{was}."
+
+
+def end_of(step: Step, successor: Step, zone: ZoneInfo) -> date:
+    return min(step.ends_on or date.max, successor.since(zone))
 
 
 def change_note(step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
     if step.successor:
-        return f"That held until {day_of(step.successor.first.said_at, zone)}."
+        return f"That held until {spelled(end_of(step, step.successor, zone))}."
+    if step.timing == Status.UPCOMING:
+        return f"That holds from {spelled(step.since(zone))}."
+    if step.ends_on and step.timing == Status.EXPIRED:
+        return f"That ended on {spelled(step.ends_on)}."
     if not earlier:
         return ""
     then, now = (day_of(each.first.said_at, zone) for each in (earlier[0], step))
     return f"It replaces what was said {'earlier that day' if then == now else f'on {then}'}."
 
 
+def coming_note(step: Step, zone: ZoneInfo) -> str:
+    change = f"will be {value_of(step.first)}" if is_crisp(step.first) else "changes"
+    return f"From {spelled(step.since(zone))} it {change}."
+
+
 def age_note(chain: Chain, step: Step, as_of: datetime | None) -> str:
     if step.is_done:
         return "Marked done."
-    is_faded = views_of([chain], now=as_of)[step.first.pk].status == "faded"
-    return "This is old and unconfirmed." if is_faded else ""
+    is_old = step.status == Status.CURRENT and views_of([chain], now=as_of)[step.first.pk].strength.is_old
+    return "This is old and unconfirmed." if is_old else ""
 
 
 def unknown(hits: list[Hit]) -> Answer:

@@ -63,7 +63,7 @@ def graph_of(chains: Iterable[Chain]) -> Graph:
     for chain in chains:
         subject = graph.entity("subject", chain.facts[0].pk, subject_of(chain))
         for step in chain.steps:
-            fact, replaced = step.first, [each for each in chain.steps if each.successor is step]
+            fact, replaced = step.first, step.was
             author = graph.entity("person", fact.author_id, speaker(fact))
             graph.join(author, "changed" if replaced else "decided", value(step))
             for earlier in replaced:

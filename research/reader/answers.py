@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from memory.capture.protected import rests_on, says_the_same
 from memory.checker.claims import Checked, Citation, Refused
 from memory.conversations.transcript import Passage
 from memory.dates import spelled
@@ -74,13 +75,15 @@ def links_named(claims: Sequence[Checked]) -> list[Source]:
 
 def attach_timeline(answer: Answer, evidence: Evidence, claim: Checked, replaced: list[Passage]) -> None:
     """The stored fact that the lead states, for Confirm and Correct. Its past shows only where the model agrees."""
-    terms = set(index_terms(f"{claim.text} {claim.citations[0].quote}"))
+    lead, words = claim.passages[0], claim.citations[0].quote
+    terms = set(index_terms(f"{claim.text} {words}"))
     stated = [
         (len(terms & set(index_terms(fact.text))), fact, step, chain)
         for chain in evidence.chains
         for step in chain.standing
         for fact in step.facts
-        if states(claim.passages[0], [fact])
+        if states(lead, [fact])
+        and (lead.message is None or rests_on(fact, lead.message, words) or says_the_same(fact.text, claim.text))
     ]
     if stated:
         _, fact, step, chain = max(stated, key=lambda each: each[0])

@@ -1,17 +1,40 @@
-"""Confirm, Correct and Forget. A button holds only ids: the rights are those of whoever clicks."""
+"""Confirm, Correct, Dismiss and Forget. A button holds only ids: the rights are those of whoever clicks."""
+
+from uuid import UUID
 
 from memory.errors import NotFound
+from memory.facts.dismissal import dismissal_undo, fact_dismiss
 from memory.facts.rights import may_change
 from memory.facts.selectors import fact_get
-from memory.facts.stating import fact_correct, fact_dispute, message_remember
+from memory.facts.stating import message_remember
 from memory.facts.upkeep import fact_confirm, fact_forget
 from memory.models import Fact, Message
 from memory.timeline.reading import FactView
-from research.answering.wording import value_of
+from research.runs.corrections import (
+    basis_of,
+    correct_or_dispute,
+    correctable_sources,
+    outcome_of,
+    run_correct,
+    run_get,
+)
 from slackbot.intake.handlers import Interaction, on_interaction, opens_modal
-from slackbot.outgoing.blocks import Block, Card, context, modal, notice, quote, section, text_input
+from slackbot.outgoing.blocks import (
+    Block,
+    Card,
+    actions,
+    button,
+    context,
+    modal,
+    notice,
+    quote,
+    section,
+    select_input,
+    text_input,
+)
 
 DISPUTE_NOTE = "Only its author, its owner or a reviewer can correct this. Your value will open a conflict with it."
+NOT_FROM_MEMORY = "This answer rests on nothing in my memory. Write a whole sentence, and I will remember it here."
 
 
 def uncaptured(click: Interaction) -> Message | None:
@@ -49,21 +72,56 @@ def open_correction(click: Interaction) -> Block:
         fact = Fact(text=message.text, author=message.author, channel=message.channel)
     else:
         fact = fact_clicked(click).fact
-    may_correct = may_change(click.actor, fact)
-    blocks = [section(quote(fact.text)), *([] if may_correct else [context(DISPUTE_NOTE)])]
+    return correction_form("fact", [section(quote(fact.text))], "fact_correction", may_change(click.actor, fact))
+
+
+def correction_form(what: str, about: list[Block], callback_id: str, may_correct: bool) -> Block:
+    blocks = [*about, *([] if may_correct else [context(DISPUTE_NOTE)])]
     blocks += [text_input("value", "The new value"), text_input("reason", "Why", optional=not may_correct)]
     verb = "Correct" if may_correct else "Dispute"
-    return modal(f"{verb} this fact", blocks, callback_id="fact_correction", submit=verb)
+    return modal(f"{verb} this {what}", blocks, callback_id=callback_id, submit=verb)
 
 
 @on_interaction("fact_correction")
 def correct(form: Interaction) -> Card:
-    fact = fact_clicked(form).fact
-    amend = fact_correct if may_change(form.actor, fact) else fact_dispute
-    view = amend(
-        actor=form.actor, fact_id=fact.pk, value=form.fields.get("value", ""), reason=form.fields.get("reason", "")
-    )
-    outcome = (
-        "Corrected to {}." if amend is fact_correct else "Noted {} as a dispute. The people involved can settle it."
-    )
-    return notice(outcome.format(value_of(view.fact))).citing([view.fact])
+    value, reason = form.fields.get("value", ""), form.fields.get("reason", "")
+    fact = correct_or_dispute(form.actor, fact_clicked(form).fact, value, reason).fact
+    return notice(outcome_of(fact)).citing([fact])
+
+
+@opens_modal("answer_correct")
+def open_answer_correction(click: Interaction) -> Block:
+    run = run_get(actor=click.actor, run_id=UUID(click.value))
+    about, sources = [section(quote(run.answer["headline"]))], correctable_sources(run)
+    if (basis := basis_of(click.actor, run)) is None:
+        blocks = [*about, context(NOT_FROM_MEMORY), text_input("value", "What is right")]
+        return modal("Correct this answer", blocks, callback_id="answer_correction", submit="Remember")
+    if len(sources) > 1:
+        choices = {
+            str(place): f"{each['author']}: {each.get('quote') or each['text']}" for place, each in sources.items()
+        }
+        about.append(select_input("citation", "Which source is wrong?", choices))
+    return correction_form("answer", about, "answer_correction", basis.may_correct(click.actor))
+
+
+@on_interaction("answer_correction")
+def correct_answer(form: Interaction) -> Card:
+    value, reason, chosen = (form.fields.get(name, "") for name in ("value", "reason", "citation"))
+    citation = int(chosen) if chosen.isdecimal() else None
+    fact = run_correct(actor=form.actor, run_id=UUID(form.value), value=value, reason=reason, citation=citation).fact
+    return notice(outcome_of(fact)).citing([fact])
+
+
+@on_interaction("fact_dismiss")
+def dismiss(click: Interaction) -> Card:
+    facts = fact_dismiss(actor=click.actor, fact_id=click.value)
+    card = notice("Dismissed. Its message stays searchable.")
+    card.blocks.append(actions(button("Undo", "fact_undismiss", " ".join(str(fact.pk) for fact in facts[:50]))))
+    return card
+
+
+@on_interaction("fact_undismiss")
+def undismiss(click: Interaction) -> Card:
+    for fact_id in click.value.split():
+        dismissal_undo(actor=click.actor, fact_id=fact_id)
+    return notice("It is back.")

@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.conversations.excerpts import shown_text
+from memory.facts.dismissal import is_dismissable
 from memory.facts.selectors import fact_views, parse_id
 from memory.jobs import RetryLater
 from memory.models import Fact
@@ -16,6 +17,7 @@ from memory.sources import Source, statement_source
 from memory.timeline.reading import FactView
 from research.answering.answer import Answer
 from research.answering.wording import answer_from, day_of, value_of
+from research.runs.reply import Reply
 from slackbot.models import Post
 from slackbot.outgoing.blocks import Block, Card, actions, button, context, escape, link, quote, section, sections
 from slackbot.outgoing.posts import builds
@@ -60,7 +62,10 @@ def answer_card(answer: Answer, zone: ZoneInfo) -> Card:
         blocks += source_blocks("Sources" if stored[1:] else "Source", stored, zone)
         blocks += source_blocks("Live", [each for each in answer.citations if "live" in each], zone)
     else:
-        blocks = sections([escape(answer.lead), *details, *map(escape, answer.quotations)])[:30]
+        if answer.facts and details and not answer.worded_by:  # a list, with a fact for each item
+            blocks = [section(escape(answer.lead)), *map(dismissable, details, answer.facts)]
+        else:
+            blocks = sections([escape(answer.lead), *details, *map(escape, answer.quotations)])[:30]
         blocks += source_blocks("Nearest", answer.nearest, zone)
         credits = [f"{number}. {credit(each, zone)}" for number, each in enumerate(answer.citations[:MOST_LISTED], 1)]
         blocks += sections(["*Sources*", *credits]) if credits else []
@@ -68,6 +73,8 @@ def answer_card(answer: Answer, zone: ZoneInfo) -> Card:
         blocks.append(context(escape(" ".join(answer.notices))))
     if lead_fact := standing_lead(answer):
         blocks.append(fact_buttons(lead_fact))
+    elif isinstance(answer, Reply) and answer.run_id and answer.status != "unknown":
+        blocks.append(actions(button("Correct", "answer_correct", str(answer.run_id))))
     return Card(escape(answer.headline), blocks).standing_on(answer)
 
 
@@ -90,8 +97,18 @@ def fact_buttons(fact: Fact) -> Block:
         button("Confirm", "fact_confirm", value, style="primary"),
         button("Correct", "fact_correct", value),
         button("Follow", "fact_follow", value),
+        *filter(None, [dismiss_button(fact)]),
         button("Forget", "fact_forget", value, style="danger", confirm=FORGET_WARNING),
     )
+
+
+def dismiss_button(fact: Fact) -> Block | None:
+    return button("Dismiss", "fact_dismiss", str(fact.pk)) if is_dismissable(fact) else None
+
+
+def dismissable(markup: str, fact: Fact) -> Block:
+    """A row of a list of facts."""
+    return section(markup, dismiss_button(fact))
 
 
 def rebuild_arguments(answer: Answer) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from memory.models import Fact, Message
 from memory.sources import Source, statement_source
 from memory.timeline.reading import FactView
 from research.answering.lists import summary
-from slackbot.cards.answers import credit, source_line
-from slackbot.outgoing.blocks import Card, context, escape, notice, section, sections
+from slackbot.cards.answers import credit, dismissable, source_line
+from slackbot.outgoing.blocks import Card, context, escape, notice, section
 
 MOST_CHANGES = 20
 
@@ -47,7 +47,7 @@ def changes_card(actor: Actor, views: Sequence[FactView], stretch: str) -> Card:
     if not views:
         return notice(f"Nothing is new or changed{stretch}.")
     title, shown = f"New or changed{stretch}", views[:MOST_CHANGES]
-    blocks = sections([f"*{title}*", *(fact_line(view, actor) for view in shown)])
+    blocks = [section(f"*{title}*"), *(dismissable(fact_line(view, actor), view.fact) for view in shown)]
     if len(views) > MOST_CHANGES:
         blocks.append(context("There is more. Name a channel or fewer days, or open `/lore console`."))
     return Card(title, blocks).citing(step.first for view in shown for step in (view.step, *view.replaces))

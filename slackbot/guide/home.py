@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Actor, Door
-from memory.facts.rights import may_settle, said_or_owns
+from memory.facts.rights import may_change, may_settle, said_or_owns
 from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import change_list, commitment_list, conflict_list, fact_list
 from memory.facts.upkeep import commitment_done, fact_confirm
@@ -17,13 +17,14 @@ from memory.jobs import handles
 from memory.models import Fact, Job, Person, Relation
 from memory.timeline.reading import FactView
 from memory.timeline.strength import ONE_VOICE
+from slackbot.cards.answers import dismiss_button
 from slackbot.cards.conflicts import open_conflict
 from slackbot.cards.lists import fact_line
 from slackbot.client import Slack, SlackRefused
 from slackbot.intake.handlers import Interaction, on_event, on_interaction
 from slackbot.markup import Json
 from slackbot.models import Home, Nudge
-from slackbot.outgoing.blocks import Block, Card, button, context, escape, plain, section
+from slackbot.outgoing.blocks import Block, Card, actions, button, context, escape, plain, section
 from slackbot.outreach.digests import watched_channels
 from slackbot.outreach.listing import commitment_line, facts_shown, sides_of, soonest_first
 from slackbot.outreach.receivers import schedule_home
@@ -81,10 +82,7 @@ def home_card(actor: Actor) -> Card:
 
     def rows(views: Iterable[FactView], label: str = "") -> list[Block]:
         card.citing(facts_shown(shown := list(islice(views, MOST_ROWS))))
-        return [
-            section(fact_line(each, actor), button(label, "home_confirm", str(each.fact.pk)) if label else None)
-            for each in shown
-        ]
+        return [block for each in shown for block in row(actor, fact_line(each, actor), each, label, "home_confirm")]
 
     add("Your open commitments", commitment_rows(actor, card))
     add("Conflicts that wait for you", conflict_rows(actor, card))
@@ -101,6 +99,13 @@ def home_card(actor: Actor) -> Card:
     return card
 
 
+def row(actor: Actor, line: str, view: FactView, label: str, action_id: str) -> list[Block]:
+    """With its labelled button, if any, and one to dismiss it for a person who may."""
+    own = button(label, action_id, str(view.fact.pk)) if label else None
+    dismiss = dismiss_button(view.fact) if may_change(actor, view.fact) else None
+    return [section(line), actions(own, dismiss)] if own and dismiss else [section(line, own or dismiss)]
+
+
 def commitment_rows(actor: Actor, card: Card) -> list[Block]:
     person = actor.require_person()
     disowned = set(Nudge.objects.filter(owner=person, is_disowned=True).values_list("fact", flat=True))
@@ -108,8 +113,9 @@ def commitment_rows(actor: Actor, card: Card) -> list[Block]:
     views = soonest_first(view for view in own if disowned.isdisjoint(fact.pk for fact in view.chain.facts))
     card.citing(view.fact for view in views[:MOST_COMMITMENTS])
     rows = [
-        section(commitment_line(view, actor), button("Done", "home_done", str(view.fact.pk)))
+        block
         for view in views[:MOST_COMMITMENTS]
+        for block in row(actor, commitment_line(view, actor), view, "Done", "home_done")
     ]
     return rows + ([context(f"…and {len(views) - MOST_COMMITMENTS} more.")] if views[MOST_COMMITMENTS:] else [])
 

@@ -160,7 +160,10 @@ def origin_of(payload: Json) -> dict[str, str]:
 def interaction_from(slack: Slack, payload: Json) -> Interaction:
     person = person_for(slack, slack_id(mapping(payload.get("user")).get("id")))
     values = mapping(mapping(mapping(payload.get("view")).get("state")).get("values"))
-    fields = {name: string(each.get("value")) for name, block in values.items() for each in mapping(block).values()}
+    entered = {name: mapping(each) for name, block in values.items() for each in mapping(block).values()}
+    fields = {
+        name: string((mapping(each.get("selected_option")) or each).get("value")) for name, each in entered.items()
+    }
     return Interaction(slack, Actor.of(person, Door.SLACK), origin_of(payload).get("value", ""), fields, payload)
 
 

@@ -130,6 +130,13 @@ def text_input(name: str, label: str, *, optional: bool = False) -> Block:
     return {"type": "input", "block_id": name, "label": plain(label, 2000), "element": element, "optional": optional}
 
 
+def select_input(name: str, label: str, choices: dict[str, str]) -> Block:
+    """`choices` has each option's words by its value. The first is chosen at the start."""
+    options = [{"text": plain(words, 75), "value": value} for value, words in choices.items()][:100]
+    element = {"type": "static_select", "action_id": name, "options": options, "initial_option": options[0]}
+    return {"type": "input", "block_id": name, "label": plain(label, 2000), "element": element}
+
+
 def modal(title: str, blocks: Sequence[Block], *, callback_id: str = "", submit: str = "") -> Block:
     view = {"type": "modal", "title": plain(title, 24), "close": plain("Close", 24), "blocks": list(blocks)}
     return view | ({"callback_id": callback_id, "submit": plain(submit, 24)} if submit else {})

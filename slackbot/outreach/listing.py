@@ -10,7 +10,7 @@ from memory.models import Fact
 from memory.sources import statement_source
 from memory.timeline.reading import FactView
 from research.answering.wording import value_of
-from slackbot.cards.answers import credit
+from slackbot.cards.answers import credit, dismissable
 from slackbot.cards.lists import fact_line
 from slackbot.outgoing.blocks import Card, escape, sections
 
@@ -22,12 +22,20 @@ def add_lines(card: Card, title: str, lines: Sequence[str]) -> None:
         card.blocks += sections([f"*{title}*", *lines[:MOST_LINES], *(["…and more."] if lines[MOST_LINES:] else [])])
 
 
+def add_rows(card: Card, title: str, views: Sequence[FactView], lines: list[str]) -> None:
+    """A row for each line, with its fact's button. The heading shares the first row, since a card has 50 at most."""
+    if lines:
+        lines[0] = f"*{title}*\n{lines[0]}"
+        lines[-1] += "\n…and more." if len(views) > len(lines) else ""
+        card.blocks += [dismissable(line, view.fact) for line, view in zip(lines, views, strict=False)]
+
+
 def facts_shown(views: Iterable[FactView]) -> list[Fact]:
     return [step.first for view in views for step in (view.step, *view.replaces)]
 
 
 def add_facts(card: Card, title: str, views: Sequence[FactView], actor: Actor) -> None:
-    add_lines(card, title, [fact_line(view, actor) for view in views[: MOST_LINES + 1]])
+    add_rows(card, title, views, [fact_line(view, actor) for view in views[:MOST_LINES]])
     card.citing(facts_shown(views[:MOST_LINES]))
 
 
@@ -47,7 +55,7 @@ def soonest_first(views: Iterable[FactView]) -> list[FactView]:
 
 
 def add_commitments(card: Card, title: str, views: Sequence[FactView], actor: Actor) -> None:
-    add_lines(card, title, [commitment_line(view, actor) for view in views[: MOST_LINES + 1]])
+    add_rows(card, title, views, [commitment_line(view, actor) for view in views[:MOST_LINES]])
     card.citing(view.fact for view in views[:MOST_LINES])
 
 

@@ -196,6 +196,9 @@ def test_what_is_not_understood_is_not_taken_for_the_same(a, b):
         ("it goes from $29 to [$49] today", "$49"),
         ("the talk is on *March [19th].*", "March 19th"),
         ("see you [Feb 25th http]s://example.com/a", "Feb 25th"),
+        ("delivery is [$3 until 30 June]", "$3"),
+        ("it is due [two weeks from today]", "two weeks from today"),
+        ("all-hands is on [Tuesdays at 10am].", "Tuesdays at 10am"),
         ("we have [12] seats and a day to fill them", "12"),
     ],
 )

@@ -24,7 +24,7 @@ def test_home_teaches_then_shows_what_waits_for_this_person(lore, team, clock):
         (button,) = (each for each in buttons(team.homes[MEMBER]) if label.startswith(each["text"]["text"]))
         team.interact(team.direct(MEMBER), MEMBER, {"type": "block_actions", "actions": [button], "channel": None})
         lore.settle()
-    assert buttons(team.homes[MEMBER]) == []
+    assert {each["text"]["text"] for each in buttons(team.homes[MEMBER])} == {"Dismiss"}
     assert "Sparrow" in shown(team.homes[MEMBER]).split("Strongest facts")[1]
     assert "$29" in shown(team.homes[MEMBER])
     team.delete(team.pricing, price)

@@ -36,6 +36,12 @@ def check_element(element):
             for name, most in {"title": 100, "text": 300, "confirm": 30, "deny": 30}.items():
                 if "confirm" in element:
                     check_text(element["confirm"][name], most, plain=name != "text")
+        case "static_select":
+            sized(element.get("options"), 100, "options")
+            need(element.get("initial_option") in [None, *element["options"]], "initial_option is not an option")
+            for option in element["options"]:
+                check_text(option["text"], 75, plain=True)
+                sized(option["value"], 150, "value")
         case "plain_text_input":
             need(element.get("max_length", 0) <= 3000, "max_length is over 3000")
         case other:

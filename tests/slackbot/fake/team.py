@@ -223,6 +223,11 @@ class Team:
 
     def submit(self, user, view, **values):
         state = {name: {name: {"type": "plain_text_input", "value": value}} for name, value in values.items()}
+        for block in view["blocks"]:
+            if (select := block.get("element", {})).get("type") == "static_select":
+                chosen = [each for each in select["options"] if each["value"] == values.get(block["block_id"])]
+                picked = {"type": "static_select", "selected_option": (chosen or [select["initial_option"]])[0]}
+                state[block["block_id"]] = {select["action_id"]: picked}
         who = {"team": {"id": self.id}, "user": {"id": user}, "trigger_id": f"{self.key}.{next(self.serial)}.trigger"}
         self.send("interactive", who | {"type": "view_submission", "view": view | {"state": {"values": state}}})
 

@@ -1,0 +1,37 @@
+"""Find or store the fact behind an answer that rests on a message's words, so that people can correct it."""
+
+from django.db import transaction
+
+from memory.access import Actor
+from memory.capture.details import clipped_quote
+from memory.capture.direct import fact_from_quotation
+from memory.capture.passages import squeezed
+from memory.capture.protected import rests_on
+from memory.errors import NotFound
+from memory.facts.selectors import fact_get
+from memory.facts.stating import store
+from memory.ingest.messages import lock_channel
+from memory.models import Fact, Message
+from memory.timeline.chain import when_said
+from memory.timeline.reading import FactView
+
+
+def stored_fact(actor: Actor, message: Message, quote: str) -> Fact | None:
+    """The message's fact that holds the quotation."""
+    facts = Fact.objects.visible_to(actor).filter(message=message)
+    facts = facts or Fact.objects.visible_to(actor).filter(proposal=message)
+    return max((fact for fact in facts if rests_on(fact, message, quote)), key=when_said, default=None)
+
+
+@transaction.atomic
+def quotation_remember(*, actor: Actor, message: Message, quote: str) -> FactView:
+    """Keep words of a message that the actor may see as a fact, in its author's name. With no words, all of it."""
+    actor.require_person()
+    lock_channel(message.channel)
+    if fact := stored_fact(actor, message, quote):
+        return fact_get(actor=actor, fact_id=fact.pk)
+    if (live := Message.objects.visible_to(actor).filter(pk=message.pk).first()) is None:
+        raise NotFound("There is no such message.")
+    words, whole = squeezed(quote), squeezed(live.text)
+    fact = fact_from_quotation(live, clipped_quote(words if words and words in whole else whole).removesuffix("…"))
+    return store(actor, fact, "fact.remembered")

@@ -1,0 +1,42 @@
+"""The page on which a person corrects an answer."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from memory.console.pages import Page
+from memory.console.site import console
+from memory.facts.stating import MOST_CHARACTERS
+from research.admin.runs import RUNS
+from research.runs.corrections import basis_of, correctable_sources, outcome_of, run_correct, run_get
+
+
+@console.page
+class CorrectAnswerPage(Page):
+    route, name, template_name = "runs/<uuid:pk>/correct/", "run_correct", "console/correct_answer.html"
+    entry, listed = RUNS, False
+
+    def citation(self) -> int | None:
+        chosen = self.request.GET.get("citation", "")
+        return int(chosen) if chosen.isdecimal() and len(chosen) < 5 else None
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        run = run_get(actor=self.actor, run_id=kwargs["pk"])
+        basis = basis_of(self.actor, run, self.citation())
+        return super().get_context_data(
+            title="Correct this answer",
+            run=run,
+            basis=basis,
+            may_correct=basis and basis.may_correct(self.actor),
+            others={place: each for place, each in correctable_sources(run).items() if basis and each != basis.source},
+            most=MOST_CHARACTERS,
+        )
+
+    def post(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        value, reason = request.POST.get("value", ""), request.POST.get("reason", "")
+        view = run_correct(actor=self.actor, run_id=pk, value=value, reason=reason, citation=self.citation())
+        messages.success(request, outcome_of(view.fact))
+        return redirect("admin:memory_fact_change", view.fact.pk)

@@ -1,0 +1,100 @@
+"""Correct an answer from where it is shown: the one write behind every door, whatever the answer rests on."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+
+from memory.access import Actor
+from memory.errors import InvalidInput, NotFound
+from memory.facts.quotations import quotation_remember, stored_fact
+from memory.facts.rights import may_change
+from memory.facts.selectors import fact_get
+from memory.facts.stating import fact_correct, fact_dispute, fact_remember
+from memory.models import Fact, Message
+from memory.sources import Source
+from memory.timeline.reading import FactView
+from research.answering.wording import value_of
+from research.models import Run
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What one source of an answer comes to in memory."""
+
+    source: Source
+    fact: Fact | None
+    """What stands for it now, where anything is stored."""
+    message: Message | None
+
+    def may_correct(self, actor: Actor) -> bool:
+        """Anyone else opens a dispute."""
+        message = self.message
+        fact = self.fact or (message and Fact(author=message.author, channel=message.channel))
+        return bool(fact and may_change(actor, fact))
+
+
+def run_get(*, actor: Actor, run_id: UUID) -> Run:
+    if run := Run.objects.visible_to(actor).filter(pk=run_id).first():
+        return run
+    raise NotFound("There is no such run.")
+
+
+def correctable_sources(run: Run) -> dict[int, Source]:
+    """By their place among the citations. A web page or a live result is not Lore's to correct."""
+    citations = enumerate(run.answer.get("citations", []))
+    return {place: each for place, each in citations if each.keys() & {"message", "passage_id", "fact"}}
+
+
+def basis_of(actor: Actor, run: Run, place: int | None = None) -> Basis | None:
+    """Of one citation, or of the first. None where the answer rests on nothing in memory."""
+    sources = correctable_sources(run)
+    if place is None and not sources:
+        return None
+    if (source := sources.get(place := min(sources) if place is None else place)) is None:
+        raise InvalidInput("That is not one of the answer's citations from memory.")
+    channel, _, ts = source.get("message", "").partition("/")
+    named = {"channel__slack_id": channel, "ts": ts} if ts else {"pk": source.get("passage_id")}
+    message = Message.objects.visible_to(actor).filter(**named).first()
+    fact_id = source.get("fact") or (run.answer.get("fact_id") if place == 0 else None)
+    if not fact_id and message and (stored := stored_fact(actor, message, source.get("quote", ""))):
+        fact_id = stored.pk
+    if not fact_id and not message:
+        raise NotFound("That source is no longer kept.")
+    return Basis(source, standing_for(fact_get(actor=actor, fact_id=fact_id)) if fact_id else None, message)
+
+
+def standing_for(view: FactView) -> Fact:
+    return (view.step.latest_successor or view.step).first
+
+
+@transaction.atomic
+def run_correct(*, actor: Actor, run_id: UUID, value: str, reason: str, citation: int | None = None) -> FactView:
+    """Say what is right. It corrects or disputes the fact behind a citation, which is stored first if need be.
+
+    Where the answer rests on nothing in memory, the words are remembered for the audience of the question.
+    """
+    run = run_get(actor=actor, run_id=run_id)
+    if (basis := basis_of(actor, run, citation)) is None:
+        return fact_remember(actor=actor, text=value, scope=run.scope)
+    if (fact := basis.fact) is None:
+        assert basis.message
+        fact = quotation_remember(actor=actor, message=basis.message, quote=basis.source.get("quote", "")).fact
+    # A second click finds the first one's correction in place.
+    if fact.amends_id and (fact.author, fact.text) == (actor.person, value.strip()):
+        return fact_get(actor=actor, fact_id=fact.pk)
+    return correct_or_dispute(actor, fact, value, reason)
+
+
+def correct_or_dispute(actor: Actor, fact: Fact, value: str, reason: str) -> FactView:
+    amend = fact_correct if may_change(actor, fact) else fact_dispute
+    return amend(actor=actor, fact_id=fact.pk, value=value, reason=reason)
+
+
+def outcome_of(fact: Fact) -> str:
+    """What to tell the person who wrote it."""
+    outcomes: dict[str, str] = {
+        Fact.Origin.CORRECTED: "Corrected to {}.",
+        Fact.Origin.DISPUTED: "Noted {} as a dispute. The people involved can settle it.",
+    }
+    return outcomes.get(fact.origin, "Remembered: {}").format(value_of(fact))

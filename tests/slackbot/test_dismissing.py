@@ -1,0 +1,42 @@
+"""Dismissing a fact from a card or a list, and correcting an answer that has no one fact behind it."""
+
+from tests.slackbot.fake.limits import shown
+from tests.slackbot.fake.team import buttons
+from tests.slackbot.scene import CHIEF, MEMBER, PRICE
+
+
+def labels(card):
+    return [each["text"]["text"] for each in buttons(card)]
+
+
+def test_one_click_dismisses_from_an_answer_and_one_undoes_it(lore, team):
+    message = lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
+    card = lore.ask(team.general, CHIEF, PRICE)
+    assert message.get("reactions")
+    assert "Only its author" in lore.click(team.general, CHIEF, card, "Dismiss")
+    team.click(team.general, MEMBER, card, "Dismiss")
+    receipt = lore.whispered(MEMBER)
+    assert (lore.facts(), message.get("reactions") or None) == ([], None)
+    assert lore.texts(team.pricing) == ["The Pro plan is $29 a month."]
+    assert "It is back" in lore.click(team.general, MEMBER, receipt, "Undo")
+    assert len(lore.facts()) == 1
+
+
+def test_each_row_of_a_list_has_the_button(lore, team):
+    lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
+    lore.say(team.pricing, MEMBER, "The office opens at 8am.")
+    listed = lore.ask(team.general, MEMBER, "what changed this week?")
+    for card in (listed, lore.command(team.general, MEMBER, "changes"), lore.command(team.pricing, MEMBER, "brief")):
+        assert labels(card).count("Dismiss") == 2
+    assert "Dismiss" in labels(lore.home(MEMBER))
+    assert "Dismissed" in lore.click(team.general, MEMBER, listed | {"blocks": listed["blocks"][:2]}, "Dismiss")
+    assert len(lore.facts()) == 1
+
+
+def test_an_item_of_a_list_is_corrected_in_a_modal(lore, team):
+    lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
+    lore.say(team.pricing, MEMBER, "The office opens at 8am.")
+    team.click(team.general, MEMBER, lore.ask(team.general, CHIEF, "what changed this week?"), "Correct")
+    team.submit(MEMBER, lore.opened(), value="$35", reason="I misread the sheet", citation="1")
+    assert "Corrected to $35" in shown(lore.whispered(MEMBER))
+    assert lore.facts()[-1].amends.value == "$29 a month"
