@@ -4,12 +4,12 @@ The label says how sure the value must be. Nearly anything counts after `passwor
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 
 from memory.credentials import Span
+from memory.credentials.labels import HINT, Label, labels_in
 from memory.credentials.values import (
-    PIECE,
     is_code,
     is_notation,
     is_said_of_it,
@@ -20,15 +20,6 @@ from memory.credentials.values import (
 )
 
 
-class Label(Enum):
-    PASSWORD = auto()
-    PIN = auto()
-    SECRET = auto()
-    TOKEN = auto()
-    KEY = auto()
-    LOGIN = auto()
-
-
 class Link(Enum):
     """How the value is tied to its label."""
 
@@ -36,33 +27,6 @@ class Link(Enum):
     STATED = auto()
     NEARBY = auto()
 
-
-FOREIGN = (
-    "passwort|kennwort|wachtwoord|contraseña|senha|mot de passe|lösenord|hasło|пароль|パスワード|密码|密碼|비밀번호"
-)
-HINT = re.compile(
-    rf"{FOREIGN}|pass|pw|psk|p/w|\bp(?=: )|phrase|secret|token|key|sig|salt|"
-    r"cred|auth|login|log in|wi-?fi|ssid|pin|cv[vc]|code"
-)
-NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_-"
-PASSWORD_WORD = re.compile(
-    r"\w{0,30}pass(?:words?|wd|phrase|code)|(?:ssh|require|store|key|db|admin|root|user)(?:pass|pwd?)"
-)
-SHORT_FOR_PASSWORD = {"pass", "pw", "pwd", "psk", "p"}
-SECRET_KEYS = frozenset(
-    "api access secret private signing encryption license licence master auth app account admin shared subscription "
-    "recovery product service wifi wpa".split()
-)
-# Before "key" or "token", these name something that opens nothing.
-HARMLESS = frozenset(
-    "public pub publishable primary foreign sort partition cache idempotency object row issue project host gpg pgp "
-    "page next continuation design color colour pagination cursor sync".split()
-)
-# After the label, these say that the value is only about the credential.
-ABOUT = frozenset(
-    "id ids name file path dir url uri arn ref type length len policy ttl expiry expires at endpoint header field "
-    "version prefix method mode provider class algorithm format stdin fingerprint address count env".split()
-)
 
 CLOSING = r"""["'`*_\]]{0,3}"""
 SPACE = r"[ \t\u3000]{0,20}"
@@ -87,66 +51,34 @@ QUOTED = re.compile(r"""\\?"([^"\n]{1,500}?)\\?"|'([^'\n]{1,500})'|`([^`\n]{1,50
 BARE = re.compile(r"(?:(?!</|&lt;/|```)[^\s\u3000-\u9fff\uff00-\uffef]){1,2000}")
 IN_URL = re.compile(r"[^\s&|>)\"'`]{1,2000}")
 IN_LIST = re.compile(r"[^\s;\"'`]{1,2000}")
-LINE_END = re.compile(r"""[.!`*"']{0,3}[ \t]{0,9}(?:\n|$|[(:]|[.,] )""")
+LINE_END = re.compile(r"""[.!`*"']{0,3}[ \t]{0,9}(?:\n|$|[():]|[.,] )""")
 WORDS = re.compile(r"(?:[a-z]{2,12} ){3,23}[a-z]{2,12}(?=[.`\"]?[ \t]{0,9}(?:\n|$))")
-MORE_DIGITS = re.compile(r"(?:,?\s\d{6,10}\b){1,20}")
+CODE = r"(?:\d{4,10}|(?=[a-z-]{0,10}\d)[a-z\d]{4,5}-[a-z\d]{4,5})\b(?![./-]\d)"
+CODES = re.compile(rf"{CODE}(?:,?\s{CODE}){{0,20}}")
 NEAR = 100
 JUDGED = 64  # characters of a value, which are enough to tell what it is
 SET_OFF = re.compile(
-    r"""(?:^|(?<=[\n`])|(?<=[/:|→]\ )|(?<=\ is\ )|(?<=\ to\ )|(?<=\ use\ ))
-        ([^\s`|"'()\[\]<>:=]{6,120})(?=`|\ ?\||[ \t]{0,3}(?:\n|$|\())""",
+    r"""(?:^|(?<=[\n`])|(?<=[/:|→]\ )|(?<=[,-]\ )|(?<=\ (?:is|to)\ )|(?<=\ (?:use|try|and)\ )|(?<=\ with\ ))
+        ([^\s`|"'()\[\]<>:=]{5,120})(?=`|\ ?\||(?<=[,?])|[ \t]{0,3}(?:\n|$|\())""",
     re.VERBOSE,
 )
-LIKE_A_PASSWORD = re.compile(r"[A-Za-z]{4,}(?:[-_][A-Za-z]{3,}){0,3}[-_]?\d{2,4}|(?=.*\d).*[!@#$%^&*].*")
+LIKE_A_PASSWORD = re.compile(
+    r"[A-Za-z]{4,}(?:[-_][A-Za-z]{3,}){0,3}[-_]?\d{2,4}|(?=.*\d).*[!@#$%^&*].*|[A-Z][a-z]*\d[a-z]+\d?[a-z]*"
+)
 USER_THEN = re.compile(r"[`*]?[\w.@+-]{2,60}[`*]?(?: ?[/:|] ?| and |, )")
 
 
 def labelled_spans(text: str) -> Iterator[Span]:
-    lower = text.replace("İ", "I").lower()  # that letter alone grows in lower case
     done = searched = 0
-    for hint in HINT.finditer(lower):
-        if hint.start() < done:
+    for start, end, label, words in labels_in(text):
+        if end <= done:
             continue
-        before, after = lower[max(0, hint.start() - 60) : hint.start()], lower[hint.end() : hint.end() + 40]
-        start = hint.start() - len(before) + len(before.rstrip(NAME_CHARACTERS))
-        done = hint.end() + len(after[: len(after) - len(after.lstrip(NAME_CHARACTERS))].rstrip("_-"))
-        words = [each.lower() for each in PIECE.findall(text[start:done])]
-        earlier = re.findall("[a-z]+", lower[max(0, start - 20) : start].replace("wi-fi", "wifi"))
-        label = Label.PASSWORD if re.fullmatch(f"{FOREIGN}|p/w", hint[0]) else label_of(words, "".join(earlier[-1:]))
-        if label is None:
-            continue
-        if span := value_after(text, start, done, label, words) or value_before(text, start, label):
+        if span := value_after(text, start, end, label, words) or value_before(text, start, label):
             yield span
-            done = max(done, span[1])
+            done = span[1]
         elif words not in (["pass"], ["p"], ["auth"]) and label != Label.PIN and start >= searched:
-            searched = done + NEAR
+            searched = end + NEAR
             yield from set_off_nearby(text, max(0, start - NEAR), searched, label)
-
-
-def label_of(words: list[str], word_before: str) -> Label | None:
-    if not words or words[-1] in ABOUT:
-        return None
-    last, previous = words[-1], words[-2] if len(words) > 1 else word_before
-    if PASSWORD_WORD.fullmatch(last) or last in SHORT_FOR_PASSWORD:
-        return Label.PASSWORD
-    if last == "phrase" and previous in ("pass", "seed", "recovery"):
-        return Label.PASSWORD
-    if last in ("pin", "cvv", "cvc") or (last in ("code", "codes") and previous in ("backup", "recovery")):
-        return Label.PIN
-    if last in ("creds", "credentials", "credential", "login", "auth", "wifi", "ssid") or previous + last in (
-        "login",
-        "wifi",
-    ):
-        return Label.LOGIN
-    if previous in HARMLESS:
-        return None
-    if last.endswith(("secret", "apikey", "secretkey", "accesskey")) or (last == "key" and previous in SECRET_KEYS):
-        return Label.SECRET
-    if last.endswith("token"):
-        return Label.TOKEN
-    if {"password", "passwd", "pass", "pw", "secret"} & set(words[:-1]):
-        return Label.TOKEN
-    return Label.KEY if {"key", "keys", "token", "secrets", "sig", "signature", "salt"} & set(words) else None
 
 
 def value_after(text: str, start: int, end: int, label: Label, words: list[str]) -> Span | None:
@@ -163,22 +95,35 @@ def value_after(text: str, start: int, end: int, label: Label, words: list[str])
         link = Link.STATED if is_direct else Link.NEARBY
         if span := accepted(text, tie.end(), label, link, is_literal=is_setting):
             return span
-        phrase = WORDS.match(text, tie.end()) if "".join(words).endswith("phrase") else None
-        if phrase and sum(map(is_said_of_it, phrase[0].split())) <= len(phrase[0]) // 40:
-            return phrase.span()
     elif text.startswith(" ", end) and label != Label.LOGIN:
         is_argument = text.startswith("--", start) and not text.startswith("-", end + 1)
         if span := accepted(text, end + 1, label, Link.STATED if is_argument else Link.NEARBY):
             return span
     sentence = REST_OF_SENTENCE.match(text, end)
-    if is_everyday or label == Label.PIN or not sentence:
+    if is_everyday or not sentence:
         return None
     places = [
         tie.end() for tie in LATER_CONNECTOR.finditer(text, end, sentence.end() + 12) if tie.start() < sentence.end()
     ]
+    if "".join(words).endswith("phrase") and (phrase := first(words_at(text, place) for place in places)):
+        return phrase
+    is_noun = text.startswith((" for ", " of ", " on "), end)  # unlike "pin this: it is 4900"
+    takes_digits = "".join(words).endswith("passcode") or (label == Label.PIN and is_noun)
+    if takes_digits and (digits := next(filter(None, (CODES.match(text, place) for place in places)), None)):
+        return digits.span()
     if label == Label.LOGIN:
         places += [each.end() for each in re.compile(r" (?:with|as) ").finditer(text, end, sentence.end())]
-    return next(filter(None, (accepted(text, place, label, Link.NEARBY) for place in places)), None)
+    return None if label == Label.PIN else first(accepted(text, place, label, Link.NEARBY) for place in places)
+
+
+def first(spans: Iterable[Span | None]) -> Span | None:
+    return next(filter(None, spans), None)
+
+
+def words_at(text: str, at: int) -> Span | None:
+    """A passphrase, as against a remark about one."""
+    phrase = WORDS.match(text, at)
+    return phrase.span() if phrase and sum(map(is_said_of_it, phrase[0].split())) <= len(phrase[0]) // 40 else None
 
 
 def value_before(text: str, start: int, label: Label) -> Span | None:
@@ -192,7 +137,7 @@ def value_before(text: str, start: int, label: Label) -> Span | None:
 def set_off_nearby(text: str, start: int, end: int, label: Label) -> Iterator[Span]:
     """The label has no value of its own, but one stands out near it: in a cell, after a slash, on a line alone."""
     for match in SET_OFF.finditer(text, start, end + NEAR):
-        value = match[1].rstrip(".,")
+        value = match[1].rstrip(".,?")
         if match.start() >= end or is_stand_in(value) or is_notation(value):
             continue
         if label in (Label.PASSWORD, Label.LOGIN):
@@ -223,18 +168,24 @@ def accepted(
         )
     if not is_credential:
         return None
-    if label == Label.PIN and (more := MORE_DIGITS.match(text, end)):
-        return start, more.end()
+    if label == Label.PIN and (codes := CODES.match(text, start)):
+        return codes.span()
     return (start, end) if quoted else unquoted(bare.match(text, at))
 
 
 def password_after_user(text: str, at: int) -> Span | None:
     """As in "admin / hunter22"."""
     user = USER_THEN.match(text, at)
-    if not user or looks_made_up(user[0].rstrip(" /:|,")) or is_notation(text[at : user.end() + 1]):
+    if (
+        not user
+        or looks_made_up(name := user[0].rstrip(" /:|,"))
+        or looks_random(name)
+        or is_notation(text[at : user.end() + 1])
+    ):
         return None
     span = accepted(text, user.end(), Label.PASSWORD, Link.ASSIGNED)
-    return span if span and looks_made_up(text[span[0] : span[1]]) else None
+    is_sure = name.lower() in ("admin", "root") and user[0].rstrip().endswith(("/", ":"))
+    return span if span and (is_sure or looks_made_up(text[span[0] : span[1]])) else None
 
 
 def unquoted(found: re.Match[str] | None) -> Span:

@@ -61,6 +61,9 @@ URL_TOKEN = re.compile(r"https?://([\w.-]{20,200}):?@")
 ACCOUNT_AT_HOST = re.compile(
     r"(?<![\w/:.-])(?!mailto)[a-z][\w.-]{1,40}:([^\s:/<>|]{5,100})@(?:tcp\(|[a-z][\w-]{0,60}[.:]|\d+\.\d+\.\d+\.\d)"
 )
+AFTER_EMAIL = re.compile(
+    r"@[a-z\d-]{1,60}(?:\.[a-z]{2,10}){1,3}>? ?(?:[/|:]|- ) ?([^\s,`]{5,60})(?=[,`]| ?$)", re.MULTILINE
+)
 AWS = re.compile(r"AKIA|ASIA|\b(?:AWS|aws)")
 AWS_SECRET = re.compile(r"(?<![\w/+.-])[A-Za-z0-9/+]{40}(?![\w/+=-])")
 CARD = re.compile(r"(?<![\w/=#.:+-])(?<!\d )[2-6]\d{3}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5})(?![\w/]|[.-]\d)")
@@ -74,6 +77,7 @@ def shaped_spans(text: str) -> Iterator[Span]:
     if "@" in text:
         yield from (each.span("value") for each in URL_PASSWORD.finditer(text) if is_url_password(each))
         yield from (each.span(1) for each in URL_TOKEN.finditer(text) if looks_random(each[1]))
+        yield from (each.span(1) for each in AFTER_EMAIL.finditer(text) if is_password_after_email(each))
         yield from (each.span(1) for each in ACCOUNT_AT_HOST.finditer(text) if looks_made_up(each[1]))
     lower = text.lower()
     for match in (each for hint, place in PLACES.items() if hint in lower for each in place.finditer(text)):
@@ -90,6 +94,11 @@ def is_url_password(match: re.Match[str]) -> bool:
     """In `https://example.com:8080/a@b`, what follows the colon is a port and a path."""
     is_port = re.match(r"(?:\d{2,5}|\W{1,2}\w{1,20}\W?|port)[/?,;>)\"']", match["value"], re.IGNORECASE)
     return not (is_port or is_stand_in(match["value"]))
+
+
+def is_password_after_email(match: re.Match[str]) -> bool:
+    """Not the path in `git@example.com:team/repo2`."""
+    return " " in match[0] and "/" not in match[1] and looks_made_up(match[1])
 
 
 def is_card_number(digits: str) -> bool:

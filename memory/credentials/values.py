@@ -49,7 +49,7 @@ SAID_ENDINGS = ("ed", "ing", "ly", "able", "ible", "less", "ive", "tion", "ous",
 
 def looks_random(value: str) -> bool:
     """Generated text keeps switching between digits, capitals and small letters, as words and names do not."""
-    if UUID.fullmatch(value):
+    if UUID.search(value):
         return True
     runs = RUN.findall(value)
     letters = sum(map(len, runs))

@@ -26,14 +26,14 @@ def test_a_credential_is_redacted_and_the_rest_is_kept(template):
     assert screen(screened) == screened
 
 
-@pytest.mark.parametrize("name", ["secrets.txt", "secrets-second.txt"])
+@pytest.mark.parametrize("name", ["secrets.txt", "secrets-second.txt", "secrets-third.txt"])
 def test_nineteen_in_twenty_secrets_are_caught(name):
     chance = random.Random(1)
     caught = [try_out(template, chance)[2] for template in lines_of(name) * 5]
     assert sum(caught) >= 0.95 * len(caught)
 
 
-@pytest.mark.parametrize("text", lines_of("ordinary.txt"))
+@pytest.mark.parametrize("text", lines_of("ordinary.txt") + lines_of("ordinary-third.txt"))
 def test_ordinary_talk_is_left_alone(text):
     assert screen(text) == text
 

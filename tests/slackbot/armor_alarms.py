@@ -6,9 +6,13 @@ import sys
 import zipfile
 from collections import Counter
 
-from memory.armor import instructs, mask
-from memory.ingest.screening import screen
-from slackbot.markup import Names, mappings, message_text
+from lore_project.cli import set_up_django
+
+set_up_django()
+
+from memory.armor import instructs, mask  # noqa: E402
+from memory.ingest.screening import screen  # noqa: E402
+from slackbot.markup import Names, mappings, message_text  # noqa: E402
 
 DAY_FILE = re.compile(r"(?<!\._)\d{4}-\d\d-\d\d\.json$")
 NUMBER_MASK = re.compile(r".{0,50}\[(?:phone|national ID)\].{0,20}")

@@ -1,17 +1,20 @@
 """Measure screening both ways: `python -m tests.memory.screening.figures [EXPORT.zip...]`."""
 
 import json
-import os
 import random
 import sys
 import time
 import zipfile
 from pathlib import Path
 
-from memory.ingest.screening import REDACTED, clean, screen
-from slackbot.markup import Names, mappings, message_text
-from tests.memory.screening.samples import lines_of, try_out
-from tests.slackbot.armor_alarms import DAY_FILE
+from lore_project.cli import set_up_django
+
+set_up_django()
+
+from memory.ingest.screening import REDACTED, clean, screen  # noqa: E402
+from slackbot.markup import Names, mappings, message_text  # noqa: E402
+from tests.memory.screening.samples import lines_of, try_out  # noqa: E402
+from tests.slackbot.armor_alarms import DAY_FILE  # noqa: E402
 
 DRAWS = 20
 
@@ -40,7 +43,6 @@ def measure_export(path):
 
 
 if __name__ == "__main__":
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lore_project.settings")
     for each in sorted(Path(__file__).parent.glob("secrets*.txt")):
         measure_secrets(each.name)
     for argument in sys.argv[1:]:
