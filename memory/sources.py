@@ -25,6 +25,11 @@ def message_source(message: Message) -> Source:
     }
 
 
+def ref_of(source: Source) -> str:
+    """The shortest name that finds it again."""
+    return str(next(source[key] for key in ("message", "passage_id", "fact", "permalink") if key in source))
+
+
 def fact_url(fact: Fact) -> str:
     return f"{settings.LORE_PUBLIC_URL}/console/memory/fact/{fact.pk}/change/"
 

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator
 from datetime import date, datetime
+from itertools import groupby
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -13,12 +14,16 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
 from memory.access import Actor
+from memory.api.conversations import ConversationOut, MessageOut
 from memory.api.plumbing import KEEP_ALIVE, STREAM, Body, Page, Paging, caller_of, event, event_stream, reader, writer
 from memory.api.shapes import Source, source_line
 from memory.callers import Capability
+from memory.conversations.transcript import Passage
 from memory.errors import NotFound
 from memory.search.query import checked_text
 from research.agents import api as agents
+from research.answering.evidence import Evidence
+from research.answering.passages import passages_in
 from research.models import Run
 from research.respond import respond
 from research.runs.rating import run_rate
@@ -45,6 +50,11 @@ class Step(BaseModel):
     ms: float
 
 
+class ClaimOut(BaseModel):
+    text: str
+    sources: list[dict[str, str | None]] = Field(description="Each has a `permalink`, and a `quote` or null")
+
+
 class AnswerOut(BaseModel):
     model_config = ConfigDict(extra="allow")
 
@@ -54,6 +64,8 @@ class AnswerOut(BaseModel):
     citations: list[Source]
     history: list[Source] = Field(description="The statements that it replaced")
     nearest: list[Source] = Field(description="With `unknown`: the closest things that were found")
+    claims: list[ClaimOut] = Field(description="The point first, then the details, each with its sources")
+    evidence: list[ConversationOut] = Field(description="The conversations that were read for it, in time order")
     notices: list[str]
     fact_id: UUID | None
     run_id: UUID | None
@@ -65,7 +77,13 @@ class AnswerOut(BaseModel):
         lines = [self.text, *self.notices]
         for title, sources in (("Sources:", self.citations), ("Replaced:", self.history), ("Nearest:", self.nearest)):
             lines += [title, *map(source_line, sources)] if sources else []
-        return "\n".join(lines + ([f"(id:{self.fact_id})"] if self.fact_id else []))
+        lines += [f"(id:{self.fact_id})"] if self.fact_id else []
+        lines += (
+            [f"Status: {self.status}. The evidence follows, with gaps.", *map(str, self.evidence)]
+            if self.evidence
+            else []
+        )
+        return "\n".join(lines)
 
 
 class RunOut(BaseModel):
@@ -89,7 +107,19 @@ class RunInFull(RunOut):
 
 
 def answer(actor: Actor, question: Question, listener: Listener | None = None, may_write: bool = False) -> AnswerOut:
-    return AnswerOut(**respond(actor=actor, **dict(question), listener=listener, may_write=may_write).as_json())
+    reply = respond(actor=actor, **dict(question), listener=listener, may_write=may_write)
+    return AnswerOut(**reply.as_json(), evidence=conversations_in(reply.evidence) if reply.evidence else [])
+
+
+def conversations_in(evidence: Evidence) -> list[ConversationOut]:
+    """Not masked, as for a model that Lore calls: the caller could read all of it anyway."""
+
+    def shown(passage: Passage) -> MessageOut:
+        text = evidence.excerpts[passage.message.pk] if passage.message else passage.text
+        return MessageOut.of(passage.source, text, passage.all_notes)
+
+    talks = [list(talk) for _, talk in groupby(passages_in(evidence), key=lambda each: each.conversation)]
+    return [ConversationOut(channel=talk[0].source["channel"], messages=list(map(shown, talk))) for talk in talks]
 
 
 def holds_write(request: HttpRequest) -> bool:

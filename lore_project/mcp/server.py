@@ -17,7 +17,8 @@ from memory.errors import LoreError
 
 INSTRUCTIONS = (
     "Lore is this team's shared memory. Call lore_bootstrap once at the start of a session, and follow its [must] "
-    "lines. Use lore_search for rules and conventions, and lore_ask for what the team has decided."
+    "lines. Use lore_search for rules and conventions, and lore_ask for what the team has said or decided: "
+    "read the evidence that it gives, and read on with lore_read, before you conclude that nobody knows."
 )
 
 Identify = Callable[[Context[Any, Any]], Caller]

@@ -3,7 +3,8 @@ from typing import Annotated
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 
-from memory.api import lookups
+from memory.api import conversations, lookups
+from memory.api.conversations import Conversations
 from memory.api.plumbing import caller_of, reader
 from memory.api.shapes import AnyType, Found, Hits, Identity, Item, PackOut
 
@@ -25,9 +26,27 @@ def get_pack(request: HttpRequest, response: HttpResponse) -> PackOut | HttpResp
 
 
 @router.get("/search", response=Found)
-def search(request: HttpRequest, q: str, limit: int = 10) -> Found:
+def search(request: HttpRequest, q: str, limit: int = 10, cursor: str | None = None) -> Found:
     """Facts, messages and documents. `q` may hold `in:#channel`, `from:@person`, `before:DATE` and `after:DATE`."""
-    return lookups.everything_about(reader(request), q, limit)
+    return lookups.everything_about(reader(request), q, limit, cursor)
+
+
+@router.get("/conversation", response=Conversations)
+def read_conversation(request: HttpRequest, ref: str, cursor: str | None = None) -> Conversations:
+    """The whole conversation around a message or a passage. `ref` is a permalink, CHANNEL_ID/ts or a `passage_id`."""
+    return conversations.conversation(reader(request), ref, cursor)
+
+
+@router.get("/history", response=Conversations)
+def read_history(
+    request: HttpRequest,
+    channel: str | None = None,
+    after: str | None = None,
+    before: str | None = None,
+    cursor: str | None = None,
+) -> Conversations:
+    """A channel's conversations from `after` until just before `before`. With no channel, those that you may read."""
+    return conversations.history(reader(request), channel, after, before, cursor)
 
 
 @router.get("/guidance", response=Hits)

@@ -1,5 +1,6 @@
 """The reads that REST and MCP share, so that the two cannot differ."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
@@ -19,6 +20,7 @@ from memory.guidance.scopes import own_scopes, scope_name
 from memory.guidance.selectors import entry_get, outdated_by, status_of, successor_of
 from memory.models import Fact
 from memory.search.facts import search_facts
+from memory.search.messages import MOST_RESULTS
 from memory.search.results import search
 from memory.sources import sources_of
 from memory.timeline.reading import FactView, readable_facts
@@ -51,10 +53,23 @@ def hits(actor: Actor, query: str, tags: Sequence[str], kind: str | None, limit:
     return Hits(results=[Hit.of(fact, status) for fact, status in found])
 
 
-def everything_about(actor: Actor, query: str, limit: int = 10) -> Found:
-    found = search(actor=actor, text=query, limit=limit)
-    facts = [FactOut.of(hit.view) for hit in search_facts(actor=actor, text=query, limit=limit)]
-    return Found(facts=facts, results=found["results"], notices=found["notices"])
+def everything_about(actor: Actor, query: str, limit: int = 10, cursor: str | None = None) -> Found:
+    """The facts come with the first page."""
+    if not 1 <= limit <= MOST_RESULTS:
+        raise InvalidInput(f"The limit must be from 1 to {MOST_RESULTS}.")
+    start = offset_of(cursor)
+    found = search(actor=actor, text=query, limit=min(start + limit + 1, MOST_RESULTS))
+    facts = [] if start else [FactOut.of(hit.view) for hit in search_facts(actor=actor, text=query, limit=limit)]
+    results, more = found["results"][start : start + limit], len(found["results"]) > start + limit
+    return Found(
+        facts=facts, results=results, notices=found["notices"], next_cursor=str(start + limit) if more else None
+    )
+
+
+def offset_of(cursor: str | None) -> int:
+    if cursor and not re.fullmatch(r"[0-9]{1,6}", cursor):
+        raise InvalidInput("That is not a cursor that this gave. Start again without it.")
+    return int(cursor or 0)
 
 
 def item(actor: Actor, item_id: UUID | str) -> Item:

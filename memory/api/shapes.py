@@ -12,8 +12,10 @@ from memory.access import Actor
 from memory.guidance.scopes import scope_name
 from memory.guidance.selectors import entry_url, outdated_by, status_of
 from memory.models import Fact
-from memory.sources import fact_json
+from memory.sources import fact_json, ref_of
 from memory.timeline.reading import FactView
+
+LONGEST_SOURCE = 600
 
 EntryType = Literal["instruction", "preference", "fact", "contact", "glossary"]
 AnyType = Literal[EntryType, "decision", "commitment", "owner", "deadline"]
@@ -37,7 +39,9 @@ def source_line(source: dict[str, Any]) -> str:
     place = source.get("document") or (f"#{source['channel']}" if source.get("channel") else "")
     about = ", ".join(filter(None, (source.get("author"), place, (source.get("at") or "")[:10])))
     mark = "[superseded] " if source.get("superseded") else ""
-    return f"- {mark}{about}: {snippet(source['text'], 400)} <{source.get('permalink')}>"
+    is_cut = len(" ".join(source["text"].split())) > LONGEST_SOURCE
+    cut = f" (cut: lore_read {ref_of(source)} has all of it)" if is_cut and "url" not in source else ""
+    return f"- {mark}{about}: {snippet(source['text'], LONGEST_SOURCE)}{cut} <{source.get('permalink')}>"
 
 
 class FactOut(BaseModel):
@@ -184,11 +188,13 @@ class Found(BaseModel):
     facts: list[FactOut]
     results: list[Source] = Field(description="Messages, documents and remembered facts, best first")
     notices: list[str]
+    next_cursor: str | None = Field(description="Gives the next results")
 
     def __str__(self) -> str:
         lines = ["Facts:", *map(str, self.facts)] if self.facts else []
         lines += ["Messages and documents:", *map(source_line, self.results)] if self.results else []
-        return "\n".join([*(lines or ["Nothing found."]), *self.notices])
+        more = [f'There are more: pass cursor="{self.next_cursor}".'] if self.next_cursor else []
+        return "\n".join([*(lines or ["Nothing found."]), *self.notices, *more])
 
 
 class Changes(BaseModel):

@@ -13,6 +13,7 @@ from memory.models import Fact, Message, Person
 from memory.sources import Source, message_source
 
 UTC = ZoneInfo("UTC")
+VISITOR = "a guest or outsider"
 
 
 @dataclass(eq=False)
@@ -44,9 +45,12 @@ class Passage:
     def is_from_visitor(self) -> bool:
         return self.author is not None and not self.author.is_full_member
 
+    @property
+    def all_notes(self) -> list[str]:
+        return [*self.notes, *([VISITOR] if self.is_from_visitor else [])]
+
     def __str__(self) -> str:
-        notes = [*self.notes, *(["a guest or outsider"] if self.is_from_visitor else [])]
-        about = "".join(f" {{{note}}}" for note in notes)
+        about = "".join(f" {{{note}}}" for note in self.all_notes)
         return f"[{self.number}] {plain(self.source['author'])}{about}: {self.text}"
 
 

@@ -41,6 +41,8 @@ async def use_every_tool(client, rule, prices):
     assert (await call("lore_whoami"))[1]["roles"] == ["reviewer"]
     assert (await call("lore_ask", question=QUESTION))[0].startswith("$49")
     assert (await call("lore_ask", question=QUESTION, as_of="2026-03-10"))[0].startswith("$29")
+    assert (await call("lore_read", ref=prices[1].message.permalink))[0].endswith("goes up to $49 a month.")
+    assert "is $29 a month" in (await call("lore_history", channel="pricing"))[0]
     assert "(was $29" in (await call("lore_changes", since="2026-03-10", topic="Pro plan"))[0]
     _, fact = await call("org_memory_remember", text="The office is in Oslo.")
     assert fact["id"] in (await call("org_memory_search", query="office Oslo"))[0]
