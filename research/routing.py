@@ -38,17 +38,18 @@ ASKS_OUTRIGHT = pattern(
     r"^(?:who|what|when|where|why|which|how|did|does|do|is|are|was|were|has|have|should)\b(?! me a)"
 )
 
+# "Which linter should I run?" asks what the team does, and wants no advice.
 JUDGEMENT = pattern(
     r"\b(?:should (?:we|i)\b.{0,300}\bor\b|^should (?:we|i)|"
-    r"what (?:should|would|could) (?:we|i|you|happen|be|it|break)|"
-    r"how (?:should|would|could|might)|"
+    r"what (?:should|would|could) (?:we|you|happen|be|it|break)|"
+    r"how (?:should|would|could|might) (?!i\b)|"
     r"pros and cons|trade-?offs?|recommend(?:ation)?\b(?<!did recommend)|advi[sc]e|best (?:way|approach|option|"
     r"strategy|course)|"
     r"(?:is it|would it be) (?:\w+ )?(?:worth|wise|better|safe|a good idea|a mistake)|what if|do you think|"
     r"your (?:opinion|view|take)|"
     r"(?:risks?|implications|consequences|impact) (?:of \w+ing|if)|better (?:for us|choice|fit|off|option)|"
     r"makes? (?:more )?sense|"
-    r"(?:which|who|what|where) .{0,60}\bshould (?:we|i)\b|case (?:for|against)|help (?:me|us) (?:decide|choose|plan|"
+    r"(?:which|who|what|where) .{0,60}\bshould we\b|case (?:for|against)|help (?:me|us) (?:decide|choose|plan|"
     r"think|weigh))"
 )
 TASK = pattern(

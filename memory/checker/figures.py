@@ -17,7 +17,7 @@ CONVERSIONS = (7, 12, 24, 30, 52, 60, 1000, 1024)
 
 def values_in(text: str) -> set[Decimal]:
     """Also the parts of a ticket, a version or an address, which a claim may write another way."""
-    parts = [*BARE.findall(fold(text)), *re.findall(r"\d+", fold(text))]
+    parts = [*BARE.findall(fold(text).replace("_", "")), *re.findall(r"\d+", fold(text))]
     return {abs(each) for each in numbers_in(text)} | set(map(Decimal, parts))
 
 
