@@ -104,6 +104,8 @@ ROUTES = {
     "GET /reminders/<reminder>": ("read", None, SHOWS),
     "PATCH /reminders/<reminder>": ("write", {"when": "tomorrow"}, SHOWS),
     "DELETE /reminders/<reminder>": ("write", None, QUIET),
+    "GET /conversation?ref=<fact>": ("read", None, SHOWS),
+    "GET /history?channel=<channel>": ("read", None, SHOWS),
     "GET /audit": ("read auditor", None, QUIET),
     "GET /settings": ("read operator", None, QUIET),
     "PATCH /settings": ("write operator", {"research": False}, QUIET),
@@ -157,6 +159,8 @@ TOOLS = {
     "lore_ask": ("read", ASKED, SHOWS),
     "lore_changes": ("read", {"since": "2020-01-01", "topic": "plan"}, SHOWS),
     "org_memory_search": ("read", {"query": "plan in:<channel>"}, SHOWS),
+    "lore_read": ("read", {"ref": "<fact>"}, SHOWS),
+    "lore_history": ("read", {"channel": "<channel>"}, SHOWS),
     "org_memory_remember": ("write", {"text": "Lunch is at noon.", "scope": "channel:<channel>"}, QUIET),
     "org_memory_forget": ("write", {"fact_id": "<fact>"}, QUIET),
 }
