@@ -13,10 +13,13 @@ Source = dict[str, Any]
 
 
 def message_source(message: Message) -> Source:
-    """For a passage of a file, `author` names the document and page, so that every door's citation does."""
+    """For a passage of a file, `author` names the document, section and page, so that every door's citation does."""
     document = message.document
-    place = {"document": document.name, "page": message.page, "passage_id": message.pk} if document else None
-    return (place or {"message": message.ref}) | {
+    place: Source = {"message": message.ref}
+    if document:
+        place = {"document": document.name, "section": message.section, "page": message.page}
+        place |= {"is_dated": document.is_dated, "passage_id": message.pk}
+    return place | {
         "text": message.text,
         "author": message.author_name,
         "channel": None if message.channel.slack_id == LIBRARY else message.channel.name,
@@ -28,6 +31,11 @@ def message_source(message: Message) -> Source:
 def ref_of(source: Source) -> str:
     """The shortest name that finds it again."""
     return str(next(source[key] for key in ("message", "passage_id", "fact", "permalink") if key in source))
+
+
+def is_dated(source: Source) -> bool:
+    """The `at` of a file with no date is only when it was added."""
+    return bool(source.get("is_dated", source.get("at")))
 
 
 def fact_url(fact: Fact) -> str:

@@ -12,7 +12,7 @@ from memory.access import Actor
 from memory.guidance.scopes import scope_name
 from memory.guidance.selectors import entry_url, outdated_by, status_of
 from memory.models import Fact
-from memory.sources import fact_json, ref_of
+from memory.sources import fact_json, is_dated, ref_of
 from memory.timeline.reading import FactView
 
 LONGEST_SOURCE = 600
@@ -36,8 +36,8 @@ def snippet(text: str, most: int = 200) -> str:
 
 
 def source_line(source: dict[str, Any]) -> str:
-    place = source.get("document") or (f"#{source['channel']}" if source.get("channel") else "")
-    about = ", ".join(filter(None, (source.get("author"), place, (source.get("at") or "")[:10])))
+    place = f"#{source['channel']}" if source.get("channel") else ""
+    about = ", ".join(filter(None, (source.get("author"), place, source["at"][:10] if is_dated(source) else "")))
     mark = "[superseded] " if source.get("superseded") else ""
     is_cut = len(" ".join(source["text"].split())) > LONGEST_SOURCE
     cut = f" (cut: lore_read {ref_of(source)} has all of it)" if is_cut and "url" not in source else ""

@@ -31,7 +31,7 @@ def unread(workspace: Workspace) -> QuerySet[Message]:
 
 
 def is_worth_reading(message: Message) -> bool:
-    return not message.bot_name and is_english_script(spoken(message.text))
+    return message.is_statement and is_english_script(spoken(message.text))
 
 
 def capture_batch(workspace: Workspace, waiting: QuerySet[Message]) -> int:

@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-OPENING = re.compile(r"^\[Forwarded(?: from ([^\]\n]{1,200}?))?(?:, (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) UTC)?\]$", re.M)
+MARK = re.compile(r"\[Forwarded(?: from ([^\]\n]{1,200}?))?(?:, (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) UTC)?\]")
+OPENING = re.compile(rf"^{MARK.pattern}$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Forward:
 def forward_holding(text: str, words: str) -> Forward | None:
     """The forward in which these words of a message stand, if they are not the sender's own."""
     own, *rest = OPENING.split(text)
-    words = " ".join(OPENING.sub("", words).split())
+    words = " ".join(MARK.split(words)[-1].split())
     if not words or words in " ".join(own.split()):
         return None
     for author, stamp, said in zip(rest[::3], rest[1::3], rest[2::3], strict=True):

@@ -8,9 +8,10 @@ from zoneinfo import ZoneInfo
 
 from memory.armor import WITHHELD, for_prompt
 from memory.conversations.excerpts import CUT
+from memory.documents.structure import SEPARATOR
 from memory.exposure import Exposure, exposure_of_channel
 from memory.models import Fact, Message, Person
-from memory.sources import Source, message_source
+from memory.sources import Source, is_dated, message_source
 
 UTC = ZoneInfo("UTC")
 VISITOR = "a guest or outsider"
@@ -42,6 +43,10 @@ class Passage:
         return self.at.astimezone(self.author.zone if self.author else UTC).date()
 
     @property
+    def is_undated(self) -> bool:
+        return not is_dated(self.source)
+
+    @property
     def is_from_visitor(self) -> bool:
         return self.author is not None and not self.author.is_full_member
 
@@ -51,7 +56,9 @@ class Passage:
 
     def __str__(self) -> str:
         about = "".join(f" {{{note}}}" for note in self.all_notes)
-        return f"[{self.number}] {plain(self.source['author'])}{about}: {self.text}"
+        # The heading above names a passage's document and section.
+        author = f"page {self.source['page']}" if self.message and self.message.document else self.source["author"]
+        return f"[{self.number}] {plain(author)}{about}: {self.text}"
 
 
 def plain(name: str) -> str:
@@ -62,7 +69,10 @@ def plain(name: str) -> str:
 def passages_of(conversation: list[Message], excerpts: Mapping[int, str]) -> list[Passage]:
     """Less any message that tries to give a model instructions."""
     first = conversation[0]
-    kind = "a document" if first.document_id else "a thread" if conversation[-1].thread_ts else "talk"
+    kind = "a thread" if conversation[-1].thread_ts else "talk"
+    if first.document:
+        names = filter(None, [first.document.name, *first.section.split(SEPARATOR)])
+        kind = f"the document {SEPARATOR.join(map(plain, names))}"
     heading = f"{kind} in #{plain(first.channel.name)}" if message_source(first)["channel"] else kind
     return [
         Passage(message_source(each), text, heading, first.pk, exposure_of_channel(each.channel), each.author, each)
@@ -86,7 +96,7 @@ def transcript(passages: Iterable[Passage], adjacent: Collection[tuple[int, int]
         for passage in group:
             day = f"{passage.day:%a %Y-%m-%d}" if passage.message or passage.fact else "today"
             if previous is None:
-                lines.append(f"## {day}, {passage.heading}")
+                lines.append(f"## {'no date' if passage.is_undated else day}, {passage.heading}")
             elif passage.day != previous.day:
                 lines.append(f"-- {day}")
             if adjacent is not None and previous and previous.message and passage.message:

@@ -8,15 +8,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import pairwise, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 
 from memory.documents.structure import Row
 
 FIRST_ROW = "First row of the table: "
 SAMPLED_ROWS = 50
 LONGEST_TITLE = 100
+LONGEST_PREAMBLE = 12
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3})"
 DIGITS = r"\d[\d\s.,']{0,30}"
+UNIT = re.compile(r"[(\[]?(?:[$€£¥₹%]|[A-Z]{3}|[a-z]{1,2}|days|hours|min)[)\]]?")
 SHAPES = {
     name: re.compile(pattern)
     for name, pattern in {
@@ -26,6 +28,7 @@ SHAPES = {
         "money": rf"[-(]?{CURRENCY} ?[-(]?{DIGITS}[kKmM)]?|-?{DIGITS}{CURRENCY}",
         "share": rf"[-+]?{DIGITS}%",
         "measure": r"\d[\d.,:]{0,12} ?[^\W\d]{1,12}(?: [^\W\d]{1,12})?",
+        "flag": r"(?i:yes|no|true|false|y|n)|[✓✔✗✘✅❌]",
         "address": r"[^\s@]{1,64}@\S+|https?://\S+",
         "code": r"[A-Z]{1,6}[-_]?\d{2,}[\w-]*|[A-Z]{1,6}-\d[\w-]*",
     }.items()
@@ -77,7 +80,7 @@ def table_lines(rows: Sequence[Row]) -> Iterator[Line]:
     """A run of rows with no header of its own goes on under the one before."""
     header: list[Row] = []
     role, title, label = Role.DATA, "", ""
-    runs = list(runs_of(tidied(rows)))
+    runs = [without_preamble(*run) for run in runs_of(tidied(rows))]
     for number, (notes, body) in enumerate(runs):
         texts = [" ".join(dict.fromkeys(filter(None, row.cells))) for row in notes]
         caption = texts[-1 if number else 0] if body and texts else ""
@@ -128,16 +131,16 @@ def runs_of(rows: list[Row]) -> Iterator[tuple[list[Row], list[Row]]]:
             notes, body = [], []
         if values:
             (notes if is_note else body).append(row)
-        if len(body) == 2 and is_preamble(*body):
-            notes.append(body.pop(0))
     if notes or body:
         yield notes, body
 
 
-def is_preamble(row: Row, below: Row) -> bool:
-    """As "Exported, 3 March" is above a much wider row."""
-    filled = sum(map(bool, row.cells))
-    return filled == 2 and all(row.cells[:2]) and all(below.cells[:4]) and len(below.cells) > 3 and not row.is_header
+def without_preamble(notes: list[Row], body: list[Row]) -> tuple[list[Row], list[Row]]:
+    """Rows such as "Exported, 3 March" may stand above a wider header."""
+    count = next((place for place, row in enumerate(body[:LONGEST_PREAMBLE]) if any(row.cells[2:])), 0)
+    if count and not body[0].is_header and role_of(body[count : count + SAMPLED_ROWS], is_first=True) == Role.HEADER:
+        return [*notes, *body[:count]], body[count:]
+    return notes, body
 
 
 def shape_of(cell: str) -> str:
@@ -173,17 +176,28 @@ def role_of(rows: list[Row], *, is_first: bool = False) -> Role:
         return Role.DATA
     if len(first) == 2:  # as often a name and a value on each row
         return Role.HEADER if named[-1] and (unlike or is_named) else Role.UNSURE if unlike else Role.DATA
-    return Role.HEADER if unlike or is_named else Role.UNSURE
+    return Role.HEADER if unlike or is_named or (is_first and header_depth(rows) == 2) else Role.UNSURE
 
 
 def header_depth(rows: list[Row]) -> int:
-    """Under a cell that is merged across columns, a second row tells them apart."""
-    top, under = rows[0].cells, rows[1].cells
-    is_split = any(a and a == b and c != d for (a, b), (c, d) in zip(pairwise(top), pairwise(under), strict=True))
-    is_heading = rows[1].is_header or under[0] in ("", top[0]) or role_of(rows[1:]) == Role.HEADER
-    return 2 if is_split and is_heading and len(rows) > 2 else 1
+    """A second row may give units, or tell apart the columns under a cell that spans several."""
+    if len(rows) < 3:
+        return 1
+    top, under, body = (row.cells for row in rows[:3])
+    given = [(cell, below) for cell, below in zip(under, body, strict=True) if cell]
+    if all(UNIT.fullmatch(cell) and shape_of(below) == "number" for cell, below in given):
+        return 2
+    spans = pairwise(zip(filled_across(top), under, strict=True))
+    is_split = any(a and a == b and c != d for (a, c), (b, d) in spans)
+    is_heading = rows[1].is_header or (under[0] == top[0] and all(top)) or role_of(rows[1:]) == Role.HEADER
+    return 2 if is_split and is_heading else 1
+
+
+def filled_across(cells: list[str]) -> list[str]:
+    """A CSV keeps a merged cell's text in its first place only."""
+    return list(accumulate(cells, lambda before, cell: cell or before))
 
 
 def names_of(header: list[Row]) -> list[str]:
-    columns = zip(*(row.cells for row in header), strict=True)
+    columns = zip(*(filled_across(row.cells) for row in header[:-1]), header[-1].cells, strict=True)
     return [" ".join(dict.fromkeys(filter(None, cells))).replace(": ", " ").rstrip(":") for cells in columns]

@@ -8,13 +8,11 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from memory.access import Actor
+from memory.documents.structure import SEPARATOR
 from memory.models.directory import Channel, Person
 
 TOPICS = ("topic", "purpose")
 """The slots of the documents that hold what a channel says of itself."""
-
-SEPARATOR = " › "
-"""Between the headings of a section."""
 
 LIBRARY = "LIBRARY"
 """In place of a Slack id, on the public channel that holds the documents of a whole workspace. Slack never sees it."""

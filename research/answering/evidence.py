@@ -33,6 +33,7 @@ TIMELINE_WORTH = 0.5
 SEEN_SHARE = 0.4
 # Characters shown of a long message: one of the best hits, any other hit, and the talk around them.
 LONGEST_BEST, LONGEST_HIT, LONGEST_CONTEXT = 1100, 380, 240
+LONGEST_PASSAGE = 2000
 
 
 @dataclass
@@ -151,8 +152,10 @@ class EvidenceBuilder:
         visible = Message.objects.visible_to(self.actor).filter(**({"at__lt": self.before} if self.before else {}))
         candidates = visible.filter(pk__in=worth.keys() - self.asking_ids)
         lengths = {
-            pk: min(length, self.longest(pk))
-            for pk, channel, length in candidates.order_by("at", "ts").values_list("pk", "channel", Length("text"))
+            pk: min(length, self.longest(pk, document))
+            for pk, channel, document, length in candidates.order_by("at", "ts").values_list(
+                "pk", "channel", "document", Length("text") - Length("section")
+            )
             if length and channel in channels and exposure_of_channel(channels[channel]) <= clearance
         }
         chosen = best(worth, lengths, characters, [*self.first[:1], *standing, *self.first])
@@ -167,14 +170,18 @@ class EvidenceBuilder:
             before=self.before,
             hits=[Hit(rows[pk], score) for pk, score in self.scores.items() if pk in rows],
             conversations=grouped(shown),
-            excerpts={each.pk: excerpt(each.text, self.weights, self.longest(each.pk)) for each in shown},
+            excerpts={
+                each.pk: excerpt(each.body, self.weights, self.longest(each.pk, each.document_id)) for each in shown
+            },
             adjacent=self.selection.adjacent,
             chains=chains,
             weights=self.weights,
             notices=list(dict.fromkeys(self.query.notices)),
         )
 
-    def longest(self, pk: int) -> int:
+    def longest(self, pk: int, document_id: int | None) -> int:
+        if document_id:  # a list or a row means little in part
+            return LONGEST_PASSAGE if pk in self.scores else LONGEST_HIT
         return LONGEST_BEST if pk in self.first else LONGEST_HIT if pk in self.scores else LONGEST_CONTEXT
 
 

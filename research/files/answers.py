@@ -1,12 +1,13 @@
 """Answers from documents and tables with no language model, and how they stand to what was said in chat."""
 
 import re
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from memory.dates import spelled
 from memory.documents.formats.lines import LIST_ITEM
 from memory.models import Fact, Message
-from memory.sources import Source, message_source
+from memory.sources import Source, message_source, statement_source
 from memory.timeline.chain import Chain
 from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.answering.evidence import Evidence
@@ -16,7 +17,7 @@ from research.files.matching import Question, terms_in
 MOST_FINDINGS = 6
 SHORTEST_QUOTE = 80
 # By how much of a question one source must cover more than another for the other to be beside the point.
-CLEARLY_MORE = 0.3
+CLEARLY_MORE, NEARLY_AS_MUCH = 0.3, 0.1
 BOUND = re.compile(r"\b(?:than|over|above|under|below)\b")  # no item is picked by the limit that it only mentions
 NUMBER = re.compile(r"\d[\d,.:]*\d|\d")
 
@@ -24,27 +25,52 @@ NUMBER = re.compile(r"\d[\d,.:]*\d|\d")
 def with_documents(chat: Answer, evidence: Evidence) -> Answer:
     """`chat` is the answer from messages alone. Raises `ModelUnavailable`."""
     question = Question(evidence.question, evidence.weights)
-    findings = findings_in(evidence, question)[:MOST_FINDINGS]
+    findings = latest_first(findings_in(evidence, question)[:MOST_FINDINGS])
     if not findings:
         return chat
-    own = answer_of(findings, question, evidence)
-    if (
-        chat.status == "unknown"
-        or not chat.citations
-        or chat.citations[0]["permalink"] == own.citations[0]["permalink"]
-    ):
+    best, own = findings[0], answer_of(findings, question, evidence)
+    if chat.status == "unknown" or not chat.citations:
+        chat = stated_in_chat(evidence, question, best) or chat
+    if not chat.citations or chat.citations[0]["permalink"] == own.citations[0]["permalink"]:
         return own
-    best, said = findings[0], chat.citations[0]
-    lead = best.share - question.share(
-        question.credits(f"{said['text']} {' '.join(f.subject for f in chat.facts[:1])}")
-    )
-    is_ruled = any(fact.origin in (Fact.Origin.CORRECTED, Fact.Origin.DISPUTED) for fact in chat.facts[:1])
+    said, fact = chat.citations[0], chat.facts[0] if chat.facts else None
+    lead = best.share - question.share(question.credits(f"{said['text']} {fact.subject if fact else ''}"))
+    is_ruled = fact is not None and (fact.amends_id is not None or fact.is_entry)
     if lead <= -CLEARLY_MORE:
         return chat
     if lead >= CLEARLY_MORE and not is_ruled:
         return own
-    is_later = is_dated(best.message) and best.message.at.isoformat() > said["at"] and not from_visitor(best.message)
-    return replacing(own, chat) if is_later and not is_ruled else beside(chat, own, best.message)
+    is_later = is_dated(best.message) and best.message.at > datetime.fromisoformat(said["at"])
+    if is_later and not (is_ruled or from_visitor(best.message)):
+        return replacing(own, chat)
+    return beside(chat, own, best.message)
+
+
+def latest_first(findings: list[Finding]) -> list[Finding]:
+    """Of files that say the same thing differently, the latest with a date leads."""
+    if len({each.message.document_id for each in findings}) < 2:
+        return findings
+    return sorted(findings, key=lambda each: (is_dated(each.message), each.message.at), reverse=True)
+
+
+def stated_in_chat(evidence: Evidence, question: Question, finding: Finding) -> Answer | None:
+    """A fact that is about as much to the point as the file, though it was too little to answer from alone."""
+    steps = [(chain, step) for chain in evidence.chains for step in chain.steps if not is_from_file(step.first)]
+    shares = {
+        (chain, step): question.share(question.credits(f"{step.first.subject} {step.first.text}"))
+        for chain, step in steps
+        if step.successor is None or is_from_file(step.successor.first)
+    }
+    if not shares or shares[best := max(shares, key=lambda each: shares[each])] < finding.share - NEARLY_AS_MUCH:
+        return None
+    chain, fact = best[0], best[1].first
+    source, day = statement_source(fact), spelled(fact.said_at.astimezone(evidence.actor.zone).date())
+    claim = Claim(f"“{shortened(fact.text, MOST_HEADLINE_CHARACTERS // 2)}” ({source['author']}, {day})", [source])
+    return Answer("answered", [claim], [source], chain=chain, facts=[fact], messages=[*filter(None, [fact.message])])
+
+
+def is_from_file(fact: Fact) -> bool:
+    return bool(fact.message and fact.message.document_id)
 
 
 def is_dated(message: Message) -> bool:
@@ -85,9 +111,6 @@ def beside(chat: Answer, own: Answer, passage: Message) -> Answer:
 
 
 def answer_of(findings: list[Finding], question: Question, evidence: Evidence) -> Answer:
-    """Of files that say the same thing differently, the latest with a date leads."""
-    if len({each.message.document_id for each in findings}) > 1:
-        findings = sorted(findings, key=lambda each: (is_dated(each.message), each.message.at), reverse=True)
     zone, passage = evidence.actor.zone, findings[0].message
     claims = [claim_of(each, question, zone) for each in findings]
     answer = Answer("answered", claims, [source for claim in claims for source in claim.sources])

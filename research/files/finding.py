@@ -7,12 +7,13 @@ from memory.documents.tables import is_row
 from memory.models import Message
 from research.answering.evidence import Evidence
 from research.files.matching import Question, likeness, terms_in
-from research.files.rows import Cell, TableRow, asked_cell, rows_in
+from research.files.rows import Cell, TableRow, asked_cell, rows_in, share_named
 
 CLOSELY_READ = 10
 LEAST_EXACT_SHARE = 0.25
 LEAST_SHARE = 0.65
 WHOLE_SHARE = 0.93
+UNCOVERED = 0.3
 MEANING_WEIGHT, KIND_WEIGHT, KEY_WEIGHT = 0.6, 0.15, 0.15
 AS_GOOD, NEARLY_AS_GOOD = 0.01, 0.2
 SAME_WORDS = 0.6
@@ -73,12 +74,15 @@ def findings_in(evidence: Evidence, question: Question) -> list[Finding]:
 def judge(finding: Finding, question: Question, nearby: set[str]) -> Finding:
     row, credits = finding.row, question.credits(finding.text, () if finding.row else nearby)
     share, cell = question.share(credits), asked_cell(row, question) if row else None
-    has_names = all(credit for word, credit in credits.items() if word.is_name)
+    is_answer = share >= LEAST_SHARE and all(credit for word, credit in credits.items() if word.is_name)
     score = share + MEANING_WEIGHT * likeness(question.text, finding.text)
     score += KIND_WEIGHT * question.fit_of_kind(finding.body) + (
         KEY_WEIGHT * max(c.named for c in row.keys) if row else 0
     )
-    return replace(finding, share=share, score=score, cell=cell, is_answer=has_names and share >= LEAST_SHARE)
+    if row and any(each.name for each in row.cells) and min(credits.values()) < UNCOVERED:
+        # The word that nothing covers may name a column which the table lacks.
+        is_answer = is_answer and bool(cell and (share_named(cell.name, question) or question.fit_of_kind(cell.value)))
+    return replace(finding, share=share, score=score, cell=cell, is_answer=is_answer)
 
 
 def goes_with(other: Finding, best: Finding, evidence: Evidence) -> bool:

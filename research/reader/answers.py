@@ -33,6 +33,7 @@ def answer_of(last: Round) -> Answer:
         )
     lead = citations[0].passage
     replaced = [each for each in replaced if each is not lead and each.at <= max(c.passage.at for c in citations)]
+    replaced = [each for each in replaced if not in_one_document(each, lead)]
     current = [each for each in citations if each.passage not in replaced]
     quotes = {each.passage: each for each in citations}
     earlier = [quotes.get(each, Citation(each)) for each in replaced]
@@ -49,6 +50,10 @@ def answer_of(last: Round) -> Answer:
     return answer
 
 
+def in_one_document(a: Passage, b: Passage) -> bool:
+    return bool(a.message and b.message and a.message.document_id and a.message.document_id == b.message.document_id)
+
+
 def cited_in(claims: Iterable[Checked]) -> list[Citation]:
     firsts: dict[Passage, Citation] = {}
     for citation in (each for claim in claims for each in claim.citations):
@@ -58,6 +63,8 @@ def cited_in(claims: Iterable[Checked]) -> list[Citation]:
 
 def told(citation: Citation) -> str:
     source, quote = citation.source, citation.quote or shortened(citation.passage.source["text"], 200)
+    if "document" in source:
+        return f"{source['author']} says: “{quote}”"
     place = f" in #{source['channel']}" if source["channel"] else ""
     return f"{source['author']} said{place} on {spelled(citation.passage.day)}: “{quote}”"
 

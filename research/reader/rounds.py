@@ -49,6 +49,9 @@ class Round:
         replaces_member = any(not each.is_from_visitor for each in self.named(self.proposed.replaced))
         if claim is self.proposed.claims[0] and checked.passages[0].is_from_visitor and replaces_member:
             raise Refused("A guest or outsider cannot replace what a member said. Lead with the member's words.")
+        replaces_chat = any("document" not in each.source for each in self.named(self.proposed.replaced))
+        if claim is self.proposed.claims[0] and checked.passages[0].is_undated and replaces_chat:
+            raise Refused("A document with no date cannot replace what was said in chat. Lead with the chat.")
         return checked
 
     def named(self, numbers: Sequence[int]) -> list[Passage]:

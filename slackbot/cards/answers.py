@@ -13,7 +13,7 @@ from memory.facts.dismissal import is_dismissable
 from memory.facts.selectors import fact_views, parse_id
 from memory.jobs import RetryLater
 from memory.models import Fact
-from memory.sources import Source, statement_source
+from memory.sources import Source, is_dated, statement_source
 from memory.timeline.reading import FactView
 from research.answering.answer import Answer
 from research.answering.wording import answer_from, day_of, value_of
@@ -32,10 +32,10 @@ FORGET_WARNING = "Lore will stop using this fact and the message that it came fr
 def credit(source: Source, zone: ZoneInfo) -> str:
     """Who said it, where and when, linked to the source."""
     if source.get("document"):
-        who = source["document"] + (f", page {source['page']}" if source.get("page") else "")
+        who = source["author"]
     else:
         who = (source.get("author") or "Someone") + (f" in #{source['channel']}" if source.get("channel") else "")
-    when = f", {day_of(datetime.fromisoformat(source['at']), zone)}" if source.get("at") else ""
+    when = f", {day_of(datetime.fromisoformat(source['at']), zone)}" if is_dated(source) else ""
     return link(source.get("permalink") or "", who + when)
 
 

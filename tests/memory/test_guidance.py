@@ -304,7 +304,9 @@ def test_a_rules_file_becomes_proposals_once(cast):
     assert upload() == entries[1:]
 
 
-@pytest.mark.parametrize("content", [b"", b"# Only a heading", b"\x89PNG\xff", b"- x\n" * 301, b"x" * 200_001], ids=len)
+@pytest.mark.parametrize(
+    "content", [b"", b"# Only a heading", b"\x89PNG\r\n\x1a\n\0", b"- x\n" * 301, b"x" * 200_001], ids=len
+)
 def test_a_bad_rules_file_is_refused(cast, content):
     with pytest.raises(InvalidInput):
         rules_import(actor=actor(cast.member), name="AGENTS.md", content=content, scope=Scope())

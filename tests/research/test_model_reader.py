@@ -13,6 +13,7 @@ from research.models import Run
 from research.respond import respond
 from tests.cast import actor
 from tests.helpers import tables_holding
+from tests.memory.documents.reading import store
 from tests.playing import Cue, answers
 from tests.scripted import HANGS, Fails, Says, ScriptedModel
 
@@ -209,3 +210,20 @@ def test_a_long_thread_is_cut_to_its_opening_what_matters_and_its_outcome(cast):
     assert (thread[0], thread[-1]) == (opening.text, "Done, booked.")
     assert "Lisbon has ticket TRV-88" in thread
     assert sum(map(len, thread)) < 2000
+
+
+def test_a_file_with_no_date_is_marked_and_cannot_replace_the_chat(priced, model):
+    store(priced, "# Plans\nThe Pro plan sells for $19 a month.", "prices.md")
+    from_file = ("It costs $19 a month.", "sells for $19")
+    model.will(answers(from_file, replaced=["$49"]), answers(RIGHT, ("A file says $19.", "sells for $19")))
+    found = ask(priced)
+    assert "## no date, the document prices.md › Plans" in prompts(model)[0]
+    assert found.headline == RIGHT[0]
+    assert "prices.md, Plans says: “sells for $19”" in found.text
+
+
+def test_no_part_of_a_file_is_told_as_replaced_by_another(priced, model):
+    store(priced, "# Contractors\nThe taxi limit is $30.\n# Employees\nThe taxi limit is $70.", "travel.md")
+    model.will(answers(("It is $70.", "limit is $70"), replaced=["$30"]))
+    found = ask(priced, "What is the taxi limit for employees?")
+    assert (found.citations[0]["section"], found.history) == ("Employees", [])

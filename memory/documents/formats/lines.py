@@ -8,6 +8,7 @@ from memory.documents.structure import MINOR_HEADING, Block, Heading, Listing, P
 
 MARKER = r"[-*+•◦▪●○■–‣☐☑☒\x95\uf0a7\uf0b7]|\(?(?:\d{1,3}|[a-z])[.)]|Step \d{1,3}[.:]"
 LIST_ITEM = re.compile(rf"(?:{MARKER})\s")
+LAST_WORD = re.compile(r"(?!1\.)\w+\.")
 CLOSED = re.compile(r"[.!?:。！？؟][\"'”’)\]]?$")
 LABELLED = re.compile(r"[A-Z][\w ]{0,24}: ")
 # Short, with no value and no full stop: "Contractors", "3.1 Travel and meals".
@@ -24,14 +25,24 @@ def wrap_width(lines: Sequence[str]) -> int:
     return max(LEAST_WRAP_WIDTH, lengths[len(lengths) * 4 // 5] if lengths else 0)
 
 
+def is_full(line: str, width: int) -> bool:
+    return len(line) >= FULL_LINE * width and not CLOSED.search(line)
+
+
+def starts_item(line: str, above: Sequence[str], width: int) -> bool:
+    """A sentence that wraps just before its last word, such as "30.", starts no list."""
+    ends_sentence = LAST_WORD.match(line) and is_full(above[-1], width) and not LIST_ITEM.match(above[0])
+    return bool(LIST_ITEM.match(line)) and not ends_sentence
+
+
 def unwrapped(lines: Sequence[str], width: int = 0) -> list[str]:
     """Join the lines that were broken only because they were full."""
     lines = [" ".join(line.split()) for line in lines]
     width = width or wrap_width(lines)
     found: list[list[str]] = []
     for previous, line in pairwise(["", *lines]):
-        is_full = len(previous) >= FULL_LINE * width and not CLOSED.search(previous) and not LABELLED.match(line)
-        if previous and line and (line[0].islower() or is_full) and not LIST_ITEM.match(line):
+        is_wrapped = line[:1].islower() or (is_full(previous, width) and not LABELLED.match(line))
+        if previous and line and is_wrapped and not starts_item(line, found[-1], width):
             found[-1].append(line)
         elif line:
             found.append([line])

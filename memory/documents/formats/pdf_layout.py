@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby, pairwise
 
-from memory.documents.formats.lines import LIST_ITEM, block_of, unwrapped, with_plain_titles, wrap_width
+from memory.documents.formats.lines import LIST_ITEM, block_of, starts_item, unwrapped, with_plain_titles, wrap_width
 from memory.documents.formats.pdf_tables import Line, aligned_rows, is_prose
 from memory.documents.formats.pdf_words import LINE_END_HYPHEN
 from memory.documents.structure import MINOR_HEADING, Block, Heading, Listing, Paragraph, Row, Table, footnote
@@ -148,7 +148,7 @@ def continued(blocks: list[Block]) -> list[Block]:
 
 def text_blocks(lines: list[Line], levels: dict[float, int]) -> Iterator[Block]:
     width, item_left = wrap_width([line.text for line in lines]), None
-    for group in set_alike(lines):
+    for group in set_alike(lines, width):
         first = group[0]
         text = "\n".join(line.text for line in group).replace(f"{LINE_END_HYPHEN}\n", "")
         if (level := levels.get(round(first.size))) and len(text) <= LONGEST_HEADING and text[-1] not in ".,;":
@@ -166,11 +166,11 @@ def text_blocks(lines: list[Line], levels: dict[float, int]) -> Iterator[Block]:
             yield from (block_of(part, first.page, is_bold=is_bold) for part in unwrapped(text.split("\n"), width))
 
 
-def set_alike(lines: list[Line]) -> list[list[Line]]:
+def set_alike(lines: list[Line], width: int) -> list[list[Line]]:
     """Lines that follow each other closely in the same type. Each item of a list starts a group."""
     groups: list[list[Line]] = []
     for above, line in zip([None, *lines], lines, strict=False):
-        if above is None or line.page != above.page or LIST_ITEM.match(line.text):
+        if above is None or line.page != above.page or starts_item(line.text, [groups[-1][0].text, above.text], width):
             groups.append([line])
             continue
         is_alike = (round(above.size), above.is_bold) == (round(line.size), line.is_bold)

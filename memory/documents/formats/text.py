@@ -17,7 +17,7 @@ from memory.documents.formats.html import read_html
 from memory.documents.formats.lines import with_plain_titles
 from memory.documents.structure import Block, Heading, Parsed, Row, Table
 
-COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+NOT_SHOWN = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00\x1a\ufeff]")  # a terminal's colours, and padding
 DELIMITERS = ",;\t|"
 FENCE = re.compile(r"\A\s*```\w*\n|^```\s*\Z", re.MULTILINE)  # as a table copied from a chat has
 FRONT_MATTER = re.compile(r"\A\n*(---|\+\+\+)\n(?=[\w-]+ ?[:=])(.*?)\n\1(?:\n|\Z)", re.DOTALL)
@@ -27,7 +27,7 @@ NOT_IN_PLAIN_TEXT = "backticks code emphasis entity escape html_block html_inlin
 
 
 def read_text(content: bytes, suffix: str) -> Parsed:
-    text = re.sub(r"\r+\n?", "\n", COLOUR_CODE.sub("", text_from(content))).lstrip("\ufeff")
+    text = re.sub(r"\r\r\n|\r\n?", "\n", NOT_SHOWN.sub("", text_from(content)))
     require_within_limit(characters=len(text))
     if suffix in SEPARATED:
         return read_csv(FENCE.sub("", text))

@@ -34,6 +34,18 @@ def test_text_reads_the_same_in_any_encoding(text, encoding):
     assert texts(f"{text}\r\n".encode(encoding), ".txt") == [text]
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\r\r\n"])
+def test_any_line_ending_reads_the_same(end):
+    assert (
+        texts("- One\0\n\n|Plan|Price|\n|-|-|\n|Pro|$29|".replace("\n", end), ".md")[1] == "| Plan: Pro | Price: $29 |"
+    )
+
+
+def test_a_wrapped_number_starts_no_list():
+    text = "The number of days that anyone may carry over into the next year is at most\n30. Ask first."
+    assert texts(text, ".txt") == [text.replace("\n", " ")[:-11], "Ask first."]
+
+
 def test_ligatures_soft_hyphens_and_wrapped_lines_become_plain_words():
     assert texts("The ofﬁce is\nclosed on Fri\u00adday.", ".txt") == ["The office is closed on Friday."]
 
