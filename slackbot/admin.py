@@ -16,6 +16,8 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
 from memory.models import Channel, Role
+from research.deep.writing import counted
+from slackbot.client import SlackRefused, SlackUnavailable
 from slackbot.guide import console as gaps
 from slackbot.installing import (
     channels_allow,
@@ -24,6 +26,7 @@ from slackbot.installing import (
     workspace_connect,
     workspace_disconnect,
 )
+from slackbot.joining import channels_join, joinable_channels
 from slackbot.manifest import creation_link, missing_scopes
 from slackbot.models import Installation, Presence
 from slackbot.outreach import console as digests
@@ -89,5 +92,24 @@ class SlackPage(Page):
             tokens = {name: form.get(name, "") for name in ("bot_token", "app_token")}
             workspace = workspace_connect(actor=self.actor, **tokens).workspace
             elsewhere = " Its people sign in with /lore console." if workspace != self.actor.workspace else ""
-            messages.success(request, f"Connected {workspace}. Invite Lore to a channel there.{elsewhere}")
+            messages.success(request, f"Connected {workspace}. Now pick its channels, or invite it to one.{elsewhere}")
+        return redirect("admin:slack")
+
+
+@console.page
+class JoinPage(Page):
+    route, name, template_name = "slack/join/", "slack_join", "console/slack_join.html"
+    entry, listed = SlackPage.entry, False
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        try:
+            shown: dict[str, Any] = {"channels": joinable_channels(self.actor)}
+        except (InvalidInput, SlackRefused, SlackUnavailable) as error:
+            shown = {"obstacle": str(error)}
+        return super().get_context_data(title="Join channels", is_all="all" in self.request.GET, **shown)
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        if not (chosen := channels_join(actor=self.actor, names=request.POST.getlist("channel"))):
+            raise InvalidInput("Tick at least one channel.")
+        messages.success(request, f"Lore is joining {counted(len(chosen), 'channel')}.")
         return redirect("admin:slack")

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from memory.api.plumbing import Body, IdempotencyKey, Page, Paging, once, reader, writer
 from memory.errors import InvalidInput
 from memory.guidance.scopes import scope_name, scope_named
+from memory.people import person_find
 from slackbot.models import Reminder
 from slackbot.reminders import keeping
 
@@ -25,6 +26,8 @@ class ReminderOut(BaseModel):
     text: str
     scope: str
     author: str
+    recipient: str | None = Field(description="The colleague whom it is for")
+    repeats: str
     state: State
     due_at: datetime | None
     time_zone: str
@@ -33,7 +36,8 @@ class ReminderOut(BaseModel):
     @classmethod
     def of(cls, reminder: Reminder) -> Self:
         plain = {name: getattr(reminder, name) for name in ("id", "text", "state", "due_at", "time_zone", "when")}
-        return cls(**plain, scope=scope_name(reminder.scope), author=reminder.author.name)
+        people = {"author": reminder.author.name, "recipient": reminder.recipient and reminder.recipient.name}
+        return cls(**plain | people, scope=scope_name(reminder.scope), repeats=reminder.repeats)
 
 
 class ReminderFilters(Paging):
@@ -43,9 +47,10 @@ class ReminderFilters(Paging):
 class NewReminder(Body):
     text: str = Field(
         description="When and what, in your own time zone",
-        examples=["on Friday at 3pm to send the deck", "2027-03-12 15:00 send the deck", "2 days before the launch"],
+        examples=["on Friday at 3pm to send the deck", "every Monday to plan the week", "2 days before the launch"],
     )
     scope: str = Field("personal", max_length=200, description="personal, or channel:NAME")
+    recipient: str = Field("", max_length=200, description="A colleague's handle or id, to remind them instead of you")
 
 
 class NewDate(Body):
@@ -65,9 +70,14 @@ def add_reminder(request: HttpRequest, body: NewReminder, key: IdempotencyKey = 
     scope = scope_named(actor, body.scope)
     if not (scope.channel or scope.private_to):
         raise InvalidInput("A reminder's scope is personal or channel:NAME.")
+    if body.recipient and scope.channel:
+        raise InvalidInput("A reminder is for a channel or for a recipient, not both.")
+    recipient = person_find(actor.workspace, body.recipient) if body.recipient else None
 
     def add() -> list[Reminder]:
-        reminder, question = keeping.reminder_add(actor=actor, text=body.text, channel=scope.channel)
+        reminder, question = keeping.reminder_add(
+            actor=actor, text=body.text, channel=scope.channel, recipient=recipient
+        )
         if question:
             raise InvalidInput(question)
         return [reminder]

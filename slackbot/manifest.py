@@ -8,6 +8,7 @@ SCOPES = {
     "app_mentions:read": "hear questions that mention it",
     "canvases:write": "write a research report as a canvas, and delete it when a source goes",
     "channels:history": "read the public channels that it is invited to",
+    "channels:join": "join the public channels that an operator picks",
     "channels:read": "follow the names and members of public channels",
     "chat:write": "post and update answers",
     "commands": "offer /lore and the Remember this shortcut",
@@ -21,6 +22,7 @@ SCOPES = {
     "search:read.public": "add fresh results from Slack's own search of public channels",
     "users:read": "know names and time zones, and who is a guest or has left",
 }
+JOIN_SCOPE = "channels:join"
 AGENT_SCOPES = {"assistant:write": "suggest prompts, and know which channel is being viewed"}
 
 EVENTS = """
@@ -80,4 +82,5 @@ def creation_link(*, agent: bool) -> str:
 
 
 def missing_scopes(granted: list[str]) -> dict[str, str]:
-    return {scope: reason for scope, reason in SCOPES.items() if scope not in granted}
+    """An app that cannot join channels lacks nothing: it can be invited."""
+    return {scope: reason for scope, reason in SCOPES.items() if scope not in (*granted, JOIN_SCOPE)}

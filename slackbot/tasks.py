@@ -15,6 +15,7 @@ import slackbot.guide.home
 import slackbot.guide.me
 import slackbot.guide.unanswered
 import slackbot.intake.inbox
+import slackbot.joining
 import slackbot.outgoing.delivery
 import slackbot.outgoing.reactions
 import slackbot.outreach.commands

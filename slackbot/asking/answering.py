@@ -8,7 +8,8 @@ from memory.search.query import checked_text
 from research.models import Route
 from research.routing import route_of
 from slackbot.asking.agent import channel_viewed, working
-from slackbot.asking.replying import Draft, draft_for_action, question_text, reply, reply_privately, respond_to
+from slackbot.asking.courtesies import reply_to_courtesy
+from slackbot.asking.replying import Draft, draft_for_action, publish, question_text, reply, reply_privately, respond_to
 from slackbot.asking.request import COMMANDS, Request
 from slackbot.cards.answers import answer_card, rebuild_arguments
 from slackbot.cards.ratings import with_rating
@@ -64,6 +65,8 @@ def carry_out(request: Request, text: str) -> None:
             return
     if card := answer_in_thread(request, text):
         reply_privately(request, card)
+    elif words := reply_to_courtesy(text):
+        publish(request, request.place, Draft(notice(words)))
     else:
         answer(request, text)
 

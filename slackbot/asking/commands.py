@@ -13,6 +13,7 @@ from memory.models import Channel, Fact
 from memory.people import channel_configure, channel_find
 from memory.search.results import search
 from memory.signin import LINK_MINUTES, sign_in_link
+from slackbot.asking.courtesies import HELP
 from slackbot.asking.replying import Draft, publish, reply, reply_privately
 from slackbot.asking.request import COMMANDS, Request, command
 from slackbot.cards.lists import MOST_CHANGES, changes_card, search_card
@@ -24,7 +25,7 @@ CHANNEL = r"(?:in )?(?:<#(?P<id>\w+)(?:\|[^>]*)?>|#(?P<name>[\w-]+)|(?P<here>her
 USUAL_DAYS = 7
 
 
-@command(r"(?:help|hi|hello|hey|\?|)[.!]?", "help", "this list")
+@command(HELP, "help", "this list")
 def show_help(request: Request, match: re.Match[str]) -> None:
     intro = "I remember what your team decided, and answer with the current value, what it replaced and its sources."
     lines = ["`/lore what does the Pro plan cost?`: an answer that only you see"]

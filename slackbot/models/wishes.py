@@ -23,6 +23,8 @@ class ReminderQuerySet(WishQuerySet["Reminder"]):
     def visible_to(self, actor: Actor) -> Self:
         """One that follows a fact from a "Slack only" channel has that fact's date, and so stays in Slack too."""
         readable = super().visible_to(actor)
+        if actor.person and actor.is_active and actor.audience is None:
+            readable |= self.filter(recipient=actor.person)
         return readable.exclude(facts__channel__slack_only=True) if actor.door in (Door.REST, Door.MCP) else readable
 
 
@@ -53,6 +55,9 @@ class Reminder(Wish):
     time = models.TimeField(default=MORNING)
     facts = models.ManyToManyField(Fact, related_name="+", help_text="The chain whose date it follows.")
     days_before = models.PositiveSmallIntegerField(default=0)
+    recipient = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+", help_text="A colleague.")
+    repeats = models.TextField(blank=True, default="", help_text="Such as: every week on Monday.")
+    last_day = models.DateField(null=True, help_text="On which it may repeat.")
 
     objects = ReminderQuerySet.as_manager()
 
@@ -68,7 +73,13 @@ class Reminder(Wish):
         if self.due_at is None:
             return "no date yet"
         local = self.due_at.astimezone(ZoneInfo(self.time_zone))
-        return f"{local:%A} {spelled(local.date())} at {local:%H:%M} ({self.time_zone})"
+        again = f", then {self.repeats}" if self.repeats else ""
+        until = f" until {spelled(self.last_day)}" if self.last_day else ""
+        return f"{local:%A} {spelled(local.date())} at {local:%H:%M} ({self.time_zone}){again}{until}"
+
+    def whom(self, reader: Person | None) -> str:
+        person = self.recipient or self.author
+        return str(self.channel or ("you" if person == reader else person))
 
     def on(self, day: date) -> datetime:
         return datetime.combine(day, self.time, ZoneInfo(self.time_zone)).astimezone(UTC)

@@ -1,6 +1,6 @@
 """A reminder when it is set, when it changes, and when it is due."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -29,8 +29,7 @@ def about(reminder: Reminder, title: str, reader: Actor, fact_title: str) -> Car
 
 
 def confirmation(reminder: Reminder, question: str = "") -> Card:
-    whom = str(reminder.channel or "you")
-    title = question or f"I will remind {whom} on {reminder.when}."
+    title = question or f"I will remind {reminder.whom(reminder.author)} on {reminder.when}."
     card = about(reminder, title, reminder.reader, "It moves if this changes:")
     choices = {"reminder_when": "Say when" if question else "Change the date", "reminder_cancel": "Cancel"}
     card.blocks.append(actions(*(button(label, action, str(reminder.pk)) for action, label in choices.items())))
@@ -45,11 +44,18 @@ def reminder_of(post: Post) -> Reminder | None:
 def due_card(post: Post) -> Card | None:
     if (reminder := reminder_of(post)) is None or reminder.due_at is None:
         return None
-    card = about(reminder, "Reminder:", post.reader, "Source:")
+    title = f"Reminder from {reminder.author.name}:" if reminder.recipient else "Reminder:"
+    card = about(reminder, title, post.reader, "Source:")
     day = spelled(reminder.created_at.astimezone(reminder.author.zone).date())
     card.blocks.append(context(link(reminder.link, f"Set by {reminder.author.name} on {day}")))
-    if (post.sent_at or timezone.now()) - reminder.due_at > LATE:
-        card.blocks.append(context(escape(f"This is late. It was due on {reminder.when}, when I could not send it.")))
+    due_at = datetime.fromisoformat(post.arguments["due"]) if "due" in post.arguments else reminder.due_at
+    if (post.sent_at or timezone.now()) - due_at > LATE:
+        due = Reminder(due_at=due_at, time_zone=reminder.time_zone).when
+        card.blocks.append(context(escape(f"This is late. It was due on {due}, when I could not send it.")))
+    if reminder.repeats and reminder.state == Reminder.State.PENDING:
+        card.blocks.append(
+            section(f"It repeats {reminder.repeats}.", button("Stop", "reminder_cancel", str(reminder.pk)))
+        )
     return card
 
 

@@ -5,7 +5,8 @@ import re
 from django.db.models import Q
 
 from memory.errors import InvalidInput
-from memory.models import Channel
+from memory.models import Channel, Person
+from memory.people import person_find
 from slackbot.asking.answering import answer
 from slackbot.asking.commands import CHANNEL, channel_meant
 from slackbot.asking.replying import Draft, publish, reply_privately
@@ -16,8 +17,10 @@ from slackbot.outgoing.blocks import Block, Card, button, context, escape, modal
 from slackbot.reminders.cards import confirmation
 from slackbot.reminders.keeping import reminder_add, reminder_cancel, reminder_date, reminder_get, reminder_list
 from slackbot.reminders.reading import Unclear
+from slackbot.sync.people import person_for
 
 MOST_LISTED = 40
+PERSON = r"(?:<@(?P<user>\w+)(?:\|[^>]*)?>|@(?P<handle>\w[\w.-]*\w))"
 HINT = "Say whom and when, as in: remind me on Friday to send the deck, or: remind the channel when the trial ends"
 # "Remind me what we chose" wants an answer now.
 ASKS = re.compile(r"(?:of |again,? )?(?:what|who|where|why|how|which|when (?:is|are|was|were|does|do|did))\b", re.I)
@@ -25,26 +28,35 @@ ASKS = re.compile(r"(?:of |again,? )?(?:what|who|where|why|how|which|when (?:is|
 
 @command(
     rf"(?:please |(?P<polite>can|could|would) you (?:please )?)?remind\b"
-    rf"(?: (?:(?P<me>me)|(?P<all>us|everyone|the (?:channel|team))|{CHANNEL})(?![\w-]))?[,:]?(?P<text>.*)",
-    "remind me|the channel WHEN WHAT",
-    "a reminder, on a date or when something that I know of is due",
+    rf"(?: (?:(?P<me>me)|(?P<all>us|everyone|the (?:channel|team))|{CHANNEL}|{PERSON})(?![\w-]))?"
+    r"[,:]?(?P<text>.*)",
+    "remind me|@someone|the channel WHEN WHAT",
+    "on a date, every week, or when something that I know of is due",
 )
 def remind(request: Request, match: re.Match[str]) -> None:
     text = match["text"].strip()
     if ASKS.match(text) or (text.endswith("?") and not match["polite"]):
         answer(request, text)
         return
-    channel = None if match["me"] else channel_to_remind(request, match)
+    recipient = person_to_remind(request, match)
+    channel = None if match["me"] or recipient else channel_to_remind(request, match)
     is_here = channel is not None and channel.slack_id == request.question.channel_slack_id
     reminder, question = reminder_add(
         actor=request.actor,
         text=request.readable(text.rstrip("?")),
         channel=channel,
+        recipient=recipient,
         asked_in=request.question.key,
-        link=request.permalink if is_here or channel is None else "",
+        link=request.permalink if is_here or match["me"] else "",
     )
     place = request.place if is_here else request.private_place
     publish(request, place, Draft(confirmation(reminder, question), arguments={"reminder": reminder.pk}))
+
+
+def person_to_remind(request: Request, match: re.Match[str]) -> Person | None:
+    if match["user"]:
+        return person_for(request.slack, match["user"])
+    return person_find(request.slack.workspace, match["handle"]) if match["handle"] else None
 
 
 def channel_to_remind(request: Request, match: re.Match[str]) -> Channel:
@@ -59,11 +71,11 @@ def channel_to_remind(request: Request, match: re.Match[str]) -> Channel:
 
 @command(r"(?:(?:list|show|cancel) )?(?:my )?reminders?", "reminders", "list or cancel yours and this channel's")
 def list_reminders(request: Request, match: re.Match[str]) -> None:
-    here = Q(channel=request.channel) if request.channel else Q()
-    reminders = list(reminder_list(actor=request.actor).filter(Q(author=request.question.asker) | here))
+    asker, here = request.question.asker, Q(channel=request.channel) if request.channel else Q()
+    reminders = list(reminder_list(actor=request.actor).filter(Q(author=asker) | Q(recipient=asker) | here))
     blocks = [
         section(
-            f"*{escape(each.when)}*, for {escape(str(each.channel or 'you'))}\n{escape(each.text, 200)}",
+            f"*{escape(each.when)}*, for {escape(each.whom(asker))}\n{escape(each.text, 200)}",
             button("Cancel", "reminder_cancel", str(each.pk)),
         )
         for each in reminders[:MOST_LISTED]
@@ -80,7 +92,7 @@ def cancel(click: Interaction) -> Card:
 
 @opens_modal("reminder_when")
 def open_date_form(click: Interaction) -> Block:
-    field = text_input("when", "When? For example: Friday, 24 June at 3pm, or in 2 hours")
+    field = text_input("when", "When? For example: Friday, 24 June at 3pm, in 2 hours, or every Monday")
     return modal("Reminder", [field], callback_id="reminder_date", submit="Set")
 
 

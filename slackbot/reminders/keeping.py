@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,14 +17,15 @@ from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.facts.stating import fact_remember
 from memory.ingest.screening import screen
 from memory.jobs import handles, job_add
-from memory.models import Channel, Fact, Job, Role, Workspace
+from memory.models import Channel, Fact, Job, Person, Role, Workspace
 from memory.timeline.chain import Chain
 from slackbot.client import Slack
 from slackbot.models import Question, Reminder
 from slackbot.outgoing.posts import Place, post_add
 from slackbot.outreach.digests import require_postable
 from slackbot.outreach.limits import is_news
-from slackbot.reminders.reading import Unclear, When, read_when
+from slackbot.reminders.reading import Unclear, When, read_when, split_when
+from slackbot.reminders.repeats import next_day
 from slackbot.reminders.tying import chain_about, chain_now, day_of_chain, day_of_fact, day_of_step, standing_step
 
 State = Reminder.State
@@ -33,7 +35,7 @@ STATES_A_DATE = re.compile(r"when (?!I\b)(?P<statement>.+)", re.IGNORECASE | re.
 
 
 def reminder_list(*, actor: Actor, state: str = State.PENDING) -> QuerySet[Reminder]:
-    reminders = Reminder.objects.visible_to(actor).select_related("author", "channel", "private_to")
+    reminders = Reminder.objects.visible_to(actor).select_related("author", "channel", "private_to", "recipient")
     return reminders.filter(state=state).order_by("due_at", "pk")
 
 
@@ -52,14 +54,22 @@ def checked(text: str) -> str:
 
 @transaction.atomic
 def reminder_add(
-    *, actor: Actor, text: str, channel: Channel | None = None, asked_in: str = "", link: str = ""
+    *,
+    actor: Actor,
+    text: str,
+    channel: Channel | None = None,
+    recipient: Person | None = None,
+    asked_in: str = "",
+    link: str = "",
 ) -> tuple[Reminder, str]:
-    """For the channel or, with none, the actor. Where the date is unclear, it comes with the question to ask."""
+    """For the channel, a colleague or else the actor. Where the date is unclear, it comes with what to ask."""
     person, text = actor.require_person(), checked(text)
     if not Slack.of(actor.workspace):
         raise InvalidInput("Reminders are sent in Slack, and this workspace is not connected to it.")
     if channel:
         require_postable(actor, channel)
+    if recipient:
+        require_reachable(actor, recipient)
     own = Reminder.objects.filter(author=person)
     if asked_in and (known := own.filter(asked_in=asked_in).first()):
         return known, "When?" if known.state == State.UNCLEAR else ""
@@ -70,6 +80,7 @@ def reminder_add(
         channel=channel,
         private_to=None if channel else person,
         author=person,
+        recipient=None if recipient == person else recipient,
         text=text,
         time_zone=person.zone.key,
         asked_in=asked_in,
@@ -83,9 +94,17 @@ def reminder_add(
     return reminder, ""
 
 
+def require_reachable(actor: Actor, recipient: Person) -> None:
+    colleagues = Person.objects.visible_to(actor).filter(is_active=True, is_bot=False, is_outsider=False)
+    if not colleagues.filter(pk=recipient.pk).exists():
+        raise InvalidInput("I can remind only people who are in this workspace.")
+
+
 def reminder_to_change(actor: Actor, reminder_id: int) -> Reminder:
     reminder = reminder_get(actor=actor, reminder_id=reminder_id, lock=True)
-    if reminder.author != actor.person and not actor.has_role(Role.REVIEWER):
+    if actor.person not in (reminder.author, reminder.recipient or reminder.author) and not actor.has_role(
+        Role.REVIEWER
+    ):
         raise NotAllowed("Only the person who set a reminder, or a reviewer, can change it.")
     return reminder
 
@@ -97,8 +116,10 @@ def reminder_date(*, actor: Actor, reminder_id: int, words: str) -> Reminder:
     if reminder.state not in (State.UNCLEAR, State.PENDING):
         raise InvalidInput("That reminder is over. Set a new one.")
     reminder.facts.clear()
-    reminder.time_zone = actor.zone.key
-    set_time(reminder, read_when(checked(words), timezone.localtime(timezone=actor.zone)), None)
+    reminder.time_zone, now = actor.zone.key, timezone.localtime(timezone=actor.zone)
+    if reminder.state == State.UNCLEAR:
+        reminder.text = split_when(reminder.text, now.date())[1]
+    set_time(reminder, read_when(checked(words), now), None)
     audit(actor=actor, event="reminder.dated", target=reminder)
     return reminder
 
@@ -113,11 +134,14 @@ def reminder_cancel(*, actor: Actor, reminder_id: int) -> None:
 
 
 def date_it(actor: Actor, reminder: Reminder, text: str) -> None:
-    when = read_when(text, timezone.localtime(timezone=actor.zone))
+    when = read_when(text, now := timezone.localtime(timezone=actor.zone))
+    reminder.text = split_when(text, now.date())[1]
     is_timed_today = when.instant or (when.time and not when.day and not when.days_before)
     reader = replace(reminder.reader, door=actor.door)
     chain = None if is_timed_today else chain_about(reader, when.topic, when.day)
     set_time(reminder, when, day_of_chain(chain) if chain else None)
+    if reminder.recipient or reminder.repeats:  # a colleague may not be able to see the fact that would move it
+        return
     if chain := chain or (stated_chain(actor, reminder, when.day) if when.day else None):
         reminder.facts.set(chain.facts)
 
@@ -138,6 +162,7 @@ def stated_chain(actor: Actor, reminder: Reminder, day: date) -> Chain | None:
 def set_time(reminder: Reminder, when: When, facts_day: date | None) -> None:
     now, day = timezone.now(), when.day or facts_day
     reminder.time, reminder.days_before = when.time or reminder.time, when.days_before
+    reminder.repeats, reminder.last_day = when.repeats, when.last_day
     if when.instant:
         due_at = when.instant
     elif day:
@@ -199,6 +224,21 @@ def run_reminder(job: Job) -> None:
         return
     follow_fact(reminder)
     if reminder.state == State.PENDING and reminder.due_at and reminder.due_at <= timezone.now():
-        place = Place.in_channel(reminder.channel) if reminder.channel else Place.direct(reminder.author)
-        post_add(key=f"reminder:{reminder.pk}", place=place, builder="reminder", arguments={"reminder": reminder.pk})
-        Reminder.objects.filter(pk=reminder.pk).update(state=State.SENT)
+        person, due_at = reminder.recipient or reminder.author, reminder.due_at
+        place = Place.in_channel(reminder.channel) if reminder.channel else Place.direct(person)
+        key, arguments = (
+            f"reminder:{reminder.pk}:{due_at.isoformat()}",
+            {"reminder": reminder.pk, "due": due_at.isoformat()},
+        )
+        post_add(key=key, place=place, builder="reminder", arguments=arguments)
+        day = day_after(reminder, due_at) if reminder.repeats and reminder.author.is_active else None
+        reminder.due_at, reminder.state = (reminder.on(day), State.PENDING) if day else (due_at, State.SENT)
+        save(reminder)
+
+
+def day_after(reminder: Reminder, due_at: datetime) -> date | None:
+    """After an outage, one reminder stands for all that were missed."""
+    day = due_at.astimezone(ZoneInfo(reminder.time_zone)).date()
+    while reminder.on(day := next_day(reminder.repeats, day)) <= timezone.now():
+        pass
+    return day if day <= (reminder.last_day or date.max) else None

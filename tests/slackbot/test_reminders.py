@@ -1,10 +1,11 @@
-from datetime import UTC, datetime, time
+from datetime import UTC, date, datetime, time
 
 import pytest
 
 from memory.facts.stating import fact_correct
 from slackbot.models import Reminder
-from slackbot.reminders.reading import Unclear, read_when
+from slackbot.reminders.reading import Unclear, read_when, split_when
+from slackbot.reminders.repeats import next_day
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.helpers import tables_holding
@@ -34,11 +35,66 @@ def test_a_date_is_read(text, day, at):
 
 
 @pytest.mark.parametrize(
-    "text", ["next week", "on 3/4", "Friday at 5", "Thursday or Friday", "every Monday", "tomorrow at 9am PST"]
+    "text", ["next week", "on 3/4", "Friday at 5", "Thursday or Friday", "every hour", "tomorrow at 9am PST"]
 )
 def test_an_unclear_date_is_asked_about(text):
     with pytest.raises(Unclear):
         read_when(text, MONDAY)
+
+
+@pytest.mark.parametrize(
+    ("text", "what"),
+    [
+        ("tuesday 10am to put the script up", "put the script up"),
+        ("on jan 14 about the renewal", "the renewal"),
+        ("to call Bo tomorrow at 3:30pm", "call Bo"),
+        ("tomorrow morning that the launch is on June 24", "the launch is on June 24"),
+        ("that the launch is on Friday", "the launch is on Friday"),
+        ("in 2 hours: stretch", "stretch"),
+        ("to water the plants every other Friday", "water the plants"),
+        ("a day before the offsite", "a day before the offsite"),
+    ],
+)
+def test_the_words_that_say_when_are_not_part_of_the_reminder(text, what):
+    assert split_when(text, MONDAY.date())[1] == what
+
+
+@pytest.mark.parametrize(
+    ("text", "repeats", "days"),
+    [
+        ("every Monday at 3pm to plan", "every week on Monday", ["03-08", "03-15", "03-22"]),
+        ("on Tuesdays and Fridays to run", "every week on Tuesday and Friday", ["03-09", "03-12", "03-16"]),
+        ("to pay every other friday", "every 2 weeks on Friday", ["03-12", "03-26", "04-09"]),
+        ("every weekday from Friday to stand up", "every weekday", ["03-12", "03-15", "03-16"]),
+        ("daily to breathe", "every day", ["03-09", "03-10", "03-11"]),
+        ("every month on the 31st to invoice", "every month on the 31st", ["03-31", "04-30", "05-31"]),
+    ],
+)
+def test_a_reminder_can_repeat(text, repeats, days):
+    when = read_when(text, MONDAY)
+    second = next_day(when.repeats, when.day)
+    assert when.repeats == repeats
+    assert [when.day, second, next_day(repeats, second)] == [date.fromisoformat(f"2027-{each}") for each in days]
+
+
+def test_what_repeats_within_the_text_does_not_repeat_the_reminder():
+    assert read_when("tomorrow that we deploy every Monday", MONDAY).repeats == ""
+
+
+def test_a_colleague_is_told_who_asked_and_can_stop_a_repeating_reminder(lore, team, clock):
+    card = lore.tell(MEMBER, f"remind <@{COLLEAGUE}> every Tuesday at 10am to put the script up")
+    assert "I will remind Bo Lund on Tuesday 9 March 2027 at 10:00 (UTC), then every week on Tuesday" in shown(card)
+    assert Rest(lore.person(INSIDER)).ok("GET /reminders")["items"] == []
+    for moment in ("2027-03-09 10:00", "2027-03-30 10:30"):
+        clock.set(moment)
+    first, second = lore.directs(COLLEAGUE)
+    assert first["text"] == "Reminder from Mina Park: put the script up"
+    assert "archives/DUMINA" not in shown(first)
+    assert "due on Tuesday 16 March" in shown(second)
+    assert lore.click(team.direct(COLLEAGUE), COLLEAGUE, second, "Stop") == "Cancelled."
+    clock.set("2027-04-06 10:00")
+    assert Reminder.objects.get().state == "cancelled"
+    assert len([each for each in lore.directs(COLLEAGUE) if "script" in each["text"]]) == 2
 
 
 def test_a_reminder_keeps_its_local_hour_through_daylight_saving_and_fires_once(lore, team, clock):

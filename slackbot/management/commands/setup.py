@@ -1,5 +1,6 @@
 import json
 import sys
+from contextlib import suppress
 from getpass import getpass
 from typing import Any
 
@@ -8,16 +9,25 @@ from django.core.management import CommandParser
 from integrations.llm.setup import choose_model
 from memory.access import Actor, Door
 from memory.commands import LoreCommand, add_workspace_option
-from memory.errors import InvalidInput
+from memory.errors import InvalidInput, LoreError
 from memory.models import Workspace
 from memory.people import workspace_find
-from slackbot.installing import APP_TOKEN, BOT_TOKEN, PRIVATE_CHANNELS_CLOSE, TokenKind, token_check, workspace_connect
+from slackbot.installing import (
+    APP_TOKEN,
+    BOT_TOKEN,
+    PRIVATE_CHANNELS_CLOSE,
+    TokenKind,
+    names_in,
+    token_check,
+    workspace_connect,
+)
+from slackbot.joining import channels_join, joinable_channels
 from slackbot.manifest import creation_link, manifest, missing_scopes
 
 NEXT_STEPS = """
 Next:
   1. Run `lore runlore`.
-  2. In a Slack channel, type /invite @Lore
+  2. In a Slack channel, type /invite @Lore, or pick public channels with `lore setup --join`.
   3. To open the console with every right, run `lore login --as YOUR_HANDLE --role superuser --workspace {slug}`."""
 
 
@@ -28,11 +38,15 @@ class Command(LoreCommand):
         parser.add_argument("--guests", action="store_true", help="leave out the agent view, which shuts guests out")
         parser.add_argument("--manifest", action="store_true", help="only print the app's manifest")
         parser.add_argument("--model", action="store_true", help="only choose the language model")
+        parser.add_argument("--join", nargs="*", metavar="CHANNEL", help="only join these public channels, or `all`")
         add_workspace_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["model"]:
             choose_model(Actor.system(workspace_find(options["workspace"]), Door.CLI), self.stdout.write)
+            return
+        if options["join"] is not None:
+            self.join(Actor.system(workspace_find(options["workspace"]), Door.CLI), " ".join(options["join"]))
             return
         agent = not options["guests"]
         if options["manifest"]:
@@ -54,10 +68,28 @@ class Command(LoreCommand):
         for scope, reason in missing_scopes(installation.scopes).items():
             self.stdout.write(f"The app lacks the scope {scope}, which Lore needs to {reason}. Add it, and reinstall.")
         if sys.stdin.isatty():
-            choose_model(Actor.system(installation.workspace, Door.CLI), self.stdout.write)
+            actor = Actor.system(installation.workspace, Door.CLI)
+            try:
+                self.join(actor, "")
+            except LoreError as error:
+                self.stdout.write(str(error))
+            choose_model(actor, self.stdout.write)
         else:
             self.stdout.write("Lore answers far better with a language model. Choose one with `lore setup --model`.")
         self.stdout.write(NEXT_STEPS.format(slug=installation.workspace.slug))
+
+    def join(self, actor: Actor, wanted: str) -> None:
+        channels = joinable_channels(actor)
+        if not wanted:
+            listed = ", ".join(f"#{each.name}" for each in channels) or "none"
+            self.stdout.write(f"\nPublic channels that Lore is not in, the largest first: {listed}")
+            if channels and sys.stdin.isatty():
+                with suppress(EOFError):
+                    wanted = input("Which should it join? Give names, `all`, or nothing: ").strip()
+        names = [each.slack_id for each in channels if not each.is_shared] if wanted == "all" else names_in(wanted)
+        if names:
+            joined = ", ".join(f"#{each.name}" for each in channels_join(actor=actor, names=names))
+            self.stdout.write(f"While `lore runlore` runs, Lore joins {joined} and reads the history.")
 
     def read_tokens(self) -> dict[TokenKind, str]:
         self.stdout.flush()

@@ -114,6 +114,15 @@ def conversations_list(team, arguments):
     return listed(team, arguments, only_joined=False)
 
 
+@method("conversations.join", "channels:join", "channel")
+def conversations_join(team, arguments):
+    channel = conversation(team, arguments, "read", joined=False)
+    if channel.is_private:
+        raise Refusal("method_not_supported_for_channel_type")
+    team.join(channel, team.bot)
+    return {"channel": channel.record(team)}
+
+
 @method("conversations.info", arguments="channel")
 def conversations_info(team, arguments):
     return {"channel": conversation(team, arguments, "read", joined=False).record(team)}
