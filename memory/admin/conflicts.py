@@ -11,6 +11,7 @@ from memory.console.entries import Entry, Section
 from memory.console.lists import place_in_queue
 from memory.console.pages import Page
 from memory.console.site import console
+from memory.facts.audiences import audience_choices
 from memory.facts.rights import may_settle
 from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import Conflict, conflict_list, conflicting_ids, conflicts_in
@@ -58,6 +59,7 @@ class ConflictsPage(Page):
             conflict=conflict,
             sides=[(name, step.first, sources_of(step.facts)) for name, step in sides],
             choices=choices(self.actor, conflict),
+            audiences=audience_choices(conflict.earlier, conflict.later),
             number=place + 1,
             total=len(queue),
             coming=list(enumerate(queue, 1))[place + 1 :][:LISTED],
@@ -66,7 +68,7 @@ class ConflictsPage(Page):
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        earlier, later, keep, value = (request.POST.get(name, "") for name in ("earlier", "later", "keep", "value"))
-        conflict_settle(actor=self.actor, earlier_id=earlier, later_id=later, keep=keep, value=value)
+        typed = {name: request.POST.get(name, "") for name in ("earlier", "later", "keep", "value", "scope")}
+        conflict_settle(actor=self.actor, earlier_id=typed.pop("earlier"), later_id=typed.pop("later"), **typed)
         messages.success(request, "Settled.")
         return redirect(request.get_full_path())  # the next conflict has moved up into this place

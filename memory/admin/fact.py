@@ -15,8 +15,9 @@ from memory.admin.explorer import FACTS, ForgottenView, band
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
+from memory.facts.audiences import audience_choices
 from memory.facts.dismissal import dismissal_undo, dismissed_for, fact_dismiss, is_dismissable
-from memory.facts.rights import may_change, may_erase, reviews
+from memory.facts.rights import may_change, may_correct, may_erase, may_finish, may_unlink, reviews
 from memory.facts.rulings import link_undo
 from memory.facts.selectors import fact_get, parse_id
 from memory.facts.stating import MOST_CHARACTERS, fact_correct, fact_dispute, fact_remember
@@ -46,9 +47,9 @@ def timeline(actor: Actor, view: FactView) -> list[tuple[Step, list[Statement]]]
     threads, steps = threads_of(actor, view.chain.facts), view.chain.steps
 
     def told(fact: Fact, follows: Fact | None, why: str) -> Statement:
-        may_unlink = bool(follows and follows.anchor != fact.anchor and may_change(actor, fact))
+        is_undoable = bool(follows and follows.anchor != fact.anchor and may_unlink(actor, follows, fact))
         thread = threads.get(thread_key(fact.message), []) if fact.message else []
-        return Statement(fact, statement_source(fact), thread, follows, why, may_unlink)
+        return Statement(fact, statement_source(fact), thread, follows, why, is_undoable)
 
     rows = []
     for place, step in enumerate(steps):
@@ -91,8 +92,8 @@ class FactPage(Page):
         may = {
             "confirm": stands and not view.fact.is_entry,
             "promote": stands and not view.fact.is_entry and reviews(actor, view.fact),
-            "correct": stands and may_change(actor, view.fact),
-            "done": stands and is_promise and any(may_change(actor, fact) for fact in view.chain.facts),
+            "correct": stands and may_correct(actor, view.step),
+            "done": stands and is_promise and any(may_finish(actor, fact) for fact in view.chain.facts),
             "forget": not forgotten and any(may_change(actor, fact) for fact in view.step.facts),
             "dismiss": not forgotten
             and any(is_dismissable(each) and may_change(actor, each) for each in view.step.facts),
@@ -101,6 +102,7 @@ class FactPage(Page):
             "erase": not dismissed and any(may_erase(actor, fact) for fact in view.step.facts),
         }
         shown = {"view": view, "band": band(view.strength), "timeline": timeline(actor, view), "may": may}
+        shown["audiences"] = audience_choices(view.step)
         return super().get_context_data(title="Fact", most=MOST_CHARACTERS, **shown, **kwargs)
 
     def post(self, request: HttpRequest, fact_id: str) -> HttpResponse:
@@ -113,14 +115,14 @@ class FactPage(Page):
     def act(self, action: str, fact_id: str) -> tuple[FactView | None, str]:
         """Returns the fact to show next, if one remains, and what to tell the person."""
         actor, typed = self.actor, self.request.POST
-        value, reason = typed.get("value", ""), typed.get("reason", "")
+        amendment = {name: typed.get(name, "") for name in ("value", "reason", "scope")}
         match action:
             case "confirm":
                 return fact_confirm(actor=actor, fact_id=fact_id), "Confirmed."
             case "correct":
-                return fact_correct(actor=actor, fact_id=fact_id, value=value, reason=reason), "Corrected."
+                return fact_correct(actor=actor, fact_id=fact_id, **amendment), "Corrected."
             case "dispute":
-                return fact_dispute(actor=actor, fact_id=fact_id, value=value, reason=reason), "A conflict is open."
+                return fact_dispute(actor=actor, fact_id=fact_id, **amendment), "A conflict is open."
             case "done":
                 return commitment_done(actor=actor, fact_id=fact_id), "Marked done."
             case "restore":
@@ -165,5 +167,5 @@ class RememberPage(Page):
         if (audience := self.audiences().get(request.POST.get("audience", ""))) is None:
             raise NotFound("There is no such audience.")
         view = fact_remember(actor=self.actor, text=request.POST.get("text", ""), scope=audience[1])
-        messages.success(request, "Remembered.")
+        messages.success(request, "Remembered, and it opens a conflict." if view.step.open_rivals else "Remembered.")
         return show(view)

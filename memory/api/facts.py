@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import UUID
 
 from django.http import HttpRequest
@@ -16,6 +16,11 @@ from memory.sources import sources_of
 from memory.timeline.reading import views_of
 
 router = Router(tags=["Facts"])
+
+
+Audience = Annotated[
+    str, Field(max_length=200, description="A scope in which the old value was stated. Default: the narrowest")
+]
 
 
 class FactFilters(Paging):
@@ -42,6 +47,7 @@ class NewFact(Body):
 class Amendment(Body):
     value: str = Field(description="The right value, or a whole sentence")
     reason: str = Field("", description="A correction must have one")
+    scope: Audience = ""
 
 
 class Unlinking(Body):
@@ -58,6 +64,7 @@ class Settlement(Body):
     later_id: UUID
     keep: Literal["earlier", "later", "both", "new"]
     value: str = Field("", description="With `new`")
+    scope: Audience = ""
 
 
 def created(actor: Actor, ids: list[str]) -> Status[FactOut]:

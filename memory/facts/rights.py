@@ -3,6 +3,8 @@
 from memory.access import Actor
 from memory.errors import NotAllowed
 from memory.models import Fact, Role
+from memory.timeline.authority import may_replace
+from memory.timeline.chain import Step
 
 
 def reviews(actor: Actor, fact: Fact) -> bool:
@@ -30,6 +32,17 @@ def may_change(actor: Actor, fact: Fact) -> bool:
     if actor.person and not actor.person.is_full_member and actor.person.pk != fact.author_id:
         return fact.is_by_visitor and may_finish(actor, fact)
     return may_finish(actor, fact)
+
+
+def may_correct(actor: Actor, step: Step) -> bool:
+    """A value that a member has repeated is no longer a guest's or an outsider's alone."""
+    is_visitor = actor.person is not None and not actor.person.is_full_member
+    return may_change(actor, step.first) and (step.is_by_visitors or not is_visitor)
+
+
+def may_unlink(actor: Actor, earlier: Fact, later: Fact) -> bool:
+    """The later statement's author may, unless it had no authority to replace the other: it would escape review."""
+    return may_change(actor, later if may_replace(later, [earlier]) else earlier)
 
 
 def may_finish(actor: Actor, fact: Fact) -> bool:

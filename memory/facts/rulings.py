@@ -7,9 +7,9 @@ from django.db import transaction
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import InvalidInput, NotFound
-from memory.facts.rights import may_change, may_settle, require
+from memory.facts.rights import may_settle, may_unlink, require
 from memory.facts.selectors import conflicts_in, fact_get, parse_id
-from memory.facts.stating import amend, checked
+from memory.facts.stating import amend
 from memory.locks import lock_until_commit
 from memory.models import Fact, Ruling
 from memory.signals import changed
@@ -21,7 +21,7 @@ CHOICES = ("earlier", "later", "both", "new")
 
 @transaction.atomic
 def conflict_settle(
-    *, actor: Actor, earlier_id: UUID | str, later_id: UUID | str, keep: str, value: str = ""
+    *, actor: Actor, earlier_id: UUID | str, later_id: UUID | str, keep: str, value: str = "", scope: str = ""
 ) -> FactView:
     """Keep the `earlier` side, the `later` one or `both`, or write a `new` value. Returns what stands.
 
@@ -38,7 +38,7 @@ def conflict_settle(
     refusal = "Only a reviewer can settle this, though the author of one side can give way to the other."
     require(may_settle(actor, *(view.fact for view in given_up)), refusal)
     if keep == "new":
-        return amend(actor, first, Fact.Origin.CORRECTED, checked(value, "The new value"), "It settles a conflict.")
+        return amend(actor, [first.step, second.step], Fact.Origin.CORRECTED, value, "It settles a conflict.", scope)
     rule(actor, first.fact, second.fact, Ruling.Verdict(f"keep_{keep}"), "conflict.settled")
     return fact_get(actor=actor, fact_id=earlier_id if keep == "earlier" else later_id)
 
@@ -54,8 +54,8 @@ def link_undo(*, actor: Actor, earlier_id: UUID | str, later_id: UUID | str) -> 
         raise NotFound("There is no such link.")
     if pair[0].anchor == pair[1].anchor:
         raise InvalidInput("These are two wordings of one message. Edit the message, or correct the fact.")
-    # The later statement is the one that was read as replacing or repeating something.
-    require(may_change(actor, pair[1]), "Only a reviewer, or the author of the later statement, can undo this link.")
+    refusal = "Only a reviewer, or the author of the statement that would lose by it, can undo this link."
+    require(may_unlink(actor, *pair), refusal)
     rule(actor, pair[0], pair[1], Ruling.Verdict.UNRELATED, "link.undone")
     return fact_get(actor=actor, fact_id=later_id)
 

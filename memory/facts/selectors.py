@@ -15,6 +15,11 @@ from memory.timeline.chain import Chain, Status, Step
 from memory.timeline.reading import FactView, bare_chains_of, bearing_on, chains_of, views_of, with_sources
 
 PAGE = 200
+# On links. One that supersedes is a conflict where its author lacks the authority: see `memory.timeline.authority`.
+MAY_CONFLICT = Q(relation=Relation.CONFLICTS) | Q(
+    Q(later__is_unwitnessed=True) | Q(later__author__is_guest=True) | Q(later__author__is_outsider=True),
+    relation=Relation.SUPERSEDES,
+)
 STANDING = ("current", "disputed", "upcoming")
 
 
@@ -88,7 +93,7 @@ def commitment_list(
 
 def conflicting_ids(actor: Actor) -> QuerySet[Link, UUID]:
     """Facts of the chains that may hold a conflict. A correction's may, if someone has repeated the old value."""
-    links = Link.objects.filter(Q(relation=Relation.CONFLICTS) | Q(maker__isnull=False))
+    links = Link.objects.filter(MAY_CONFLICT | Q(maker__isnull=False))
     return links.filter(later__workspace=actor.workspace).values_list("later", flat=True)
 
 

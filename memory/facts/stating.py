@@ -12,20 +12,23 @@ from memory.audit import audit
 from memory.capture.direct import fact_from_words, statement_to_remember
 from memory.capture.linking import link_now
 from memory.errors import InvalidInput, ModelUnavailable, NotAllowed, NotFound
-from memory.facts.rights import may_change, require
+from memory.facts.audiences import is_public, narrower_of, statement_for
+from memory.facts.rights import may_change, may_correct, require
 from memory.facts.selectors import fact_get
 from memory.ingest.messages import lock_channel
 from memory.ingest.screening import screen
-from memory.models import Channel, Fact, Link, Message
+from memory.models import Channel, Fact, Link, Message, Role
 from memory.models.scoped import Scope
 from memory.pipeline import schedule_catch_up
 from memory.signals import vouched
-from memory.timeline.chain import when_said
+from memory.timeline.chain import Step, when_said
 from memory.timeline.reading import FactView
 from memory.timeline.relations import relate
 
 MOST_CHARACTERS = 4000
 WORKSPACE = Scope()
+IS_GUIDANCE = "That is reviewed guidance. Propose a change to it on the console's Review page."
+NO_RIGHT_TO_CORRECT = "Only its author, its owner or a reviewer can correct this fact. You can dispute it."
 
 
 def checked(text: str, what: str) -> str:
@@ -61,7 +64,9 @@ def fact_remember(*, actor: Actor, text: str, scope: Scope = WORKSPACE) -> FactV
         view := fact_get(actor=actor, fact_id=last.pk)
     ).step.successor:
         return view
-    return store(actor, fact_from_words(text, person, scope, timezone.now()), "fact.remembered")
+    fact = fact_from_words(text, person, scope, timezone.now())
+    fact.is_unwitnessed = scope.private_to is None and not actor.has_role(Role.REVIEWER)
+    return store(actor, fact, "fact.remembered")
 
 
 @transaction.atomic
@@ -83,40 +88,67 @@ def message_remember(*, actor: Actor, message_id: int) -> FactView:
 
 
 @transaction.atomic
-def fact_correct(*, actor: Actor, fact_id: UUID | str, value: str, reason: str) -> FactView:
-    """Give a fact a new value from now on. `value` may be the bare value or a whole sentence."""
+def fact_correct(*, actor: Actor, fact_id: UUID | str, value: str, reason: str, scope: str = "") -> FactView:
+    """Give a fact a new value from now on. `value` may be the bare value or a whole sentence.
+
+    `scope` names one of the audiences that heard the old value. With none, it is the narrowest.
+    """
     view = fact_get(actor=actor, fact_id=fact_id)
-    refusal = "Only its author, its owner or a reviewer can correct this fact. You can dispute it."
-    require(may_change(actor, view.fact), refusal)
-    return amend(actor, view, Fact.Origin.CORRECTED, value, checked(reason, "The reason"))
+    require(may_correct(actor, view.step), NO_RIGHT_TO_CORRECT)
+    return amend(actor, [view.step], Fact.Origin.CORRECTED, value, checked(reason, "The reason"), scope)
 
 
 @transaction.atomic
-def fact_dispute(*, actor: Actor, fact_id: UUID | str, value: str, reason: str = "") -> FactView:
+def fact_dispute(*, actor: Actor, fact_id: UUID | str, value: str, reason: str = "", scope: str = "") -> FactView:
     """Say that a fact is wrong and what is right, which opens a conflict."""
-    view = fact_get(actor=actor, fact_id=fact_id)
-    return amend(actor, view, Fact.Origin.DISPUTED, value, checked(reason, "The reason") if reason.strip() else "")
+    view, reason = fact_get(actor=actor, fact_id=fact_id), checked(reason, "The reason") if reason.strip() else ""
+    return amend(actor, [view.step], Fact.Origin.DISPUTED, value, reason, scope)
 
 
-def amend(actor: Actor, view: FactView, origin: Fact.Origin, value: str, reason: str) -> FactView:
-    require(not view.fact.is_entry, "That is reviewed guidance. Propose a change to it on the console's Review page.")
-    person, value = actor.require_person(), checked(value, "The new value")
-    Fact.objects.select_for_update().filter(pk=view.fact.pk).values("pk").first()  # two clicks take turns
-    earlier = Fact.objects.visible_to(actor).filter(amends__in=view.step.facts, author=person, origin=origin)
-    if twin := earlier.filter(text=value).first():
-        return fact_get(actor=actor, fact_id=twin.pk)
-    if fact_get(actor=actor, fact_id=view.fact.pk).step.successor:
-        raise InvalidInput("That fact has been replaced since. Look at the current one first.")
-    # The widest audience among its statements, so that nobody is left with the wrong value.
-    amended = min(
-        view.step.facts,
-        key=lambda fact: bool(fact.private_to_id or fact.group_id or (fact.channel and fact.channel.is_private)),
+@transaction.atomic
+def replacement_dispute(*, actor: Actor, fact_id: UUID | str) -> FactView:
+    """Say that a value which was replaced still holds. Only those who can read both values hear of it."""
+    old = fact_get(actor=actor, fact_id=fact_id)
+    if (new := old.step.successor) is None:
+        raise InvalidInput("That value stands again.")
+    if (scope := narrower_of(old.fact.scope, new.first.scope)) is None:
+        raise InvalidInput("The two values have different audiences. Dispute the new one on its own page.")
+    fact = amendment(actor, new.first, scope, Fact.Origin.DISPUTED, old.fact.value or old.fact.text, "")
+    return store_amendment(actor, new, fact)
+
+
+def amend(actor: Actor, steps: Sequence[Step], origin: Fact.Origin, value: str, reason: str, scope: str) -> FactView:
+    """`steps` are the value that is wrong, or the sides of a conflict."""
+    require(not any(each.first.is_entry for each in steps), IS_GUIDANCE)
+    amended = statement_for(steps, scope)
+    step = next(each for each in steps if amended in each.facts)
+    if origin == Fact.Origin.CORRECTED and amended.scope != step.first.scope and not is_public(step.first.scope):
+        # A say over what was said in private is no say over what another person said elsewhere.
+        require(may_change(actor, amended), NO_RIGHT_TO_CORRECT)
+    return store_amendment(actor, step, amendment(actor, amended, amended.scope, origin, value, reason))
+
+
+def amendment(actor: Actor, amended: Fact, scope: Scope, origin: Fact.Origin, value: str, reason: str) -> Fact:
+    fact = fact_from_words(
+        checked(value, "The new value"), actor.require_person(), scope, timezone.now(), amending=amended
     )
-    fact = fact_from_words(value, person, amended.scope, timezone.now(), amending=amended)
     fact.origin, fact.reason = origin, reason
+    return fact
+
+
+def store_amendment(actor: Actor, step: Step, fact: Fact) -> FactView:
+    Fact.objects.select_for_update().filter(pk=step.first.pk).values("pk").first()  # two clicks take turns
+    earlier = Fact.objects.visible_to(actor).filter(amends__in=step.facts, author=fact.author, origin=fact.origin)
+    if twin := earlier.filter(text=fact.text, **fact.scope.columns()).first():
+        return fact_get(actor=actor, fact_id=twin.pk)
+    if fact_get(actor=actor, fact_id=step.first.pk).step.successor:
+        raise InvalidInput("That fact has been replaced since. Look at the current one first.")
+    # Correcting one's own side of a conflict must not carry off the other.
+    fact.is_unwitnessed = not all(may_correct(actor, rival) for rival in step.open_rivals)
+    amended = fact.amends or step.first
     borrowed_from = [*amended.context.all(), *filter(None, (amended.message, amended.proposal))]
-    vouched.send(sender=Fact, actor=actor, facts=view.step.facts, amendment=fact)
-    return store(actor, fact, f"fact.{origin}", borrowed_from)
+    vouched.send(sender=Fact, actor=actor, facts=step.facts, amendment=fact)
+    return store(actor, fact, f"fact.{fact.origin}", borrowed_from)
 
 
 def store(actor: Actor, fact: Fact, event: str, context: Sequence[Message] = ()) -> FactView:

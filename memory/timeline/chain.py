@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from django.utils import timezone
 
 from memory.models import Fact, Ruling
+from memory.timeline.authority import may_replace, within_authority
 from memory.timeline.relations import Judgement, relate
 
 Rulings = Mapping[frozenset[str], Ruling]
@@ -77,7 +78,17 @@ class Step:
     @property
     def ends_on(self) -> date | None:
         """Its last day, by the latest statement that gives any date."""
-        return next((fact.holds_until for fact in reversed(self.facts) if fact.holds_from or fact.holds_until), None)
+        dated = [fact for fact in self.authoritative if fact.holds_from or fact.holds_until]
+        return dated[-1].holds_until if dated else None
+
+    @property
+    def authoritative(self) -> list[Fact]:
+        """Its statements, less those by people who could not replace it: repeating a value gives no say over it."""
+        return [fact for fact in self.facts if may_replace(fact, self.facts)] or self.facts[:1]
+
+    @property
+    def is_by_visitors(self) -> bool:
+        return all(fact.is_by_visitor for fact in self.facts)
 
     def since(self, zone: ZoneInfo) -> date:
         return self.starts_on or self.first.said_at.astimezone(zone).date()
@@ -100,6 +111,7 @@ class Chain:
         """
         remaining = [step for step in self.steps if step.successor is None]
         holding = [step for step in remaining if step.timing == Status.CURRENT]
+        holding.sort(key=lambda step: not step.is_by_visitors)  # the last leads
         return holding or self.upcoming[:1] or remaining[-1:]
 
     @property
@@ -131,7 +143,7 @@ def ruling_on(a: Fact, b: Fact, rulings: Rulings) -> Ruling | None:
 
 def judge(step: Step, fact: Fact, chosen: Judgement | None = None) -> Judgement:
     """The first statement of a value says most about it, and the last says who stands behind it now."""
-    return relate(step.facts[-1], fact, chosen, value_of=step.first)
+    return within_authority(relate(step.authoritative[-1], fact, chosen, value_of=step.first), fact, step.facts)
 
 
 def resolve(facts: Iterable[Fact], rulings: Rulings) -> Chain:

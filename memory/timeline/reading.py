@@ -20,7 +20,8 @@ from memory.timeline.ties import Tie
 
 RESOLVER_FIELDS = ["workspace", "anchor", "said_at", "edited_at", "message", "proposal", "amends", "author", "owner"]
 RESOLVER_FIELDS += ["origin", "kind", "signal", "value", "value_key", "value_type", "due_on", "subject", "text"]
-RESOLVER_FIELDS += ["holds_from", "holds_until", "learned_at"]
+RESOLVER_FIELDS += ["holds_from", "holds_until", "learned_at", "is_unwitnessed"]
+RESOLVER_FIELDS += ["author__is_guest", "author__is_outsider", "channel__is_private"]
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def chains_of(actor: Actor, fact_ids: Iterable[UUID], *, before: datetime | None
 
 def bare_chains_of(actor: Actor, facts: QuerySet[Fact], fact_ids: Iterable[UUID]) -> list[Chain]:
     """For a caller that shows no source: only the resolver's columns are loaded. `facts` are visible to the actor."""
-    return chains_among(actor, facts.only(*RESOLVER_FIELDS), set(fact_ids))
+    return chains_among(actor, facts.select_related("author", "channel").only(*RESOLVER_FIELDS), set(fact_ids))
 
 
 def chains_among(

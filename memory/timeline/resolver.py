@@ -12,6 +12,7 @@ from uuid import UUID
 
 from memory.capture.values import Likeness
 from memory.models import Fact, Relation, Ruling
+from memory.timeline.authority import may_replace, within_authority
 from memory.timeline.chain import Chain, Rulings, Status, Step, judge, when_said
 from memory.timeline.relations import EDITED, Judgement, are_of_one_kind, likeness_of
 from memory.timeline.ties import FIRM_ACROSS_KINDS, SAME_SUBJECT, Tie, Ties, ties_by_fact
@@ -152,13 +153,13 @@ class Replay:
     def repeat(self, step: Step, fact: Fact, bearings: list[Bearing]) -> None:
         """Saying one side again ends a dispute only when the other side's author says it, and so gives way."""
         step.facts.append(fact)
-        if not holds(step):
+        if not holds(step) and may_replace(fact, step.facts):
             step.starts_on = fact.holds_from or step.starts_on
         for each in (each for each in bearings if each.step is not step and holds(each.step) == holds(step)):
             tie = self.direct_ties(fact).get(each.step)
             is_decided = tie and tie.relation == each.judgement.relation == Relation.SUPERSEDES
             gives_way = each.step in step.rivals and fact.author_id == each.step.first.author_id
-            if is_decided or gives_way:
+            if (is_decided or gives_way) and may_replace(fact, each.step.facts):
                 self.close(each.step, step)
                 step.was = step.was or each.step.was
 
@@ -235,7 +236,8 @@ class Replay:
         step.timing = Status.CURRENT
         self.steps.append(self.steps.pop(self.steps.index(step)))
         replaced = [each for each in bearings if each.judgement.relation != Relation.ADDS]
-        self.take_place(step, [replace(each, judgement=TAKES_EFFECT) for each in replaced], ties)
+        effects = [replace(each, judgement=within_authority(TAKES_EFFECT, fact, each.step.facts)) for each in replaced]
+        self.take_place(step, effects, ties)
 
     def merge(self, step: Step, same: Step) -> None:
         same.facts += step.facts
@@ -295,4 +297,4 @@ def is_older_news(step: Step, standing: Step) -> bool:
     is_a_change = first.holds_from or first.signal == Fact.Signal.CHANGE or first.amends_id
     since = standing.starts_on or first.said_at.date()
     is_backdated = step.starts_on and step.starts_on < min(since, step.first.said_at.date())
-    return bool(is_backdated and is_a_change and not step.first.amends_id)
+    return bool(is_backdated and is_a_change and not step.first.amends_id and may_replace(first, step.facts))

@@ -9,6 +9,8 @@ from django.shortcuts import redirect
 
 from memory.console.pages import Page
 from memory.console.site import console
+from memory.facts.audiences import audience_choices
+from memory.facts.rights import may_correct
 from memory.facts.stating import MOST_CHARACTERS
 from research.admin.runs import RUNS
 from research.runs.corrections import basis_of, correctable_sources, outcome_of, run_correct, run_get
@@ -26,17 +28,21 @@ class CorrectAnswerPage(Page):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         run = run_get(actor=self.actor, run_id=kwargs["pk"])
         basis = basis_of(self.actor, run, self.citation())
+        step = basis.step(self.actor) if basis else None
         return super().get_context_data(
             title="Correct this answer",
             run=run,
             basis=basis,
-            may_correct=basis and basis.may_correct(self.actor),
+            may_correct=step and may_correct(self.actor, step),
+            audiences=step and audience_choices(step),
             others={place: each for place, each in correctable_sources(run).items() if basis and each != basis.source},
             most=MOST_CHARACTERS,
         )
 
     def post(self, request: HttpRequest, pk: UUID) -> HttpResponse:
-        value, reason = request.POST.get("value", ""), request.POST.get("reason", "")
-        view = run_correct(actor=self.actor, run_id=pk, value=value, reason=reason, citation=self.citation())
+        value, reason, scope = (request.POST.get(name, "") for name in ("value", "reason", "scope"))
+        view = run_correct(
+            actor=self.actor, run_id=pk, value=value, reason=reason, citation=self.citation(), scope=scope
+        )
         messages.success(request, outcome_of(view.fact))
         return redirect("admin:memory_fact_change", view.fact.pk)

@@ -8,11 +8,12 @@ from django.db import transaction
 from memory.access import Actor
 from memory.errors import InvalidInput, NotFound
 from memory.facts.quotations import quotation_remember, stored_fact
-from memory.facts.rights import may_change
+from memory.facts.rights import may_correct
 from memory.facts.selectors import fact_get
 from memory.facts.stating import fact_correct, fact_dispute, fact_remember
 from memory.models import Fact, Message
 from memory.sources import Source
+from memory.timeline.chain import Step
 from memory.timeline.reading import FactView
 from research.answering.wording import value_of
 from research.models import Run
@@ -27,11 +28,14 @@ class Basis:
     """What stands for it now, where anything is stored."""
     message: Message | None
 
-    def may_correct(self, actor: Actor) -> bool:
-        """Anyone else opens a dispute."""
-        message = self.message
-        fact = self.fact or (message and Fact(author=message.author, channel=message.channel))
-        return bool(fact and may_change(actor, fact))
+    def step(self, actor: Actor) -> Step:
+        return fact_get(actor=actor, fact_id=self.fact.pk).step if self.fact else unstored_step(self.message)
+
+
+def unstored_step(message: Message | None) -> Step:
+    """As the message would stand, were it a fact."""
+    assert message
+    return Step([Fact(text=message.text, author=message.author, channel=message.channel)])
 
 
 def run_get(*, actor: Actor, run_id: UUID) -> Run:
@@ -69,7 +73,9 @@ def standing_for(view: FactView) -> Fact:
 
 
 @transaction.atomic
-def run_correct(*, actor: Actor, run_id: UUID, value: str, reason: str, citation: int | None = None) -> FactView:
+def run_correct(
+    *, actor: Actor, run_id: UUID, value: str, reason: str, citation: int | None = None, scope: str = ""
+) -> FactView:
     """Say what is right. It corrects or disputes the fact behind a citation, which is stored first if need be.
 
     Where the answer rests on nothing in memory, the words are remembered for the audience of the question.
@@ -83,12 +89,12 @@ def run_correct(*, actor: Actor, run_id: UUID, value: str, reason: str, citation
     # A second click finds the first one's correction in place.
     if fact.amends_id and (fact.author, fact.text) == (actor.person, value.strip()):
         return fact_get(actor=actor, fact_id=fact.pk)
-    return correct_or_dispute(actor, fact, value, reason)
+    return correct_or_dispute(actor, fact_get(actor=actor, fact_id=fact.pk).step, value, reason, scope)
 
 
-def correct_or_dispute(actor: Actor, fact: Fact, value: str, reason: str) -> FactView:
-    amend = fact_correct if may_change(actor, fact) else fact_dispute
-    return amend(actor=actor, fact_id=fact.pk, value=value, reason=reason)
+def correct_or_dispute(actor: Actor, step: Step, value: str, reason: str, scope: str) -> FactView:
+    amend = fact_correct if may_correct(actor, step) else fact_dispute
+    return amend(actor=actor, fact_id=step.first.pk, value=value, reason=reason, scope=scope)
 
 
 def outcome_of(fact: Fact) -> str:

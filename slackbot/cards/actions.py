@@ -1,15 +1,20 @@
 """Confirm, Correct, Dismiss and Forget. A button holds only ids: the rights are those of whoever clicks."""
 
+from contextlib import suppress
 from uuid import UUID
 
+from memory.access import Actor
 from memory.errors import NotFound
+from memory.facts.audiences import audience_choices
 from memory.facts.dismissal import dismissal_undo, fact_dismiss
-from memory.facts.rights import may_change
+from memory.facts.rights import may_correct
 from memory.facts.selectors import fact_get
 from memory.facts.stating import message_remember
 from memory.facts.upkeep import fact_confirm, fact_forget
-from memory.models import Fact, Message
+from memory.models import Message
+from memory.timeline.chain import Step
 from memory.timeline.reading import FactView
+from research.models import Run
 from research.runs.corrections import (
     basis_of,
     correct_or_dispute,
@@ -17,6 +22,7 @@ from research.runs.corrections import (
     outcome_of,
     run_correct,
     run_get,
+    unstored_step,
 )
 from slackbot.intake.handlers import Interaction, on_interaction, opens_modal
 from slackbot.outgoing.blocks import (
@@ -68,24 +74,26 @@ def forget(click: Interaction) -> Card:
 
 @opens_modal("fact_correct")
 def open_correction(click: Interaction) -> Block:
-    if message := uncaptured(click):
-        fact = Fact(text=message.text, author=message.author, channel=message.channel)
-    else:
-        fact = fact_clicked(click).fact
-    return correction_form("fact", [section(quote(fact.text))], "fact_correction", may_change(click.actor, fact))
+    step = unstored_step(message) if (message := uncaptured(click)) else fact_clicked(click).step
+    about = [section(quote(step.first.text)), audience_input(step)]
+    return correction_form("fact", about, "fact_correction", may_correct(click.actor, step))
 
 
-def correction_form(what: str, about: list[Block], callback_id: str, may_correct: bool) -> Block:
-    blocks = [*about, *([] if may_correct else [context(DISPUTE_NOTE)])]
-    blocks += [text_input("value", "The new value"), text_input("reason", "Why", optional=not may_correct)]
-    verb = "Correct" if may_correct else "Dispute"
+def audience_input(step: Step) -> Block:
+    return select_input("scope", "Who will read it", dict(audience_choices(step)))
+
+
+def correction_form(what: str, about: list[Block], callback_id: str, is_correction: bool) -> Block:
+    blocks = [*about, *([] if is_correction else [context(DISPUTE_NOTE)])]
+    blocks += [text_input("value", "The new value"), text_input("reason", "Why", optional=not is_correction)]
+    verb = "Correct" if is_correction else "Dispute"
     return modal(f"{verb} this {what}", blocks, callback_id=callback_id, submit=verb)
 
 
 @on_interaction("fact_correction")
 def correct(form: Interaction) -> Card:
-    value, reason = form.fields.get("value", ""), form.fields.get("reason", "")
-    fact = correct_or_dispute(form.actor, fact_clicked(form).fact, value, reason).fact
+    value, reason, scope = (form.fields.get(name, "") for name in ("value", "reason", "scope"))
+    fact = correct_or_dispute(form.actor, fact_clicked(form).step, value, reason, scope).fact
     return notice(outcome_of(fact)).citing([fact])
 
 
@@ -96,20 +104,31 @@ def open_answer_correction(click: Interaction) -> Block:
     if (basis := basis_of(click.actor, run)) is None:
         blocks = [*about, context(NOT_FROM_MEMORY), text_input("value", "What is right")]
         return modal("Correct this answer", blocks, callback_id="answer_correction", submit="Remember")
-    if len(sources) > 1:
-        choices = {
-            str(place): f"{each['author']}: {each.get('quote') or each['text']}" for place, each in sources.items()
-        }
-        about.append(select_input("citation", "Which source is wrong?", choices))
-    return correction_form("answer", about, "answer_correction", basis.may_correct(click.actor))
+    step = basis.step(click.actor)
+    about.append(source_input(click.actor, run) if len(sources) > 1 else audience_input(step))
+    return correction_form("answer", about, "answer_correction", may_correct(click.actor, step))
+
+
+def source_input(actor: Actor, run: Run) -> Block:
+    """Each source has audiences of its own, so one choice settles both."""
+    choices = {}
+    for place, source in correctable_sources(run).items():
+        with suppress(NotFound):
+            basis, words = basis_of(actor, run, place), source.get("quote") or source["text"]
+            for scope, label in audience_choices(basis.step(actor)) if basis else []:
+                choices[f"{place} {scope}"] = f"{label} · {source['author']}: {words}"
+    return select_input("citation", "Who will read it, and which source is wrong?", choices)
 
 
 @on_interaction("answer_correction")
 def correct_answer(form: Interaction) -> Card:
-    value, reason, chosen = (form.fields.get(name, "") for name in ("value", "reason", "citation"))
-    citation = int(chosen) if chosen.isdecimal() else None
-    fact = run_correct(actor=form.actor, run_id=UUID(form.value), value=value, reason=reason, citation=citation).fact
-    return notice(outcome_of(fact)).citing([fact])
+    value, reason, scope = (form.fields.get(name, "") for name in ("value", "reason", "scope"))
+    place, _, its_scope = form.fields.get("citation", "").partition(" ")
+    citation, run_id = int(place) if place.isdecimal() else None, UUID(form.value)
+    view = run_correct(
+        actor=form.actor, run_id=run_id, value=value, reason=reason, citation=citation, scope=its_scope or scope
+    )
+    return notice(outcome_of(view.fact)).citing([view.fact])
 
 
 @on_interaction("fact_dismiss")

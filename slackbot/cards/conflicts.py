@@ -8,9 +8,9 @@ from django.utils import timezone
 from memory.access import Actor, Door
 from memory.facts.rights import may_settle
 from memory.facts.rulings import conflict_settle
-from memory.facts.selectors import Conflict, conflicts_in, fact_views, parse_id
+from memory.facts.selectors import MAY_CONFLICT, Conflict, conflicts_in, fact_views, parse_id
 from memory.jobs import handles, job_add
-from memory.models import Fact, Job, Person, Relation, Workspace
+from memory.models import Fact, Job, Link, Person, Workspace
 from memory.sources import statement_source
 from memory.timeline.chain import ruling_on
 from memory.timeline.reading import FactView, chains_of, rulings_on
@@ -26,11 +26,15 @@ from slackbot.outreach.limits import unprompted
 STILL_NEW = timedelta(days=1)
 
 
-def schedule_conflicts(workspace: Workspace, facts: QuerySet[Fact]) -> None:
-    """For those of these facts that were just said, and that contradict another."""
+def just_said(facts: QuerySet[Fact]) -> QuerySet[Fact]:
     since = timezone.now() - STILL_NEW
     recent = (facts & Fact.objects.in_force()).filter(Q(said_at__gt=since) | Q(edited_at__gt=since))
-    for fact in recent.filter(links_to_earlier__relation=Relation.CONFLICTS).select_related("message__channel"):
+    return recent.select_related("message__channel")
+
+
+def schedule_conflicts(workspace: Workspace, facts: QuerySet[Fact]) -> None:
+    """For those of these facts that were just said, and that contradict another."""
+    for fact in just_said(facts).filter(links_to_earlier__in=Link.objects.filter(MAY_CONFLICT)):
         if fact.message is None or was_heard_live(fact.message):
             job_add(workspace=workspace, kind="slack.conflicts", key=str(fact.pk))
 
@@ -38,9 +42,7 @@ def schedule_conflicts(workspace: Workspace, facts: QuerySet[Fact]) -> None:
 @handles("slack.conflicts")
 def tell_of_conflicts(job: Job) -> None:
     fact_id = parse_id(job.key)
-    sides = Fact.objects.filter(
-        Q(pk=fact_id) | Q(links_to_later__later=fact_id, links_to_later__relation=Relation.CONFLICTS)
-    )
+    sides = Fact.objects.filter(Q(pk=fact_id) | Q(links_to_later__in=Link.objects.filter(MAY_CONFLICT, later=fact_id)))
     involved = Q(pk__in=sides.values("author")) | Q(pk__in=sides.values("owner"))
     for person in Person.objects.filter(involved, is_active=True, is_bot=False).select_related("workspace"):
         # Read as that person, so a conflict with a side that they cannot see does not exist.

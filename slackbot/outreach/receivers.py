@@ -11,6 +11,7 @@ from memory.models import Fact, Person, Workspace
 from memory.signals import changed, erasing
 from slackbot.models import Gap, Home, Lead, Nudge
 from slackbot.outreach.nudges import note_commitments
+from slackbot.outreach.replacements import schedule_replacements
 
 
 def schedule_home(person: Person) -> None:
@@ -27,6 +28,7 @@ def keep_up(workspace: Workspace, fact_ids: Collection[UUID]) -> None:
 def follow_changes(*, workspace: Workspace, fact_ids: Collection[UUID], **_: Any) -> None:
     if workspace.is_connected:
         note_commitments(fact_ids)
+        schedule_replacements(workspace, fact_ids)
         keep_up(workspace, fact_ids)
 
 

@@ -8,14 +8,14 @@ import pytest
 
 from memory.capture.validity import set_validity
 from memory.capture.values import read_value
-from memory.models import Fact, Relation, Ruling
+from memory.models import Fact, Person, Relation, Ruling
 from memory.timeline.grouping import group
 from memory.timeline.resolver import resolve
 from memory.timeline.signs import weighed_score
 from memory.timeline.ties import Tie
 
 SERIAL = count(1)
-ANN, BO, CY = 1, 2, 3
+ANN, BO, CY, GUEST = 1, 2, 3, 4
 
 
 def said(day, marked, by=ANN, **more):
@@ -23,7 +23,8 @@ def said(day, marked, by=ANN, **more):
     at = datetime.fromisoformat(day if day[:2] == "20" else f"2026-{day}").replace(tzinfo=UTC)
     subject, words = (marked.partition(a)[2].partition(b)[0] for a, b in ("{}", "[]"))
     number = next(SERIAL)
-    fact = Fact(text=marked.translate(dict.fromkeys(map(ord, "{}[]"))), subject=subject, said_at=at, author_id=by)
+    fact = Fact(text=marked.translate(dict.fromkeys(map(ord, "{}[]"))), subject=subject, said_at=at)
+    fact.author = Person(pk=by, is_guest=by == GUEST)
     fact.anchor, fact.message_id = f"{number:06}", number
     if words:
         value = read_value(words, at.date())
@@ -302,3 +303,25 @@ def test_any_statements_links_and_rulings_give_a_sound_timeline(seed):
                         path.append(path[-1].successor)
             outcomes.append({tuple((*step.facts, step.status, len(step.history)) for step in c.steps) for c in found})
         assert outcomes[0] == outcomes[1]
+
+
+def test_nothing_that_a_guest_says_ends_a_members_value():
+    chance = random.Random(17)
+    forms = [
+        "{Pro} is [$%d]",
+        "From 1 September {Pro} is [$%d]",
+        "{Pro} is [$%d] until 30 June",
+        "{Pro} went to [$%d] back on 1 January",
+    ]
+    for _ in range(300):
+        days = sorted(f"{chance.randint(2, 5):02}-{chance.randint(1, 28):02}" for _ in range(4))
+        decided = said(days.pop(chance.randrange(4)), chance.choice(forms[:2]) % 49)
+        claims = [
+            said(day, chance.choice(forms) % chance.choice([49, 1, 2]), GUEST, signal=chance.choice(Fact.Signal.values))
+            for day in days
+        ]
+        facts = sorted([decided, *claims], key=lambda fact: fact.said_at)
+        relations = [None, None, Relation.SUPERSEDES, Relation.CONFLICTS]
+        ties = {pair: Tie(chance.choice([0.55, 0.99]), chance.choice(relations)) for pair in combinations(facts, 2)}
+        (chain,) = (each for each in chains(*facts, ties=ties) if decided in each.facts)
+        assert chain.standing[-1] is chain.step_of(decided), [(each.text, each.said_at, each.signal) for each in facts]

@@ -37,6 +37,6 @@ def test_an_item_of_a_list_is_corrected_in_a_modal(lore, team):
     lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
     lore.say(team.pricing, MEMBER, "The office opens at 8am.")
     team.click(team.general, MEMBER, lore.ask(team.general, CHIEF, "what changed this week?"), "Correct")
-    team.submit(MEMBER, lore.opened(), value="$35", reason="I misread the sheet", citation="1")
+    team.submit(MEMBER, lore.opened(), value="$35", reason="I misread the sheet", citation="1 channel:pricing")
     assert "Corrected to $35" in shown(lore.whispered(MEMBER))
     assert lore.facts()[-1].amends.value == "$29 a month"
