@@ -18,6 +18,7 @@ from memory.console.forms import confirm, merged, snapshot
 from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
+from memory.facts.aging import said_before
 from memory.models import Fact, Message, Role
 from memory.policy import FEATURES, PLAN, Policy
 from memory.templatetags.console import counted, task_title
@@ -97,7 +98,7 @@ class SettingsPage(Page):
 
     def retention_loss(self, days: int) -> str:
         cutoff = timezone.now() - timedelta(days=days)
-        said = Message.objects.visible_to(self.actor).filter(at__lt=cutoff).count()
+        said = Message.objects.visible_to(self.actor).filter(said_before(cutoff)).count()
         known = Fact.objects.visible_to(self.actor).filter(said_at__lt=cutoff).exclude(origin=Fact.Origin.GOVERNED)
         return (
             f"The next daily upkeep erases for good all that was said before {timezone.localdate(cutoff):%-d %B %Y}: "

@@ -10,6 +10,7 @@ from memory import people
 from memory.api.plumbing import Body, IdempotencyKey, Page, Paging, once, reader, writer
 from memory.audit import audit_entries
 from memory.errors import NotFound
+from memory.groups import group_delete
 from memory.ingest.screening import clean
 from memory.models import Channel, Group, Person, Role
 
@@ -127,6 +128,13 @@ def create_group(request: HttpRequest, body: GroupIn, key: IdempotencyKey = None
 def update_group(request: HttpRequest, id: Annotated[int, Path(ge=1)], body: GroupIn) -> GroupOut:
     """Replace its name and its members."""
     return GroupOut.of(people.group_save(actor=writer(request), group_id=id, **dict(body)))
+
+
+@router.delete("/settings/groups/{id}", response={204: None})
+def delete_group(request: HttpRequest, id: Annotated[int, Path(ge=1)], erase: bool = False) -> Status[None]:
+    """A group that holds facts or entries is deleted only with `erase`, and they go with it for good."""
+    group_delete(actor=writer(request), group_id=id, erase=erase)
+    return Status(204, None)
 
 
 @router.get("/settings/channels", response=Page[ChannelOut])

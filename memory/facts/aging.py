@@ -1,6 +1,6 @@
 """What time does to memory: decay, and retention where it is switched on."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import batched
 
 from django.db import transaction
@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import audit, audited_once
 from memory.ingest.erasure import facts_erase, messages_erase
 from memory.models import Fact, Message, Workspace
 from memory.pipeline import schedule_catch_up
@@ -34,20 +34,27 @@ def decay(workspace: Workspace) -> int:
     return changed
 
 
+def said_before(cutoff: datetime) -> Q:
+    """A document counts from when it was added, whatever its own date."""
+    return Q(at__lt=cutoff) & ~Q(document__added_at__gte=cutoff)
+
+
 def apply_retention(workspace: Workspace) -> int:
     """Erase what was said longer ago than the workspace keeps it. Returns how many messages and facts went."""
     if not (days := workspace.policy.retention_days):
         return 0
     actor, erased = Actor.system(workspace), 0
     cutoff = timezone.now() - timedelta(days=days)
-    expired = Q(at__lt=cutoff) & ~Q(document__added_at__gte=cutoff)
-    for channel in workspace.channels.all():
-        old = channel.messages.filter(expired).exclude(state=Message.State.ERASED).order_by("-at")
-        while stamps := list(old.values_list("ts", flat=True)[:BATCH]):
-            erased += messages_erase(actor=actor, channel=channel, stamps=stamps)
-    told = Fact.objects.filter(workspace=workspace, message=None, said_at__lt=cutoff).exclude(state=Fact.State.ERASED)
-    with transaction.atomic():
-        ids = list(told.exclude(origin=Fact.Origin.GOVERNED).values_list("pk", flat=True))
-        facts_erase(actor=actor, fact_ids=ids)
-        schedule_catch_up(workspace)
+    with audited_once(actor=actor, event="retention.applied", days=days):
+        for channel in workspace.channels.all():
+            old = channel.messages.filter(said_before(cutoff)).exclude(state=Message.State.ERASED).order_by("-at")
+            while stamps := list(old.values_list("ts", flat=True)[:BATCH]):
+                erased += messages_erase(actor=actor, channel=channel, stamps=stamps)
+        told = Fact.objects.filter(workspace=workspace, message=None, said_at__lt=cutoff).exclude(
+            state=Fact.State.ERASED
+        )
+        with transaction.atomic():
+            ids = list(told.exclude(origin=Fact.Origin.GOVERNED).values_list("pk", flat=True))
+            facts_erase(actor=actor, fact_ids=ids)
+            schedule_catch_up(workspace)
     return erased + len(ids)

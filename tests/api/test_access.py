@@ -147,6 +147,7 @@ ROUTES = {
     "GET /settings/groups": ("read operator", None, QUIET),
     "POST /settings/groups": ("write operator", {"name": "legal", "member_ids": []}, QUIET),
     "PUT /settings/groups/<group>": ("write operator", {"name": "legal", "member_ids": []}, QUIET),
+    "DELETE /settings/groups/<none>": ("write operator", None, QUIET),
     "GET /settings/channels": ("read operator", None, QUIET),
     "PUT /settings/channels/<channel_id>": ("write operator", {"slack_only": True, "captures": True}, QUIET),
 }

@@ -1,17 +1,24 @@
 """An auditor reads what changed, from what to what, in names that outlive the row."""
 
+from datetime import timedelta
+
 import pytest
+from auditlog.models import LogEntry
+from django.utils import timezone
 
 from integrations.credentials.keys import key_create, key_revoke
 from integrations.credentials.models import ApiKey
+from integrations.llm.endpoints import endpoint_save
 from memory.audit import entry_for
 from memory.choosing import policy_change
+from memory.facts.aging import apply_retention
 from memory.people import channel_configure, group_save, person_set_roles
 from memory.templatetags.console import arguments
 from research.agents.editing import agent_delete, agent_save, routing_set, team_delete, team_save
 from tests.api.helpers import Rest
 from tests.cast import actor
-from tests.console.helpers import browser
+from tests.console.helpers import browser, stated
+from tests.helpers import tables_holding
 
 
 @pytest.fixture
@@ -67,6 +74,22 @@ def test_filters_find_settings_and_an_unknown_one_finds_nothing(cast, log):
     assert log(event="Slack-only") == [("channel.configured", "#pricing", "Slack only: no → yes")]
     assert log(event="?!") == log(event="zebra") == log(person="nobody") == []
     assert browser(cast.auditor).get("/console/audit/?kind=key").status_code == 400
+
+
+def test_a_retention_pass_is_one_entry_and_no_entry_holds_text_or_a_key(cast, log):
+    for number in range(3):
+        cast.post(cast.general, cast.member, f"Heron {number}")
+    stated(cast.general, cast.member, "Heron is late.", said_at=timezone.now() - timedelta(days=60))
+    endpoint_save(actor=actor(cast.superuser), name="main", provider="fake", model="m", api_key="Heron")
+    assert "Heron" not in str(log())
+    policy_change(actor=actor(cast.operator), values={"retention_days": 30})
+    before = LogEntry.objects.count()
+    apply_retention(actor(cast.operator).workspace)
+    assert LogEntry.objects.count() == before + 1
+    assert log(event="retention applied") == [
+        ("retention.applied", "", "Days: 30; Facts erased: 1; Messages erased: 3")
+    ]
+    assert tables_holding("Heron") == []
 
 
 def test_an_entry_from_an_earlier_version_is_shown_with_names(cast, log):

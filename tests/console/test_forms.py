@@ -87,6 +87,7 @@ def test_what_cannot_be_undone_first_says_what_it_takes(cast):
 
 def test_a_groups_facts_go_with_it_and_only_when_asked(cast):
     fact_remember(actor=actor(cast.colleague), text="The Heron budget is $5.", scope=Scope(group=cast.group))
+    assert Rest(cast.operator)(f"DELETE /settings/groups/{cast.group.pk}").status_code in (400, 422)
     url = f"/console/memory/group/{cast.group.pk}/delete/"
     assert browser(cast.member).post(url, {"post": "yes"}).status_code == 403
     page = browser(cast.operator).get(url).text
