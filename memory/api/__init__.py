@@ -4,6 +4,14 @@ An app's `api` module lists ninja routers as `ROUTERS`, and its `mcp_tools` modu
 gets its actor from `Caller.acting(...)`, calls the function that every door calls, and lets a `LoreError` pass.
 """
 
-from memory.api import changes, documents, entries, facts, finding, workspace
+from memory.api import changes, documents, entries, facts, finding, messages, workspace
 
-ROUTERS = [finding.router, facts.router, entries.router, changes.router, documents.router, workspace.router]
+ROUTERS = [
+    finding.router,
+    messages.router,
+    facts.router,
+    entries.router,
+    changes.router,
+    documents.router,
+    workspace.router,
+]

@@ -107,7 +107,7 @@ def get_fact(request: HttpRequest, id: str) -> FactInFull:
 
 @router.delete("/facts/{id}", response=Forgotten)
 def erase_fact(request: HttpRequest, id: str) -> Forgotten:
-    """Remove for good a fact that you said or own, and the message that states it."""
+    """Remove for good a fact and the message that states it. For its author or a reviewer."""
     return Forgotten(ids=[fact.pk for fact in upkeep.fact_erase(actor=writer(request), fact_id=id)])
 
 

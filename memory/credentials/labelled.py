@@ -63,7 +63,7 @@ SET_OFF = re.compile(
     re.VERBOSE,
 )
 LIKE_A_PASSWORD = re.compile(
-    r"[A-Za-z]{4,}(?:[-_][A-Za-z]{3,}){0,3}[-_]?\d{2,4}|(?=.*\d).*[!@#$%^&*].*|[A-Z][a-z]*\d[a-z]+\d?[a-z]*"
+    r"[A-Za-z]{4,}(?:[-_][A-Za-z]{3,}){0,3}[-_]?\d{2,4}|(?=.*\d)(?=.*[!@#$%^&*]).*|[A-Z][a-z]*(?:\d[a-z]+){1,2}\d?"
 )
 USER_THEN = re.compile(r"[`*]?[\w.@+-]{2,60}[`*]?(?: ?[/:|] ?| and |, )")
 

@@ -51,8 +51,16 @@ def may_finish(actor: Actor, fact: Fact) -> bool:
 
 
 def may_erase(actor: Actor, fact: Fact) -> bool:
-    """Erasure leaves no record to audit, so a reviewer cannot do it to other people's words."""
-    return said_or_owns(actor, fact) or (actor.person is None and actor.sees_everything)
+    """Its whole message goes with a fact, so being named as its owner is not enough."""
+    if fact.is_entry:
+        is_author = actor.person is not None and actor.person.pk == fact.author_id
+        return (is_author and said_or_owns(actor, fact)) or (actor.person is None and actor.sees_everything)
+    return may_erase_words_of(actor, fact.message.author_id if fact.message else fact.author_id)
+
+
+def may_erase_words_of(actor: Actor, author_id: int | None) -> bool:
+    """Erasure cannot be undone, so it takes the role: reviewing as a member of a private channel is not enough."""
+    return actor.has_role(Role.REVIEWER) or (actor.person is not None and actor.person.pk == author_id)
 
 
 def may_settle(actor: Actor, *facts: Fact) -> bool:

@@ -103,13 +103,13 @@ def set_forgotten(actor: Actor, fact: Fact, forgotten: bool) -> None:
 
 @transaction.atomic
 def fact_erase(*, actor: Actor, fact_id: UUID | str) -> list[Fact]:
-    """Remove for good a fact and the messages that state it. Other people's statements of it stay."""
+    """Remove for good a fact and the messages that state it. Only a reviewer takes other people's too."""
     forgotten = Fact.objects.within_reach_of(actor).filter(pk=parse_id(fact_id), state=Fact.State.FORGOTTEN).first()
     if forgotten and not may_erase(actor, forgotten):
         raise NotFound("There is no such fact.")
     stated = [forgotten] if forgotten else fact_get(actor=actor, fact_id=fact_id).step.facts
     facts = [fact for fact in stated if may_erase(actor, fact)]
-    require(bool(facts), "Only its author or its owner can erase this fact. A reviewer can forget it.")
+    require(bool(facts), "Only its author or a reviewer can erase this fact. Its owner can forget it.")
     for message in filter(None, (fact.message for fact in facts)):
         messages_erase(actor=actor, channel=message.channel, stamps=[message.ts])
     facts_erase(actor=actor, fact_ids=[fact.pk for fact in facts if fact.message_id is None])

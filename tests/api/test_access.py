@@ -69,6 +69,7 @@ ROUTES = {
     "POST /facts": ("write", {"text": "Lunch is at noon.", "scope": "channel:<channel>"}, QUIET),
     "GET /forgotten-facts": ("read", None, SHOWS),
     "GET /facts/<fact>": ("read", None, SHOWS),
+    "DELETE /messages/<channel_ref>/<ts>": ("write", None, QUIET),
     "DELETE /facts/<fact>": ("write", None, QUIET),
     "POST /facts/<fact>/confirm": ("write", None, SHOWS),
     "POST /facts/<fact>/correct": ("write", {"value": "$5", "reason": "A slip"}, QUIET),
@@ -198,8 +199,11 @@ def world(cast):
         "schedule": "memory.run_jobs",
     }
     return SimpleNamespace(
-        hidden=shared | hidden | numbered | {"channel": "exec"},
-        absent=shared | {name: uuid4() for name in hidden} | dict.fromkeys(numbered, 10**9) | {"channel": "void"},
+        hidden=shared | hidden | numbered | {"channel": "exec", "channel_ref": "CEXEC", "ts": fact.message.ts},
+        absent=shared
+        | {name: uuid4() for name in hidden}
+        | dict.fromkeys(numbered, 10**9)
+        | {"channel": "void", "channel_ref": "CVOID", "ts": "1.1"},
     )
 
 

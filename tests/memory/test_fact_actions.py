@@ -99,8 +99,8 @@ def test_others_may_only_dispute(cast, price):
             fact_correct(actor=actor(person), fact_id=price.pk, value="$39", reason="typo")
         with pytest.raises(NotAllowed):
             fact_forget(actor=actor(person), fact_id=price.pk)
-    with pytest.raises(NotAllowed):
-        fact_erase(actor=actor(cast.reviewer), fact_id=price.pk)
+        with pytest.raises(NotAllowed):
+            fact_erase(actor=actor(person), fact_id=price.pk)
     fact_dispute(actor=actor(cast.colleague), fact_id=price.pk, value="$39")
     assert answer(cast.member).status == "disputed"
     assert len(conflict_list(actor=actor(cast.member))) == 1
