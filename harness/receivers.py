@@ -50,8 +50,13 @@ def schedule_verdict(*, actor: Actor, facts: list[Fact], amendment: Fact | None,
 
 
 @receiver(erasing)
-def erase_cases(*, message_ids: Collection[int], fact_ids: Collection[UUID], **_: Any) -> None:
+def erase_cases(
+    *, message_ids: Collection[int], fact_ids: Collection[UUID], is_reworded: bool = False, **_: Any
+) -> None:
     take_turn_with_erasure()
+    if is_reworded:
+        Result.objects.filter(facts__in=fact_ids).delete()
+        return
     for held in (Q(messages__in=message_ids), Q(facts__in=fact_ids)):
         # A case that names no source took its value from wherever a passing answer found it.
         passed = Result.objects.filter(held, outcome=Result.Outcome.PASSED)

@@ -6,6 +6,7 @@ from django.db.models import Min
 from django.utils import timezone
 
 from memory.models import Fact, Job, Message
+from memory.pipeline import READ_BY_MODEL
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,10 @@ def backlog() -> Backlog:
     now, messages = timezone.now(), Message.objects.live()
     due = Job.objects.filter(status=Job.Status.PENDING, run_after__lte=now)
     # A catch-up is asked for again, and so looks new, while it runs.
-    oldest = due.filter(attempts=0).exclude(kind="memory.catch_up").aggregate(at=Min("run_after"))["at"] or now
+    oldest = (
+        due.filter(attempts=0).exclude(kind__in=["memory.catch_up", READ_BY_MODEL]).aggregate(at=Min("run_after"))["at"]
+        or now
+    )
     stages = {
         "embed": messages.filter(embedded_with="").count(),
         "capture": messages.filter(unread__gt=0).count(),

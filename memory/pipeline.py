@@ -2,10 +2,16 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
 
 from django.db import connection
+from django.utils import timezone
 
 from memory.capture.linking import link_batch, place_batch, unlinked, unplaced
+from memory.capture.model import NotRead, model_capture
+from memory.capture.windows import PAUSE, awaiting_model, readable_with
 from memory.errors import ModelUnavailable
 from memory.jobs import give_way_if_stopping, job_add
 from memory.locks import database_lock
@@ -19,6 +25,12 @@ from memory.terminal import Meter, no_progress
 ROWS_WORTH_ANALYSING = 500
 POLL_SECONDS = 0.2
 RECOUNT_SECONDS = 5
+READ_BY_MODEL = "memory.read_by_model"
+MEANWHILE = {
+    "embed": "Search works by keyword until a later import or `lore runlore` can fetch it.",
+    "capture": "Facts will be captured once it can be.",
+    "link": "Facts will be linked once it can be.",
+}
 
 
 def schedule_catch_up(workspace: Workspace) -> None:
@@ -26,16 +38,51 @@ def schedule_catch_up(workspace: Workspace) -> None:
     job_add(workspace=workspace, kind="memory.catch_up", again=True)
 
 
-def catch_up(workspace: Workspace, *, meter: Meter = no_progress) -> list[str]:
-    """Run every stage to its end. Returns a notice for each stage that must wait for its model."""
-    notices = []
-    for stage, meanwhile in STAGES:
-        try:
-            with database_lock(f"{stage.__name__}:{workspace.pk}"), in_bulk():
-                stage(workspace, meter)
-        except ModelUnavailable as error:
-            notices.append(f"{error} {meanwhile}")
-    return notices
+def catch_up(workspace: Workspace, *, meter: Meter = no_progress, waits_for_model: bool = True) -> list[str]:
+    """Run every stage to its end. Returns a notice for each stage that must wait for its model.
+
+    Without `waits_for_model`, the language model's part is left to a job, so that it holds up nothing else.
+    """
+    notices = run_stage("embed", partial(embed, workspace, meter), workspace)
+    if not waits_for_model and model_capture().clearance(workspace) is not None:
+        job_add(workspace=workspace, kind=READ_BY_MODEL, again=True)
+    failure = read_by_model(workspace, meter) if waits_for_model else None
+    notices += [f"{failure} The rest was read locally, and the model reads it later."] if failure else []
+    return notices + read_locally(workspace, meter, stands_in=failure is not None)
+
+
+def read_by_model(workspace: Workspace, meter: Meter) -> NotRead | None:
+    """Whatever it leaves, because the talk has not paused or the model cannot go on, a job comes back to."""
+    if (clearance := model_capture().clearance(workspace)) is None:
+        return None
+    failure = None
+    try:
+        with database_lock(f"read_by_model:{workspace.pk}"), suppress(ModelUnavailable):  # the local stages report that
+            model_capture().read(workspace, meter)
+    except NotRead as error:
+        failure = error
+    if failure or awaiting_model(workspace, clearance).exists():
+        wait = timedelta(seconds=failure.retry_after) if failure else PAUSE / 4
+        job_add(workspace=workspace, kind=READ_BY_MODEL, key="later", run_after=timezone.now() + wait, again=True)
+    return failure
+
+
+def read_locally(workspace: Workspace, meter: Meter, *, stands_in: bool) -> list[str]:
+    stages = {"capture": capture, "link": link}
+    return [
+        notice
+        for name, stage in stages.items()
+        for notice in run_stage(name, partial(stage, workspace, meter, stands_in), workspace)
+    ]
+
+
+def run_stage(name: str, stage: Callable[[], None], workspace: Workspace) -> list[str]:
+    try:
+        with database_lock(f"{name}:{workspace.pk}"), in_bulk():
+            stage()
+    except ModelUnavailable as error:
+        return [f"{error} {MEANWHILE[name]}"]
+    return []
 
 
 def run_batches(label: str, waiting: int, batch: Callable[[], int], meter: Meter) -> None:
@@ -88,18 +135,21 @@ def index_if_needed(index: VectorIndex, meter: Meter) -> None:
             advance(1)
 
 
-def capture(workspace: Workspace, meter: Meter) -> None:
-    run_shared("Capturing facts", capturing(workspace), meter)
+def capture(workspace: Workspace, meter: Meter, stands_in: bool = False) -> None:
+    run_shared("Capturing facts", capturing(workspace, stands_in=stands_in), meter)
 
 
-def link(workspace: Workspace, meter: Meter) -> None:
+def place_facts(workspace: Workspace, meter: Meter) -> None:
     run_batches("Reading subjects", unplaced(workspace).count(), lambda: place_batch(workspace), meter)
     index_if_needed(fact_index(), meter)
-    run_batches("Linking facts", unlinked(workspace).count(), lambda: link_batch(workspace), meter)
 
 
-STAGES: list[tuple[Callable[[Workspace, Meter], None], str]] = [
-    (embed, "Search works by keyword until a later import or `lore runlore` can fetch it."),
-    (capture, "Facts will be captured once it can be."),
-    (link, "Facts will be linked once it can be."),
-]
+def link(workspace: Workspace, meter: Meter, stands_in: bool = False) -> None:
+    place_facts(workspace, meter)
+    waiting, clearance = unlinked(workspace), model_capture().clearance(workspace)
+    if clearance is not None and not stands_in:
+        by_model = waiting.filter(readable_with(clearance), reading__isnull=False)
+        waiting = waiting.exclude(pk__in=by_model.values("pk"))
+        if by_model.exists():
+            job_add(workspace=workspace, kind=READ_BY_MODEL, again=True)
+    run_batches("Linking facts", waiting.count(), lambda: link_batch(workspace, waiting), meter)

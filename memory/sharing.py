@@ -11,6 +11,8 @@ from django.db import Error
 from django.db.models import QuerySet
 
 from memory.capture import storing
+from memory.capture.model import model_capture
+from memory.capture.windows import readable_with
 from memory.errors import ModelUnavailable
 from memory.jobs import RetryLater, give_way_if_stopping, job_add
 from memory.locks import claimed
@@ -52,12 +54,16 @@ def embedding(workspace: Workspace) -> Backlog:
     return Backlog(workspace, "embed", waiting, vectors.BATCH, partial(vectors.embed_batch, workspace, embedder))
 
 
-def capturing(workspace: Workspace) -> Backlog:
-    waiting = storing.unread(workspace).order_by("channel", "at")
-    return Backlog(workspace, "capture", waiting, storing.BATCH, partial(storing.capture_batch, workspace))
+def capturing(workspace: Workspace, *, stands_in: bool = False) -> Backlog:
+    """What a language model will read is left to it, unless the local reader `stands_in` for one that cannot."""
+    waiting, clearance = storing.unread(workspace).order_by("channel", "at"), model_capture().clearance(workspace)
+    if clearance is not None and not stands_in:
+        waiting = waiting.exclude(readable_with(clearance), awaits_model=True)
+    work = partial(storing.capture_batch, workspace, has_model=clearance is not None)
+    return Backlog(workspace, "capture", waiting, storing.BATCH, work)
 
 
-BACKLOGS = {"embed": embedding, "capture": capturing}
+BACKLOGS: dict[str, Callable[[Workspace], Backlog]] = {"embed": embedding, "capture": capturing}
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from django.dispatch import Signal
 # With `workspace` and `facts`: capture stored these new facts. They are not linked yet.
 captured = Signal()
 
-# With `workspace` and `message_ids`: capture read a statement in each, and was not sure enough to store it.
-doubted = Signal()
+# With `fact_ids`, which a new reading may not find again. A receiver returns those that a person relies on.
+retiring = Signal()
 
 # With `workspace` and `fact_ids`: the chains of these facts may have changed, by a link or by a person's action.
 changed = Signal()
@@ -15,6 +15,7 @@ changed = Signal()
 vouched = Signal()
 
 # With `message_ids` and `fact_ids`, before their text goes. Remove whatever was derived from them.
+# With `is_reworded`, the facts stay and only a model's words go, so what people built on them stays too.
 erasing = Signal()
 
 # With `actor` and `message_ids`, once their text has gone. A receiver may erase further messages.

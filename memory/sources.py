@@ -47,7 +47,7 @@ def statement_source(fact: Fact) -> Source:
     if message := fact.message:
         # The rest of the message may have been forgotten, or the wording edited since.
         is_whole = message.state == Message.State.LIVE and fact.edited_at == message.edited_at
-        return message_source(message) | ({} if is_whole or fact.proposal_id else {"text": fact.text})
+        return message_source(message) | ({} if is_whole or fact.proposal_id else {"text": fact.quote or fact.text})
     return {
         "fact": str(fact.pk),
         "text": fact.text,
@@ -81,11 +81,14 @@ def fact_json(view: FactView) -> dict[str, Any]:
         "id": str(fact.pk),
         "kind": fact.kind,
         "text": view.sentence,
+        "quote": fact.quote or None,
+        "reason": fact.reason or None,
         "subject": fact.subject,
         "value": fact.value,
         "value_type": fact.value_type or None,
         "status": view.status,
         "sources": list(dict.fromkeys(each["message"] for each in sources if "message" in each)),
+        "context": [each.ref for each in (fact.context.all() if fact.reading_id else []) if not each.document_id],
         "documents": [{key: each[key] for key in ("document", "page")} for each in sources if "document" in each],
         "links": list(dict.fromkeys(url for each in step.facts for url in each.links)),
         "author": fact.author.name if fact.author else None,

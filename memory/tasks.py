@@ -8,7 +8,8 @@ from memory.facts.aging import apply_retention, decay
 from memory.jobs import RetryLater, handles, job_add, run_due_jobs
 from memory.models import Job, Outage, Workspace
 from memory.neural.hub import SECONDS_BETWEEN_TRIES
-from memory.pipeline import catch_up, schedule_catch_up
+from memory.pipeline import READ_BY_MODEL, catch_up, read_by_model, read_locally, schedule_catch_up
+from memory.terminal import no_progress
 
 SCHEDULES = {"memory.run_jobs": timedelta(seconds=5), "memory.start_upkeep": timedelta(days=1)}
 
@@ -32,9 +33,16 @@ def start_upkeep() -> None:
 
 @handles("memory.catch_up")
 def run_catch_up(job: Job) -> None:
-    notices = catch_up(job.workspace)
+    notices = catch_up(job.workspace, waits_for_model=False)
     Outage.objects.note(job.workspace, Outage.Part.LOCAL_MODEL, is_down=bool(notices))
     if notices:
+        raise RetryLater(SECONDS_BETWEEN_TRIES)
+
+
+@handles(READ_BY_MODEL)
+def run_read_by_model(job: Job) -> None:
+    failure = read_by_model(job.workspace, no_progress)
+    if read_locally(job.workspace, no_progress, stands_in=failure is not None):
         raise RetryLater(SECONDS_BETWEEN_TRIES)
 
 

@@ -40,6 +40,8 @@ def follow_changes(*, workspace: Workspace, fact_ids: Collection[UUID], **_: Any
     forgotten = facts.filter(state=Fact.State.FORGOTTEN)
     posts = Post.objects.filter(workspace=workspace)
     posts_refresh(posts.filter(facts__in=facts, builder="conflict"))
+    if retired := list(facts.filter(state=Fact.State.RETIRED).values_list("message", flat=True)):
+        unmark(Message.objects.filter(pk__in=retired).exclude(facts__state=Fact.State.ACTIVE))
     posts_refresh(posts.filter(facts__in=facts.exclude(amends=None).values("amends"), builder="answer"))
     if sources := list(forgotten.values_list("pk", "message", "proposal")):
         posts_refresh(posts.filter(facts__in=[pk for pk, *_ in sources]))
@@ -54,7 +56,9 @@ def follow_changes(*, workspace: Workspace, fact_ids: Collection[UUID], **_: Any
 
 
 @receiver(erasing)
-def follow_erasure(*, message_ids: Collection[int], fact_ids: Collection[UUID], **_: Any) -> None:
+def follow_erasure(
+    *, message_ids: Collection[int], fact_ids: Collection[UUID], is_reworded: bool = False, **_: Any
+) -> None:
     posts_refresh(Post.objects.filter(messages__in=message_ids))
     posts_refresh(Post.objects.filter(facts__in=fact_ids))
     messages = Message.objects.filter(channel__workspace__is_connected=True).select_related("channel")
@@ -63,7 +67,8 @@ def follow_erasure(*, message_ids: Collection[int], fact_ids: Collection[UUID], 
         where = Q(workspace=channel.workspace_id, channel_slack_id=channel.slack_id, ts__in=[m.ts for m in erased])
         Event.objects.filter(where).update(payload=None)
         Question.objects.filter(where).update(text=None)
-    unmark(messages.filter(facts__in=fact_ids))
+    if not is_reworded:
+        unmark(messages.filter(facts__in=fact_ids))
 
 
 @receiver(moved)

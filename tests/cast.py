@@ -61,6 +61,7 @@ class Cast:
     def incoming(self, person, text, at="2026-03-02 10:00", reply_to=None, **more):
         seconds = int(datetime.fromisoformat(at).replace(tzinfo=UTC).timestamp())
         thread_ts = reply_to.ts if reply_to else ""
+        more = {"by_model": False} | more
         return IncomingMessage(f"{seconds}.{next(self.serial):06}", text, person.slack_id, thread_ts=thread_ts, **more)
 
     def post(self, channel, person, text, at="2026-03-02 10:00", reply_to=None, **more):
@@ -75,14 +76,19 @@ class Cast:
         self.settle(channel.workspace)
         return message
 
-    def edit(self, message, text, minutes_later=5):
+    def edit(self, message, text, minutes_later=5, by_model=False):
         edited_ts = f"{float(message.ts) + 60 * minutes_later:.6f}"
-        edit = IncomingMessage(message.ts, text, message.author.slack_id, "", message.thread_ts, edited_ts)
+        edit = IncomingMessage(
+            message.ts, text, message.author.slack_id, "", message.thread_ts, edited_ts, by_model=by_model
+        )
         messages_store(channel=message.channel, messages=[edit])
         self.settle()
 
-    def delete(self, message):
+    def erase(self, message):
         messages_erase(actor=Actor.system(self.workspace), channel=message.channel, stamps=[message.ts])
+
+    def delete(self, message):
+        self.erase(message)
         self.settle()
 
     def settle(self, workspace=None):

@@ -74,8 +74,12 @@ class Endpoint(models.Model):
         host = address.hostname or ""
         return host.endswith(".openai.com") or (host.endswith(".azure.com") and address.path.endswith("/openai/v1"))
 
+    @property
+    def clearance(self) -> Exposure:
+        return Exposure.PRIVATE if self.reads_private else Exposure.PUBLIC
+
     def may_read(self, exposure: Exposure) -> bool:
-        return exposure <= (Exposure.PRIVATE if self.reads_private else Exposure.PUBLIC)
+        return exposure <= self.clearance
 
 
 class Call(models.Model):

@@ -32,7 +32,9 @@ MESSAGES_A_FACT = 50
 def import_figures(company: Company, export: Path, slug: str, asked: Collection[str] | None) -> Iterator[Figure]:
     """With `asked`, vectors are synthesised, and only the decisions on those subjects are read."""
     count, empty_bytes, cpu = company.messages, database_bytes(), -cpu_seconds()
-    storing = seconds_for(lambda: export_import(path=export, options=Options(slug), door=Door.CLI, meter=progress))
+    storing = seconds_for(
+        lambda: export_import(path=export, options=Options(slug, local=True), door=Door.CLI, meter=progress)
+    )
     cpu += cpu_seconds()
     yield Figure("searchable by keyword", count / storing, "messages/s")
     yield peak_memory("after storing")
@@ -44,7 +46,8 @@ def import_figures(company: Company, export: Path, slug: str, asked: Collection[
         for part in PARTS:  # so that loading them is not timed
             encoder(part)
         cpu -= cpu_seconds()
-        seconds = {stage.__name__: seconds_for(partial(stage, workspace, progress)) for stage, _ in pipeline.STAGES}
+        stages = {"embed": pipeline.embed, "capture": pipeline.capture, "link": pipeline.link}
+        seconds = {name: seconds_for(partial(stage, workspace, progress)) for name, stage in stages.items()}
         cpu += cpu_seconds()
         yield from (Figure(f"stage {name}", count / spent, "messages/s") for name, spent in seconds.items())
         for measure, spent in (("import to vectors", seconds["embed"]), ("whole import", sum(seconds.values()))):

@@ -40,6 +40,7 @@ class Models(Section):
 
 
 LORE_MODELS = load(Models)
+LORE_MODEL_CAPTURE = "research.capture.backlog"
 LORE_PICTURE_READER = "integrations.llm.vision.read_picture" if LORE_MODELS.vision_base_url else ""
 
 for _is_on, _name, _setting in (

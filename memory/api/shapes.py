@@ -48,11 +48,14 @@ class FactOut(BaseModel):
     id: UUID
     kind: str
     text: str
+    quote: str | None = Field(description="The words that it rests on, where a language model wrote `text`")
+    reason: str | None
     subject: str
     value: str
     value_type: str | None
     status: str = Field(description="current, disputed, upcoming, expired, superseded or faded, as it stands for you")
     sources: list[str] = Field(description="The messages that state it, as CHANNEL_ID/ts")
+    context: list[str] = Field(description="The talk that a language model also drew on")
     links: list[str]
     author: str | None
     owner: str | None

@@ -26,6 +26,7 @@ from memory.timeline.ties import SAME_SUBJECT
 
 BATCH = 32
 LEAST_SIMILARITY = 0.55
+FURTHER = 0.2
 NEIGHBOURS = 60
 CLOSEST_OF_AN_AUDIENCE = 3
 CLOSEST_OF_ITS_CHANNEL = 2
@@ -75,9 +76,9 @@ def place_batch(workspace: Workspace) -> int:
 
 
 @transaction.atomic
-def link_batch(workspace: Workspace) -> int:
+def link_batch(workspace: Workspace, waiting: QuerySet[Fact]) -> int:
     take_turn(workspace.pk)
-    facts = list(unlinked(workspace).exclude(vector=None).defer("vector", "terms").order_by("said_at")[:BATCH])
+    facts = list(waiting.exclude(vector=None).defer("vector", "terms").order_by("said_at")[:BATCH])
     link(workspace, facts)
     return len(facts)
 
@@ -118,8 +119,11 @@ def nearest_by_index(parameters: dict[str, Any]) -> list[UUID] | None:
     return near
 
 
-def predecessors(fact: Fact, *, by_index: bool) -> dict[UUID, float]:
-    """The earlier facts to judge this one against, each with the similarity of their subjects."""
+def predecessors(fact: Fact, *, by_index: bool, broadly: bool = False) -> dict[UUID, float]:
+    """The earlier facts to judge this one against, each with the similarity of their subjects.
+
+    A language model is trusted `broadly`: with values of any type, and subjects that are less alike.
+    """
     if fact.is_entry:  # only a reviewer changes guidance
         return {}
     parameters: dict[str, Any] = {
@@ -130,7 +134,7 @@ def predecessors(fact: Fact, *, by_index: bool) -> dict[UUID, float]:
         "channel": fact.channel_id,
         "said": fact.said_at,
         "edited": fact.edited_at or fact.said_at,
-        "types": [str(each) for each in ("", *ValueType) if comparable(each, fact.value_type)],
+        "types": [str(each) for each in ("", *ValueType) if broadly or comparable(each, fact.value_type)],
     }
     with connection.cursor() as cursor:
         near = nearest_by_index(parameters) if by_index else None
@@ -147,7 +151,7 @@ def predecessors(fact: Fact, *, by_index: bool) -> dict[UUID, float]:
                     FROM memory_fact e LEFT JOIN memory_channel c ON c.id = e.channel_id,
                          LATERAL (SELECT coalesce(-({DISTANCE}), 0) AS similarity OFFSET 0) s
                     WHERE {EARLIER} AND (e.anchor = %(anchor)s OR ({among} AND {COMPARABLE}))
-                      AND (e.anchor = %(anchor)s OR similarity >= {LEAST_SIMILARITY})
+                      AND (e.anchor = %(anchor)s OR similarity >= {LEAST_SIMILARITY - broadly * FURTHER})
                 ) near WHERE anchor = %(anchor)s OR in_audience <= {CLOSEST_OF_AN_AUDIENCE}
                     OR (channel_id = %(channel)s AND in_channel <= {CLOSEST_OF_ITS_CHANNEL})""",
             parameters | {"near": near},
@@ -174,7 +178,8 @@ def link(workspace: Workspace, facts: Sequence[Fact]) -> None:
         for earlier, similarity in predecessors(fact, by_index=by_index).items()
     }
     known = {(row.earlier_id, row.later_id): row for row in Link.objects.filter(later__in=facts)}
-    Link.objects.filter(pk__in=[row.pk for pair, row in known.items() if pair not in wanted], maker=None).delete()
+    unwanted = [row.pk for pair, row in known.items() if pair not in wanted]
+    Link.objects.filter(pk__in=unwanted, maker=None, reader=Link.Reader.LOCAL).delete()
     rows = Fact.objects.defer("vector", "terms").in_bulk({pk for pair in wanted.keys() - known.keys() for pk in pair})
     pairs = [(rows[earlier], rows[later], wanted[earlier, later]) for earlier, later in wanted.keys() - known.keys()]
     unsure = [(a, b, similarity) for a, b, similarity in pairs if a.anchor != b.anchor and not is_repeat(a, b)]

@@ -5,25 +5,27 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from memory.access import Actor
 from memory.audit import audit_each
-from memory.capture.details import CAPTURE_FROM, Statement
+from memory.capture.details import Statement
 from memory.capture.direct import kept
 from memory.capture.linking import unlink
 from memory.capture.messages import read_messages
 from memory.capture.passages import spoken
 from memory.capture.protected import is_protected, is_ruled_out
+from memory.capture.retirement import facts_retire, held_by_people
 from memory.capture.utterances import is_english_script
 from memory.ingest.messages import lock_channel
 from memory.models import Fact, Message, Workspace
-from memory.signals import captured, doubted, erasing
+from memory.signals import captured, erasing
 
 BATCH = 128
 DOUBTFUL_FROM = 0.25
 READ_FIELDS = ["kind", "signal", "text", "subject", "value", "value_type", "links", "confidence", "owner_id"]
 READ_FIELDS += ["proposal_id", "edited_at", "due_on", "holds_from", "holds_until", "passage", "terms"]
+READ_FIELDS += ["value_key", "quote", "reason", "reading_id", "state"]
 
 
 def unread(workspace: Workspace) -> QuerySet[Message]:
@@ -34,12 +36,12 @@ def is_worth_reading(message: Message) -> bool:
     return message.is_statement and is_english_script(spoken(message.text))
 
 
-def capture_batch(workspace: Workspace, waiting: QuerySet[Message]) -> int:
-    """Read some unread messages, and return how many there were."""
+def capture_batch(workspace: Workspace, waiting: QuerySet[Message], *, has_model: bool = False) -> int:
+    """Read some unread messages, and return how many there were. With `has_model`, this only stands in for that."""
     own = Fact.objects.filter(message=OuterRef("pk"))
     waiting = waiting.select_related("channel", "author").defer("terms").order_by("channel", "at")
     messages = list(waiting.annotate(has_facts=Exists(own))[:BATCH])
-    readable = [message for message in messages if is_worth_reading(message)]
+    readable = [message for message in messages if message.reading_id is None and is_worth_reading(message)]
     statements = read_messages([m for m in readable if m.channel.captures and not m.has_facts], least=DOUBTFUL_FROM)
     # Facts that exist follow their messages, even where passive capture is off or a person had them remembered.
     statements |= read_messages([m for m in readable if m.has_facts])
@@ -50,8 +52,10 @@ def capture_batch(workspace: Workspace, waiting: QuerySet[Message]) -> int:
             # One that changed while it was being read stays unread, and comes round again.
             now = unread(workspace).filter(pk__in=read).values_list("pk", "unread")
             unchanged = [read[pk] for pk, count in now if count == read[pk].unread]
-            reconcile(workspace, unchanged, statements)
-            Message.objects.filter(pk__in=[message.pk for message in unchanged]).update(unread=0)
+            # What a model has read stays as it read it, until the message changes or the model reads it again.
+            reconcile(workspace, [each for each in unchanged if each.reading_id is None], statements)
+            done = Message.objects.filter(pk__in=[message.pk for message in unchanged])
+            done.update(unread=0, awaits_model=F("awaits_model") if has_model and channel.captures else False)
     return len(messages)
 
 
@@ -75,11 +79,19 @@ def reconcile(workspace: Workspace, messages: Sequence[Message], statements: dic
     wanted = [each for each in wanted if each.fact.pk in stored or not is_ruled_out(each.fact, protected)]
     new = [each for each in wanted if each.fact.pk not in stored]
     reread = [each for each in wanted if each.fact.pk in stored and differs(each.fact, stored[each.fact.pk])]
-    gone = [fact for pk, fact in stored.items() if pk not in {each.fact.pk for each in wanted}]
-    write(Actor.system(workspace), new, reread, gone)
-    surest = {each.pk: max((s.fact.confidence for s in statements.get(each.pk, [])), default=0) for each in messages}
-    if doubtful := [pk for pk, confidence in surest.items() if DOUBTFUL_FROM <= confidence < CAPTURE_FROM]:
-        doubted.send(sender=Message, workspace=workspace, message_ids=doubtful)
+    left = [fact for pk, fact in stored.items() if pk not in {each.fact.pk for each in wanted}]
+    outvoted = [fact for fact in left if is_from_another_reader(fact, sources[fact.message_id])]
+    held = held_by_people(outvoted)
+    write(Actor.system(workspace), new, reread, [fact for fact in left if fact not in outvoted])
+    facts_retire(Actor.system(workspace), [fact for fact in outvoted if fact.pk not in held])
+
+
+def is_from_another_reader(fact: Fact, message: Message) -> bool:
+    """Whether a model, or the reader before a recapture, found it in the words that the message still has."""
+    recaptured_at = message.channel.recaptured_at
+    return fact.edited_at == message.edited_at and bool(
+        fact.quote or (recaptured_at and fact.learned_at < recaptured_at)
+    )
 
 
 def differs(a: Fact, b: Fact) -> bool:

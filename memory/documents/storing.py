@@ -145,6 +145,7 @@ def passage_rows(document: Document, passages: list[Passage]) -> Iterator[Messag
                         section=passage.section,
                         page=passage.page,
                         subtype=Message.Kind.ROW if passage.is_row else usual,
+                        awaits_model=True,
                         chunk=Range(before + chunk.first, before + chunk.end),
                         ts=document.stamp(place),
                         thread_ts=f"{document.pk}:{before}",

@@ -43,6 +43,9 @@ def fact_get(*, actor: Actor, fact_id: UUID | str) -> FactView:
     pk = parse_id(fact_id)
     if view := fact_views(actor=actor, fact_ids=[pk]).get(pk):
         return view
+    retired = Fact.objects.within_reach_of(actor).filter(state=Fact.State.RETIRED, message__state=Message.State.LIVE)
+    if fact := with_sources(retired).filter(pk=pk).first():
+        return views_of([Chain([Step([fact])])])[pk]
     raise NotFound("There is no such fact.")
 
 

@@ -14,7 +14,9 @@ from memory.signals import changed, erasing
 
 
 @receiver(erasing)
-def erase_promotions(*, message_ids: list[int], fact_ids: list[UUID], **_: Any) -> None:
+def erase_promotions(*, message_ids: list[int], fact_ids: list[UUID], is_reworded: bool = False, **_: Any) -> None:
+    if is_reworded:  # a reviewer has made the entry's words their own
+        return
     entries = Fact.objects.filter(origin=Fact.Origin.GOVERNED).exclude(state=Fact.State.ERASED)
     derived = list(entries.filter(Q(promoted_from__in=fact_ids) | Q(context__in=message_ids)).distinct())
     if derived:

@@ -13,6 +13,7 @@ from memory.access import Actor
 from memory.audit import audit_each
 from memory.capture.context import mark_dependents_unread
 from memory.capture.linking import unlink
+from memory.capture.withdrawal import readings_withdraw
 from memory.ingest.messages import lock_channel, moment
 from memory.models import Channel, Embedding, Fact, Link, Message, Workspace
 from memory.search.vocabulary import count_terms
@@ -20,7 +21,7 @@ from memory.signals import erased, erasing
 
 BLANK_MESSAGE = {"text": "", "section": "", "bot_name": "", "links": [], "terms": [], "revisions": [], "reactions": {}}
 BLANK_FACT: dict[str, object] = dict.fromkeys(
-    ("text", "subject", "value", "value_type", "value_key", "reason", "passage", "title", "source"), ""
+    ("text", "quote", "subject", "value", "value_type", "value_key", "reason", "passage", "title", "source"), ""
 ) | {
     "links": [],
     "terms": [],
@@ -68,7 +69,8 @@ def withdraw_quotations(workspace: Workspace, message_ids: list[int], among: Que
     approvals = list(among.filter(proposal__in=message_ids).values_list("pk", flat=True))
     unlink(workspace, approvals)
     Fact.objects.filter(pk__in=approvals).delete()
-    clear_borrowed(workspace, list(among.filter(context__in=message_ids).values_list("pk", flat=True)))
+    borrowing = among.filter(context__in=message_ids).values_list("pk", flat=True)
+    clear_borrowed(workspace, [*borrowing, *readings_withdraw(message_ids)])
 
 
 def clear_borrowed(workspace: Workspace, fact_ids: list[UUID]) -> None:

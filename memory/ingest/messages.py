@@ -11,6 +11,7 @@ from django.db import connection, models, transaction
 from psycopg.types.json import Jsonb
 
 from memory.capture.context import mark_dependents_unread
+from memory.capture.withdrawal import follow_edits
 from memory.errors import InvalidInput
 from memory.ingest.directory import IncomingPerson, people_store
 from memory.ingest.screening import REDACTED, clean, screen
@@ -38,6 +39,8 @@ class IncomingMessage:
     thread_ts: str = ""
     edited_ts: str = ""
     reactions: dict[str, int] = field(default_factory=dict)
+    by_model: bool = True
+    """Whether a language model, where one is set, is to read it for facts."""
     subtype: str = ""
 
 
@@ -98,6 +101,7 @@ def messages_store(
                 bot_name=screen(incoming.bot_name),
                 subtype=incoming.subtype,
                 edited_at=edited_at,
+                awaits_model=incoming.by_model,
                 reactions=reactions,
             )
             set_text(row, text)
@@ -113,6 +117,9 @@ def messages_store(
                 Message.objects.filter(pk=row.pk).update(reactions=reactions)
             outcomes[Outcome.KNOWN if row.text == before else Outcome.EDITED] += 1
     save_changed(channel, list(changed.values()), old_terms)
+    edits = [each for each in messages if each.edited_ts and each.ts in changed and each.ts in old_terms]
+    if edits:
+        follow_edits([rows[each.ts].pk for each in edits], by_model=edits[0].by_model)
     for subtype in {row.subtype for row in unknown}:  # those that read the same as before need no new reading
         Message.objects.filter(pk__in=[row.pk for row in unknown if row.subtype == subtype]).update(subtype=subtype)
     return outcomes

@@ -4,6 +4,7 @@ from memory.models.facts import Confirmation, Fact, Link, Relation, Ruling
 from memory.models.jobs import Job
 from memory.models.messages import Embedding, Message, TermCount
 from memory.models.outages import Outage
+from memory.models.readings import Reading
 from memory.models.receipts import Receipt
 from memory.models.signin import SignInLink
 
@@ -19,6 +20,7 @@ __all__ = [
     "Message",
     "Outage",
     "Person",
+    "Reading",
     "Receipt",
     "Relation",
     "Role",

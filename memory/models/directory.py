@@ -138,6 +138,7 @@ class Channel(models.Model):
     is_archived = models.BooleanField(default=False)
     slack_only = models.BooleanField(default=False, help_text="Kept from language models, MCP and REST.")
     captures = models.BooleanField(default=True, help_text="Whether facts are captured without being asked for.")
+    recaptured_at = models.DateTimeField(null=True, editable=False, help_text="What was said before is no news.")
     members = models.ManyToManyField(Person, related_name="channels", blank=True)
 
     objects = ChannelQuerySet.as_manager()

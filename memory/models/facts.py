@@ -68,6 +68,7 @@ class Fact(Scoped):
         FORGOTTEN = "forgotten"
         MISSING = "missing"  # as its message is
         DISMISSED = "dismissed"  # wrongly captured. Its message still answers
+        RETIRED = "retired"  # a later reading of its conversation did not find it
         ERASED = "erased"
         # Only entries take the rest.
         PENDING_REVIEW = "pending_review"
@@ -93,11 +94,13 @@ class Fact(Scoped):
     kind = models.TextField(choices=Kind, default=Kind.FACT)
     signal = models.TextField(choices=Signal, default=Signal.PLAIN)
     text = models.TextField()
+    quote = models.TextField(blank=True, db_default="", help_text="The words that a model's sentence rests on.")
+    reading = models.ForeignKey("Reading", models.SET_NULL, null=True, related_name="facts", help_text="That wrote it.")
     subject = models.TextField(blank=True)
     value = models.TextField(blank=True, help_text="As shown: people by name, relative dates resolved.")
     value_type = models.TextField(blank=True)
     value_key = models.TextField(blank=True, help_text="As compared: $1,000 and $1k have one key.")
-    reason = models.TextField(blank=True, help_text="Why a person corrected or disputed the fact that this amends.")
+    reason = models.TextField(blank=True, help_text="Why it was decided, or why a person corrected or disputed.")
     links = ArrayField(models.TextField(), default=list)
     confidence = models.FloatField(default=1)
     is_unwitnessed = models.BooleanField(

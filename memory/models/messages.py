@@ -53,6 +53,15 @@ class Message(models.Model):
     terms = ArrayField(models.TextField(), default=list)
     embedded_with = models.TextField(blank=True)
     unread = models.PositiveIntegerField(default=1, help_text="Changes to it or its context that capture has not seen.")
+    awaits_model = models.BooleanField(default=False, db_default=False, help_text="A language model is to read it.")
+    reading = models.ForeignKey(
+        "Reading",
+        models.SET_NULL,
+        null=True,
+        related_name="messages",
+        db_index=False,
+        help_text="Empty if no model read it.",
+    )
     document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="passages", db_index=False)
     page = models.PositiveIntegerField(null=True)
     section = models.TextField(blank=True, default="", help_text="A passage's headings, which start its text too.")
@@ -67,6 +76,8 @@ class Message(models.Model):
             models.Index(fields=["embedded_with", "id"], condition=models.Q(state="live"), name="message_embedded"),
             models.Index(fields=["channel", "at"], condition=models.Q(unread__gt=0), name="message_unread"),
             models.Index(fields=["document"], condition=models.Q(document__isnull=False), name="message_document"),
+            models.Index(fields=["at"], condition=models.Q(awaits_model=True), name="message_awaits_model"),
+            models.Index(fields=["reading"], condition=models.Q(reading__isnull=False), name="message_reading"),
             GinIndex(fields=["terms"], name="message_terms"),
         ]
 

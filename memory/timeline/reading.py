@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from memory.access import Actor
@@ -51,6 +51,8 @@ class FactView:
     @property
     def status(self) -> str:
         """The status of its step, or `faded` for a current one that has long gone untouched."""
+        if self.fact.state == Fact.State.RETIRED:
+            return self.fact.state
         return "faded" if self.step.status == Status.CURRENT and self.strength.is_faded else self.step.status.value
 
 
@@ -116,6 +118,8 @@ def views_of(chains: Iterable[Chain], *, now: datetime | None = None) -> dict[UU
     chains, now = list(chains), now or timezone.now()
     if not chains:
         return {}
+    firsts = (step.first for chain in chains for step in chain.steps)
+    prefetch_related_objects([fact for fact in firsts if vars(fact).get("reading_id")], "context__channel")
     confirmations: dict[UUID, list[Confirmation]] = defaultdict(list)
     for each in Confirmation.objects.filter(
         fact__in=[fact.pk for chain in chains for fact in chain.facts], at__lte=now

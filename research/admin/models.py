@@ -13,6 +13,7 @@ from integrations.llm.models import Call, Endpoint
 from integrations.llm.probing import probe
 from integrations.secrets import MASK
 from memory.access import Actor
+from memory.capture.recapture import coverage
 from memory.console.editors import Editor, name_field
 from memory.console.entries import Entry, Section, Vital
 from memory.console.names import name_rows
@@ -56,6 +57,7 @@ class ModelsPage(Page):
             failures=calls.exclude(error="").order_by("-at")[:LATEST_FAILURES],
             spent=spent_today(self.actor.workspace),
             budget=(limits.tokens_per_day, limits.dollars_per_day),
+            coverage=coverage(self.actor.workspace),
             may_edit=self.actor.has_role(Role.SUPERUSER),
         )
 

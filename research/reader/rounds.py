@@ -82,7 +82,7 @@ class ModelReader:
 
     @property
     def clearance(self) -> Exposure:
-        return max(each for each in Exposure if self.model.endpoint.may_read(each))
+        return self.model.endpoint.clearance
 
     def read(self, builder: EvidenceBuilder) -> Round:
         last = self.first_round(builder)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +11,8 @@ from django.db import transaction
 
 from memory.access import Actor, Door
 from memory.audit import audit
+from memory.capture.recapture import estimate_of
+from memory.capture.windows import size_of
 from memory.documents.mirrors import Topic, topic_store
 from memory.errors import InvalidInput, LoreError
 from memory.ingest.directory import IncomingPerson, people_store, workspace_create
@@ -47,6 +49,8 @@ class Options:
     dry_run: bool = False
     partial: bool = False
     """The export leaves channels or messages out, so what it lacks says nothing."""
+    local: bool = False
+    """No language model is to read it."""
 
 
 @dataclass
@@ -75,6 +79,10 @@ def export_import(
             for exported in layout.channels:
                 run.read_channel(exported, advance)
     if run.actor is None:
+        workspace = find_workspace(layout, options.workspace)
+        if not options.local and (estimate := estimate_of(workspace, run.characters[False], run.characters[True])):
+            summary.tokens, summary.dollars = estimate.tokens, estimate.dollars
+            summary.notices.append(f"{estimate} With --local it would read none of it.")
         return None, summary
     summary.notices += ask_slack_for_access(run.actor.workspace, layout)
     audit(actor=run.actor, event="export.imported", target=run.actor.workspace, messages=summary.messages)
@@ -143,6 +151,8 @@ class Import:
         self.actor: Actor | None = None
         self.export: Export | None = None
         self.is_latest = True
+        self.characters = {False: 0, True: 0}
+        """How much a language model would read, by whether the channel is private."""
         self.since = datetime.combine(options.since or date.min, time.min, UTC)
         self.names = Names(
             {person.slack_id: person.name for person in layout.people},
@@ -224,7 +234,7 @@ class Import:
                 elif moment(change.edited_ts or change.ts) < self.since:
                     self.summary.skipped["messages before --since"] += 1
                 else:
-                    batch.messages.append(change)
+                    batch.messages.append(replace(change, by_model=not self.options.local))
                     batch.canvases += [(file, change.ts) for file in mappings(record.get("files")) if is_canvas(file)]
                     if change.author not in self.names.people and (author := author_from(record)):
                         batch.strangers.append(author)
@@ -232,6 +242,8 @@ class Import:
 
     def store(self, exported: ExportedChannel, batch: Batch) -> None:
         self.summary.messages += len({message.ts for message in batch.messages})
+        sizes = self.characters[exported.channel.is_private]
+        self.characters[exported.channel.is_private] = sizes + sum(size_of(each.text) for each in batch.messages)
         if self.actor is None or self.export is None:
             return
         channel = self.actor.workspace.channels.get(slack_id=exported.channel.slack_id)

@@ -12,6 +12,9 @@ class Summary:
     people: int = 0
     messages: int = 0
     facts: int | None = None
+    tokens: int | None = None
+    dollars: float | None = None
+    """In a dry run: what reading it with the language model would take."""
     outcomes: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     closed: list[str] = field(default_factory=list)

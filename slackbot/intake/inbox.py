@@ -190,10 +190,11 @@ def interact(slack: Slack, event: Event) -> None:
 
 
 def was_heard_live(message: Message) -> bool:
-    """False for what an import or a backfill brought, which must set off no reaction and no message."""
+    """False for what an import, a backfill or a recapture brought, which must set off no reaction and no message."""
     channel = message.channel
     heard = Event.objects.filter(workspace=channel.workspace_id, channel_slack_id=channel.slack_id, ts=message.ts)
-    return heard.filter(kind="message").exists()
+    since = {"received_at__gt": channel.recaptured_at} if channel.recaptured_at else {}
+    return heard.filter(kind="message", **since).exists()
 
 
 def inbox_prune(workspace: Workspace) -> None:

@@ -8,8 +8,8 @@ from django.dispatch import receiver
 
 from memory.jobs import job_add
 from memory.models import Fact, Person, Workspace
-from memory.signals import changed, erasing
-from slackbot.models import Gap, Home, Lead, Nudge
+from memory.signals import changed, erasing, retiring
+from slackbot.models import Follow, Gap, Home, Lead, Nudge, Reminder
 from slackbot.outreach.nudges import note_commitments
 from slackbot.outreach.replacements import schedule_replacements
 
@@ -33,9 +33,19 @@ def follow_changes(*, workspace: Workspace, fact_ids: Collection[UUID], **_: Any
 
 
 @receiver(erasing)
-def follow_erasure(*, message_ids: Collection[int], fact_ids: Collection[UUID], **_: Any) -> None:
+def follow_erasure(
+    *, message_ids: Collection[int], fact_ids: Collection[UUID], is_reworded: bool = False, **_: Any
+) -> None:
     Lead.objects.filter(message__in=message_ids).delete()
     if fact := Fact.objects.filter(pk__in=fact_ids, workspace__is_connected=True).first():
-        Nudge.objects.filter(fact__in=fact_ids).delete()
-        Gap.objects.filter(answer__in=fact_ids).update(answer=None)
+        if not is_reworded:
+            Nudge.objects.filter(fact__in=fact_ids).delete()
+            Gap.objects.filter(answer__in=fact_ids).update(answer=None)
         keep_up(fact.workspace, fact_ids)
+
+
+@receiver(retiring)
+def relied_on(*, fact_ids: Collection[UUID], **_: Any) -> list[UUID]:
+    """The facts that someone follows, or has tied a reminder to."""
+    rows = (model.facts.through.objects.filter(fact__in=fact_ids) for model in (Follow, Reminder))
+    return [pk for each in rows for pk in each.values_list("fact", flat=True)]

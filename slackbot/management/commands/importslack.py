@@ -21,15 +21,18 @@ class Command(LoreCommand):
         parser.add_argument("--workspace", default="", help="the workspace to import into; made if it is new")
         parser.add_argument("--since", metavar="DATE", help="leave out messages from before this day (UTC)")
         parser.add_argument("--partial", action="store_true", help="the export leaves channels or messages out")
-        parser.add_argument("--dry-run", action="store_true", help="read and count, but store nothing")
+        parser.add_argument("--local", action="store_true", help="capture with no language model, even if one is set")
+        parser.add_argument("--dry-run", action="store_true", help="count it and estimate the cost, but store nothing")
         parser.add_argument("--json", action="store_true", help="print the summary as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         since = parse_day(options["since"], "--since") if options["since"] else None
-        chosen = Options(options["workspace"], options["domain"], since, options["dry_run"], options["partial"])
+        chosen = Options(
+            options["workspace"], options["domain"], since, options["dry_run"], options["partial"], options["local"]
+        )
         workspace, summary = export_import(path=Path(options["path"]), options=chosen, door=Door.CLI, meter=progress)
         if workspace:
-            summary.notices += catch_up(workspace, meter=progress)
+            summary.notices += catch_up(workspace, meter=progress, waits_for_model=not chosen.local)
             summary.facts = Fact.objects.filter(workspace=workspace).in_force().count()
         if options["json"]:
             self.write_json(vars(summary))

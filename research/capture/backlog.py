@@ -1,0 +1,131 @@
+"""Work through the conversations that wait for a language model. `memory.capture.model` describes these functions."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from itertools import batched
+
+from django.utils import timezone
+
+from integrations.llm.endpoints import configured_endpoint, default_endpoint
+from integrations.llm.models import Endpoint
+from integrations.llm.session import CHARACTERS_PER_TOKEN, Session, tokens_of, with_schema
+from integrations.llm.wire import ModelFailed, Nonsense, TooLong
+from memory.capture.model import NotRead
+from memory.capture.readings import reading_store
+from memory.capture.windows import LONGEST_MESSAGE, PAUSE, WINDOW_CHARACTERS, Window, awaiting_model, next_windows
+from memory.exposure import Exposure
+from memory.jobs import give_way_if_stopping
+from memory.models import Fact, Message, Workspace
+from memory.pipeline import place_facts
+from memory.terminal import Advance, Meter
+from research.agents.threads import begun
+from research.capture.facts import passages_in, proposed_for, statements_from
+from research.capture.links import Pair, awaiting_links, calls_for, links_store, pairs_for, relations_of
+from research.capture.prompts import CAPTURE, ProposedFacts
+
+CALLS_AT_ONCE = 4
+FACTS_AT_ONCE = 200
+SECONDS_AFTER_FAILURE = 120
+# Measured on real chat: the tokens of context and linking, and of replies, for each token of messages.
+FURTHER_INPUT, OUTPUT = 0.25, 0.15
+
+
+def endpoint_of(workspace: Workspace | None) -> Endpoint | None:
+    return default_endpoint(workspace) if workspace else configured_endpoint(Workspace())
+
+
+def clearance(workspace: Workspace | None) -> Exposure | None:
+    return endpoint.clearance if (endpoint := endpoint_of(workspace)) else None
+
+
+def estimate(workspace: Workspace | None, characters: int) -> tuple[int, float]:
+    if (endpoint := endpoint_of(workspace)) is None:
+        return 0, 0
+    text, calls = characters / CHARACTERS_PER_TOKEN, -(-characters // WINDOW_CHARACTERS)
+    sent, received = round(text * (1 + FURTHER_INPUT)) + calls * instruction_tokens(), round(text * OUTPUT)
+    return sent + received, round(float(Session(endpoint).price_of(sent, received)), 2)
+
+
+def instruction_tokens() -> int:
+    return tokens_of(with_schema(CAPTURE, ProposedFacts))
+
+
+def read(workspace: Workspace, meter: Meter) -> None:
+    if (endpoint := default_endpoint(workspace)) is None:
+        return
+    model = Session(endpoint, background=True)
+    try:
+        if waiting := awaiting_model(workspace, endpoint.clearance).count():
+            with meter("Reading conversations", waiting) as advance:
+                read_conversations(model, workspace, advance)
+        link_facts(model, workspace, meter)
+    except ModelFailed as error:
+        raise NotRead(str(error), error.retry_after or SECONDS_AFTER_FAILURE) from None
+
+
+def room_of(model: Session) -> int:
+    room = (model.prompt_room - instruction_tokens()) * CHARACTERS_PER_TOKEN
+    return max(min(WINDOW_CHARACTERS, room), LONGEST_MESSAGE)
+
+
+def read_conversations(model: Session, workspace: Workspace, advance: Advance) -> None:
+    """The newest first, and planned afresh after each few calls, so that live talk never waits behind old history."""
+    waiting, pausing = awaiting_model(workspace, model.endpoint.clearance), set[int]()
+    while True:
+        room, started = room_of(model), timezone.now()
+        windows, later = next_windows(waiting.exclude(pk__in=pausing), started, room)
+        if not windows and not later:
+            return
+        pausing |= {each.pk for each in later}
+        for some in batched(windows, CALLS_AT_ONCE):
+            read_windows(model, some, room, advance)
+            give_way_if_stopping()
+            if room_of(model) < room or waiting.filter(at__gt=started, at__lt=timezone.now() - PAUSE).exists():
+                pausing.clear()
+                break
+
+
+def read_windows(model: Session, windows: Sequence[Window], room: int, advance: Advance) -> None:
+    shown = [passages_in(window) for window in windows]
+    calls = [partial(proposed_for, model, *each) for each in zip(windows, shown, strict=True)]
+    failure: ModelFailed | None = None
+    for window, passages, future in zip(windows, shown, side_by_side(calls), strict=True):
+        try:
+            if reading_store(window, statements_from(future.result(), passages, window), model.endpoint.label):
+                advance(sum(each.awaits_model for each in window.read.values()))
+        except (Nonsense, TooLong):
+            if room_of(model) >= room:  # asking again would get the same, so the local reader has these
+                Message.objects.filter(pk__in=window.read).update(awaits_model=False)
+                advance(len(window.read))
+        except ModelFailed as error:  # what the other calls brought is paid for, so it is stored first
+            failure = error
+    if failure:
+        raise failure
+
+
+def side_by_side[T](calls: Sequence[Callable[[], T]]) -> Iterator[Future[T]]:
+    for some in batched(calls, CALLS_AT_ONCE):
+        yield from [begun(call) for call in some]
+
+
+def link_facts(model: Session, workspace: Workspace, meter: Meter) -> None:
+    place_facts(workspace, meter)
+    waiting = awaiting_links(workspace, model.endpoint.clearance).order_by("said_at", "anchor")
+    if not (ids := list(waiting.values_list("pk", flat=True))):
+        return
+    with meter("Linking facts", len(ids)) as advance:
+        for some in batched(ids, FACTS_AT_ONCE):
+            rows = Fact.objects.filter(pk__in=some).select_related("channel", "author").defer("vector", "terms")
+            facts = list(rows.order_by("said_at", "anchor"))
+            calls = calls_for(pairs_for(facts, model.endpoint.clearance), room_of(model))
+            relations: dict[Pair, str] = {}
+            try:
+                for future in side_by_side([partial(relations_of, model, pairs) for pairs in calls]):
+                    with suppress(Nonsense, TooLong):
+                        relations |= future.result()
+            finally:
+                links_store(workspace, facts, relations)
+            advance(len(some))
+            give_way_if_stopping()
