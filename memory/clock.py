@@ -16,6 +16,8 @@ CLOCK = re.compile(
     r"|(?P<full_hour>\d\d?):(?P<full_minute>\d\d)(?::\d\d(?:\.\d{1,6})?)?(?:\b|(?=Z))|(?P<noon>noon|midday)\b)",
     re.IGNORECASE,
 )
+# As in "5-8pm". `CLOCK` passes over what follows a digit and a hyphen, which is mostly part of a date.
+HOURS_DASH = re.compile(r"(?<=\d)-(?=\d\d?(?::\d\d)? ?[ap]\.?m\b)", re.IGNORECASE)
 ZONE = re.compile(
     r" ?\(?(?P<zone>(?i:utc|gmt)(?: ?[-+−]\d\d?(?::\d\d)?)?|(?<=\d)(?:Z|\+\d\d:\d\d)|[A-Z]{1,3}[SDE]T"
     r"|(?i:[ecmp][sd]?t|ces?t|bst|ist|eastern|central|mountain|pacific)(?: [Tt]ime)?|[A-Z][A-Za-z]{1,12} time)\b\)?"
@@ -33,7 +35,7 @@ def time_of(match: re.Match[str]) -> time:
 
 def times_in(text: str) -> Iterator[tuple[time, re.Match[str]]]:
     """Each time of day that a text names, with its match."""
-    for match in CLOCK.finditer(text):
+    for match in CLOCK.finditer(HOURS_DASH.sub("–", text)):
         with suppress(InvalidInput):
             yield time_of(match), match
 

@@ -15,17 +15,18 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from memory.access import Actor
 from memory.api.conversations import ConversationOut, MessageOut
+from memory.api.facts import Amendment
 from memory.api.plumbing import KEEP_ALIVE, STREAM, Body, Page, Paging, caller_of, event, event_stream, reader, writer
-from memory.api.shapes import Source, source_line
+from memory.api.shapes import FactOut, Source, source_line
 from memory.callers import Capability
 from memory.conversations.transcript import Passage
-from memory.errors import NotFound
 from memory.search.query import checked_text
 from research.agents import api as agents
 from research.answering.evidence import Evidence
 from research.answering.passages import passages_in
 from research.models import Run
 from research.respond import respond
+from research.runs.corrections import run_correct, run_get
 from research.runs.rating import run_rate
 from research.runs.trace import Listener, Phase, Stopped
 
@@ -177,9 +178,17 @@ def list_runs(request: HttpRequest, paging: Query[Paging]) -> Page[RunOut]:
 @router.get("/runs/{id}", response=RunInFull)
 def get_run(request: HttpRequest, id: UUID) -> RunInFull:
     """A finished run, with its trace and its answer."""
-    if run := Run.objects.visible_to(reader(request)).filter(pk=id).first():
-        return RunInFull.model_validate(run)
-    raise NotFound("There is no such run.")
+    return RunInFull.model_validate(run_get(actor=reader(request), run_id=id))
+
+
+class Correction(Amendment):
+    citation: int | None = Field(None, ge=0, description="Which of the answer's citations is wrong. The first is 0")
+
+
+@router.post("/runs/{id}/correct", response={201: FactOut})
+def correct_answer(request: HttpRequest, id: UUID, body: Correction) -> Status[FactOut]:
+    """Say what is right, whatever the answer rests on. Where you may not correct its source, this opens a dispute."""
+    return Status(201, FactOut.of(run_correct(actor=writer(request), run_id=id, **dict(body))))
 
 
 class Rating(Body):

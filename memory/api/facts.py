@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from memory.access import Actor
 from memory.api.plumbing import Body, IdempotencyKey, Page, Paging, once, reader, writer
 from memory.api.shapes import AnyType, FactOut, Forgotten, ScopeName, Source
-from memory.facts import rulings, selectors, stating, upkeep
+from memory.facts import dismissal, rulings, selectors, stating, upkeep
 from memory.guidance.scopes import scope_named
 from memory.models import Fact
 from memory.sources import sources_of
@@ -139,6 +139,18 @@ def dispute_fact(request: HttpRequest, id: str, body: Amendment, key: Idempotenc
 def mark_done(request: HttpRequest, id: str) -> FactOut:
     """Mark a commitment done."""
     return FactOut.of(upkeep.commitment_done(actor=writer(request), fact_id=id))
+
+
+@router.post("/facts/{id}/dismiss", response=Forgotten)
+def dismiss_fact(request: HttpRequest, id: str) -> Forgotten:
+    """Say that it was read wrongly. Its message stays searchable, and a re-capture does not bring it back."""
+    return Forgotten(ids=[fact.pk for fact in dismissal.fact_dismiss(actor=writer(request), fact_id=id)])
+
+
+@router.delete("/facts/{id}/dismiss", response=FactOut)
+def undo_dismissal(request: HttpRequest, id: str) -> FactOut:
+    """Bring back a fact that was dismissed."""
+    return FactOut.of(dismissal.dismissal_undo(actor=writer(request), fact_id=id))
 
 
 @router.post("/facts/{id}/forget", response=Forgotten)

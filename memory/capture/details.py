@@ -13,7 +13,7 @@ from memory.capture.passages import (
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
 from memory.capture.validity import set_validity
-from memory.capture.value_spans import moved_date, whole_value
+from memory.capture.value_spans import MOVES, moved_date, whole_value
 from memory.capture.values import NAMES, ValueType, name_key, read_value
 from memory.dates import periods_in
 from memory.models import Fact, Message, Person
@@ -68,7 +68,7 @@ def completed(statement: Statement, said: Utterance, source: Utterance, mention:
     """Fill in the value, which `source` holds, and all that follows from who spoke and when."""
     fact, words = statement.fact, source.words(value_span(source, mention))
     is_routine = ROUTINE.search(fact.text)
-    if mention.signal == Fact.Signal.CHANGE and not is_routine:
+    if (mention.signal == Fact.Signal.CHANGE or MOVES.search(fact.text)) and not is_routine:
         value = moved_date(words, fact.text, source.day, days_discussed(source, mention))
     else:
         is_dated = fact.kind in (Fact.Kind.COMMITMENT, Fact.Kind.DEADLINE) or fact.signal == Fact.Signal.CHANGE

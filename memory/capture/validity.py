@@ -22,7 +22,8 @@ ENDS = re.compile(
 )
 TO = re.compile(r" ?(?:to|[-–]) ?(?:the )?")
 WILL_CHANGE = re.compile(
-    r"\b(?:will(?! have)|going to|becomes?|go(?:es|ing)? (?:up|down|to)|(?:ris|increas|decreas|chang|mov)(?:es|ing)"
+    r"\b(?:(?:will|going to) (?:be(?! \w+ing\b)|cost|charge|go|rise|increase|drop|change|move|switch)|"
+    r"becomes?|go(?:es|ing)? (?:up|down|to)|(?:ris|increas|decreas|chang|mov)(?:es|ing)"
     r"|drop(?:s|ping)|switch(?:es|ing)|tak(?:es|ing) over)\b",
     re.IGNORECASE,
 )

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from memory.capture.amounts import AMOUNT
 from memory.capture.passages import URL, Span, spoken
 from memory.capture.values import PERIOD, QUANTITIES, TAX, WEEKDAY, Value, read_value, undated
-from memory.clock import CLOCK, ZONE
+from memory.clock import ZONE, times_in
 from memory.dates import NUMBERED_DAY, moved_to, periods_in
 
 NEAR = 40
@@ -19,6 +19,7 @@ ITS_PERIOD = re.compile(
 PER_THING = re.compile(r"(?:(?: per | ?/ ?)[A-Za-z]{2,20}| (?:a (?:night|head|person|seat|user)|each))\b")
 ITS_TIME = re.compile(r" (?:until|till|through|from|starting|since|effective|as of) (?:the )?", re.IGNORECASE)
 GAP = re.compile(r",? ?\(?")
+MOVES = re.compile(r"\b(?:push|postpon|delay|slip|defer|mov|reschedul|bump)\w{0,4}\b.{0,60}\b(?:to|until) ", re.I)
 BARE_ORDINAL = re.compile(r"(?:(?:on|to|by) )?(?:the )?(?P<day>[0-3]?\d)(?:st|nd|rd|th)\b(?! of)", re.IGNORECASE)
 
 
@@ -35,7 +36,7 @@ def whole_value(text: str, span: Span, today: date) -> Span:
     window = said[near : end + NEAR]
     spans = [period.span for period in periods_in(window, today) if period.first == period.last]
     spans += [match.span() for match in NUMBERED_DAY.finditer(window)]
-    for match in CLOCK.finditer(window):
+    for _, match in times_in(window):
         zone = ZONE.match(window, match.end())
         spans.append((match.end() - len(match[0].removeprefix("at ")), (zone or match).end()))
     if not any(near + first < end and start < near + last for first, last in spans):

@@ -225,7 +225,8 @@ def parts_of(key: str) -> tuple[dict[str, str], tuple[str, ...]]:
     words = []
     for token in key.split():
         if "=" in token:
-            named.update([token.split("=", 1)])
+            name, _, what = token.partition("=")
+            named[name] = what
         elif re.fullmatch(r"-?\d[\d./-]*", token):
             named["more" if "number" in named else "number"] = f"{named.get('more', '')} {token}"
         else:

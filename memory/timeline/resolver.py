@@ -135,7 +135,7 @@ class Replay:
         return Tie(tie.score) if is_for_rules else tie
 
     def bearing(self, step: Step, fact: Fact, tie: Tie) -> Bearing:
-        chosen = tie.relation and Judgement(tie.relation, tie.reason, is_explicit=tie.relation == Relation.SUPERSEDES)
+        chosen = Judgement(tie.relation, tie.reason, tie.relation == Relation.SUPERSEDES) if tie.relation else None
         judgement, is_disputed = judge(step, fact, chosen), bool(step.open_rivals)
         is_firm = tie.is_firm and bool(chosen or are_of_one_kind(step.first, fact) or tie.score >= FIRM_ACROSS_KINDS)
         if judgement.relation == Relation.SUPERSEDES:

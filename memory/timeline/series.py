@@ -28,7 +28,8 @@ RECURS = re.compile(
     r"|next|this (?:week|month|quarter|year)|weekly|monthly|quarterly|annual)",
     re.IGNORECASE,
 )
-IS_OUT = re.compile(r"\b(?:released|shipped|published|tagged|is (?:now )?(?:out|available|live))\b", re.IGNORECASE)
+IS_OUT = re.compile(r"\b(?:release[ds]?|shipped|published|tagged|is (?:now )?(?:out|available|live))\b", re.IGNORECASE)
+WHICHEVER_IS_NEWEST = re.compile(r"\b(?:latest|current|newest|supported|minimum)\b", re.IGNORECASE)
 # A date that has passed can still slip, for so long. After that, a new date is a new occasion.
 SLIPS_WITHIN = timedelta(days=45)
 RECURRING_SLIPS_WITHIN = timedelta(days=7)
@@ -39,7 +40,9 @@ def are_siblings(earlier: Fact, later: Fact) -> bool:
     if have_other_labels(earlier, later):
         return True
     if earlier.value_type == later.value_type == ValueType.VERSION and earlier.value_key != later.value_key:
-        return all(IS_OUT.search(fact.text) for fact in (earlier, later))
+        return all(
+            IS_OUT.search(fact.text) and not WHICHEVER_IS_NEWEST.search(fact.subject) for fact in (earlier, later)
+        )
     return is_next_occasion(earlier, later)
 
 
@@ -54,10 +57,11 @@ def labels_in(fact: Fact) -> dict[str, frozenset[str]]:
 
 def is_next_occasion(earlier: Fact, later: Fact) -> bool:
     day, next_day = (fact.due_on or day_in_key(fact.value_key) for fact in (earlier, later))
-    if not day or day == next_day or not (next_day or later.signal == Fact.Signal.CANCELLATION):
+    if not day or day == next_day:
         return False
     passed = later.said_at.date() - day
-    if not any(RECURS.search(f"{fact.subject} {fact.text}") for fact in (earlier, later)):
+    is_dated = next_day or later.signal == Fact.Signal.CANCELLATION
+    if not is_dated or not any(RECURS.search(f"{fact.subject} {fact.text}") for fact in (earlier, later)):
         return passed > SLIPS_WITHIN
     return passed > RECURRING_SLIPS_WITHIN if later.signal == Fact.Signal.CHANGE else passed >= timedelta()
 

@@ -66,7 +66,7 @@ def tell_followers(workspace: Workspace) -> None:
         known: Iterable[UUID] = follow.facts.values_list("pk", flat=True)
         # Read as the follower, so a change that they cannot see has not happened.
         for chain in chains_of(Actor.of(follow.person, Door.SLACK), known):
-            for fact in (step.first for step in chain.standing):
+            for fact in (step.first for step in [*chain.standing, *chain.upcoming]):
                 if fact.pk not in known and when_said(fact)[1] > follow.since and is_news(fact):
                     key, arguments = f"follow:{follow.person_id}:{fact.pk}", {"fact": str(fact.pk), "follow": follow.pk}
                     post_add(key=key, place=Place.direct(follow.person), builder="follow", arguments=arguments)

@@ -13,6 +13,7 @@ from memory.facts.stating import fact_correct, fact_remember, message_remember
 from memory.models import Fact, Message
 from memory.search.results import search
 from memory.sources import fact_json
+from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser, stated
 from tests.helpers import tables_holding
@@ -131,4 +132,7 @@ def test_one_click_dismisses_in_the_console_and_over_rest(cast, misread):
     assert "goes up to $49" in client.get(FACTS, {"status": "dismissed"}).text
     assert "Bring back" in client.get(page).text
     assert client.post(page, {"action": "undismiss", "next": "https://example.com/"}).url == page
+    rest = Rest(cast.colleague)
+    assert rest.ok(f"POST /facts/{misread.pk}/dismiss") == {"ids": [str(misread.pk)]}
+    assert rest.ok(f"DELETE /facts/{misread.pk}/dismiss")["was"] == ["$29"]
     assert fact_get(actor=actor(cast.member), fact_id=misread.pk).status == "current"

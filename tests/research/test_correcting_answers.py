@@ -7,6 +7,7 @@ from memory.facts.selectors import conflict_list, fact_list
 from memory.models import Fact, Message
 from research.respond import respond
 from research.runs.corrections import run_correct
+from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser
 from tests.helpers import tables_holding
@@ -69,6 +70,16 @@ def test_someone_else_opens_a_dispute_in_the_console(cast, model, notes):
     assert len(conflict_list(actor=actor(cast.member))) == 1
     with pytest.raises(NotFound):
         run_correct(actor=actor(cast.chief), run_id=page.context["run"].pk, value="Kafka", reason="")
+
+
+def test_an_answer_about_the_past_corrects_what_stands_over_rest(cast):
+    cast.say(cast.pricing, cast.member, "The Pro plan is $29 a month.")
+    cast.say(cast.pricing, cast.member, "We changed the Pro plan to $49 a month.", "2026-03-24 10:00")
+    rest = Rest(cast.member)
+    run = rest.ok("POST /ask", {"question": "How much is the Pro plan?", "as_of": "2026-03-10"})["run_id"]
+    assert rest(f"POST /runs/{run}/correct", {"value": "$39", "reason": "A slip", "citation": 7}).status_code == 400
+    assert rest.ok(f"POST /runs/{run}/correct", {"value": "$39", "reason": "A slip"})["was"] == ["$49 a month"]
+    assert rest.ok("POST /ask", {"question": "How much is the Pro plan?"})["headline"].startswith("$39")
 
 
 def test_where_an_answer_rests_on_nothing_the_words_are_remembered_for_the_questions_audience(cast):

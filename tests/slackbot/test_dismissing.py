@@ -28,9 +28,17 @@ def test_each_row_of_a_list_has_the_button(lore, team):
     listed = lore.ask(team.general, MEMBER, "what changed this week?")
     for card in (listed, lore.command(team.general, MEMBER, "changes"), lore.command(team.pricing, MEMBER, "brief")):
         assert labels(card).count("Dismiss") == 2
-    assert "Dismiss" in labels(lore.home(MEMBER))
     assert "Dismissed" in lore.click(team.general, MEMBER, listed | {"blocks": listed["blocks"][:2]}, "Dismiss")
     assert len(lore.facts()) == 1
+
+
+def test_home_is_drawn_again_after_a_dismissal(lore, team):
+    lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
+    assert labels(lore.home(CHIEF)) == []
+    button = buttons(lore.home(MEMBER))[0]
+    team.interact(team.direct(MEMBER), MEMBER, {"type": "block_actions", "actions": [button], "channel": None})
+    lore.settle()
+    assert "$29" not in shown(team.homes[MEMBER])
 
 
 def test_an_item_of_a_list_is_corrected_in_a_modal(lore, team):

@@ -118,3 +118,10 @@ def test_a_follower_hears_of_changes_that_they_may_see_within_the_cap(lore, team
     lore.restart()
     clock.set("2027-03-11 12:30")
     assert (len(lore.directs(CHIEF)), len(lore.directs(COLLEAGUE))) == (2, 1)
+
+
+def test_a_follower_hears_of_a_change_that_is_to_come(lore, team):
+    lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
+    lore.click(team.general, CHIEF, lore.ask(team.general, CHIEF, PRICE), "Follow")
+    lore.say(team.pricing, MEMBER, "From 1 September 2099 the Pro plan will be $49 a month.")
+    assert "From 1 September 2099 it will be $49 a month" in shown(lore.directs(CHIEF)[-1])

@@ -123,6 +123,14 @@ def test_a_channels_reminder_moves_with_its_fact_and_says_when_it_is_late(lore, 
     assert "This is late" in text
 
 
+def test_a_bare_day_moves_a_reminder_within_the_month_of_its_date(lore, team, clock):
+    lore.say(team.general, COLLEAGUE, "The team offsite is on April 9.")
+    lore.tell(MEMBER, "remind me a day before the team offsite")
+    clock.set("2027-03-15 10:00")
+    lore.say(team.pricing, COLLEAGUE, "We are pushing the team offsite to the 23rd.")
+    assert "moved a reminder to Thursday 22 April" in shown(lore.directs(MEMBER)[-1])
+
+
 def test_a_reminder_is_dropped_with_its_plan(lore, team, clock):
     lore.say(team.general, COLLEAGUE, "The team offsite is on April 20.")
     assert "Monday 19 April" in shown(lore.tell(MEMBER, "remind me a day before the team offsite"))
