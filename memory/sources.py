@@ -38,6 +38,10 @@ def is_dated(source: Source) -> bool:
     return bool(source.get("is_dated", source.get("at")))
 
 
+def byline_of(fact: Fact) -> str:
+    return fact.author.byline if fact.author else "Someone"
+
+
 def fact_url(fact: Fact) -> str:
     return f"{settings.LORE_PUBLIC_URL}/console/memory/fact/{fact.pk}/change/"
 
@@ -51,7 +55,7 @@ def statement_source(fact: Fact) -> Source:
     return {
         "fact": str(fact.pk),
         "text": fact.text,
-        "author": fact.author.name if fact.author else "Someone",
+        "author": byline_of(fact),
         "channel": fact.channel.name if fact.channel else None,
         "at": fact.said_at.isoformat(),
         "permalink": fact_url(fact),
@@ -91,7 +95,7 @@ def fact_json(view: FactView) -> dict[str, Any]:
         "context": [each.ref for each in (fact.context.all() if fact.reading_id else []) if not each.document_id],
         "documents": [{key: each[key] for key in ("document", "page")} for each in sources if "document" in each],
         "links": list(dict.fromkeys(url for each in step.facts for url in each.links)),
-        "author": fact.author.name if fact.author else None,
+        "author": fact.author.byline if fact.author else None,
         "owner": fact.owner.name if fact.owner else None,
         "channel": fact.channel.name if fact.channel else None,
         "at": fact.said_at.isoformat(),

@@ -29,7 +29,7 @@ def read_picture(channel: Channel, data_url: str) -> str:
     )
     turns = [Turn("user", "Transcribe this.", image=data_url)]
     try:
-        reply = Session(endpoint).chat(
+        reply = Session(endpoint, background=True).chat(
             purpose="vision", exposure=exposure_of_channel(channel), system=SYSTEM, turns=turns
         )
     except ModelFailed as error:

@@ -22,7 +22,7 @@ from memory.models import Fact
 from memory.search.facts import search_facts
 from memory.search.messages import MOST_RESULTS
 from memory.search.results import search
-from memory.sources import sources_of
+from memory.sources import byline_of, sources_of
 from memory.timeline.reading import FactView, readable_facts
 
 RECENTLY = timedelta(days=7)
@@ -38,7 +38,7 @@ def identity(caller: Caller) -> Identity:
         workspace=actor.workspace.name,
         groups=sorted(group.name for group in person.groups.all()),
         roles=sorted(person.roles),
-        access_level="outsider" if person.is_outsider else "guest" if person.is_guest else "member",
+        access_level=person.access_level,
         capabilities=[each.value for each in caller.capabilities],
         writable_scopes=list(map(scope_name, own_scopes(actor))) if Capability.PROPOSE in caller.capabilities else [],
     )
@@ -83,7 +83,10 @@ def item(actor: Actor, item_id: UUID | str) -> Item:
 
 def entry_item(actor: Actor, entry: Fact) -> Item:
     status, successor = status_of(entry), None
-    notes = [f"Source: {entry.source or 'erased'}, by {entry.author} on {entry.said_at:%Y-%m-%d}", f"status: {status}"]
+    notes = [
+        f"Source: {entry.source or 'erased'}, by {byline_of(entry)} on {entry.said_at:%Y-%m-%d}",
+        f"status: {status}",
+    ]
     notes += [f"reviewed by {entry.reviewer}"] if entry.reviewer else []
     notes += [f"reason: {entry.reason}"] if entry.reason else []
     notes += [f"expiry: {entry.expires_at:%Y-%m-%d}"] if entry.expires_at else []
@@ -98,7 +101,7 @@ def entry_item(actor: Actor, entry: Fact) -> Item:
 
 def fact_item(view: FactView) -> Item:
     fact, step = view.fact, view.step.latest_successor
-    notes = [f"Source: {fact.origin}, by {fact.author} on {fact.said_at:%Y-%m-%d}", f"status: {view.status}"]
+    notes = [f"Source: {fact.origin}, by {byline_of(fact)} on {fact.said_at:%Y-%m-%d}", f"status: {view.status}"]
     return item_of(fact, view.status, notes, view.step.facts, Hit.of(step.first, step.status) if step else None)
 
 

@@ -119,7 +119,7 @@ class EntryOut(BaseModel):
                 scope=scope_name(entry.scope),
                 status=status_of(entry),
                 source=entry.source,
-                author=entry.author.name if entry.author else None,
+                author=entry.author.byline if entry.author else None,
                 reviewer=entry.reviewer.name if entry.reviewer else None,
                 reason=entry.reason,
                 at=entry.said_at,

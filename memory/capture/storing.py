@@ -107,6 +107,8 @@ def write(actor: Actor, new: list[Statement], reread: list[Statement], gone: lis
         audit_each(actor=actor, event="fact.withdrawn", targets=gone)
         Fact.objects.filter(pk__in=[fact.pk for fact in gone]).delete()
     Fact.objects.bulk_update([each.fact for each in reread], [*READ_FIELDS, "vector"])
+    for fact in (each.fact for each in new):
+        fact.is_unwitnessed = bool(fact.message and fact.message.document and fact.message.document.is_unwitnessed)
     Fact.objects.bulk_create(each.fact for each in new)
     Fact.context.through.objects.bulk_create(
         Fact.context.through(fact_id=each.fact.pk, message_id=message.pk)

@@ -58,6 +58,7 @@ class Passage:
         about = "".join(f" {{{note}}}" for note in self.all_notes)
         # The heading above names a passage's document and section.
         author = f"page {self.source['page']}" if self.message and self.message.document else self.source["author"]
+        author = author.removesuffix(self.author.mark) if self.author else author  # the note says it
         return f"[{self.number}] {plain(author)}{about}: {self.text}"
 
 

@@ -45,7 +45,7 @@ def pack_for(actor: Actor) -> Pack:
     joined = Q(channel__in=actor.person.channels.values("pk")) if actor.person else Q()
     entries = entries_in_force(actor).filter(Q(channel=None) | joined)
     rows = entries.values_list("pk", "private_to", "channel__name", "group__name", "author__name")
-    return cached_pack(frozenset((pk, scope_note(*scope)) for pk, *scope in rows))
+    return cached_pack(frozenset((row[0], scope_note(*row[1:])) for row in rows))
 
 
 def scope_note(private_to: int | None, channel: str | None, group: str | None, author: str | None) -> str:

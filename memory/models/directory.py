@@ -42,11 +42,6 @@ class Workspace(models.Model):
         return Policy.of(self.choices)
 
 
-def byline(name: str, access_level: str | None) -> str:
-    mark = {"guest": " (guest)", "outsider": " (external)"}.get(access_level or "", "")
-    return name + mark
-
-
 class PersonQuerySet(models.QuerySet["Person"]):
     def visible_to(self, actor: Actor) -> Self:
         people = self.filter(workspace=actor.workspace) if actor.is_active else self.filter(NOTHING)
@@ -90,9 +85,13 @@ class Person(models.Model):
         return "outsider" if self.is_outsider else "guest" if self.is_guest else "member"
 
     @property
+    def mark(self) -> str:
+        return {"member": "", "guest": " (guest)", "outsider": " (external)"}[self.access_level]
+
+    @property
     def byline(self) -> str:
-        """Their name, as it stands beside their words."""
-        return byline(self.name, self.access_level)
+        """Their name, as it stands beside their words at every door."""
+        return self.name + self.mark
 
     @property
     def zone(self) -> ZoneInfo:

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
-from memory.access import Actor
+from memory.access import Actor, Door
 from memory.documents.structure import SEPARATOR
-from memory.models.directory import Channel, Person
+from memory.models.directory import Channel, Person, Role
 
 TOPICS = ("topic", "purpose")
 """The slots of the documents that hold what a channel says of itself."""
@@ -60,6 +60,12 @@ class Document(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_unwitnessed(self) -> bool:
+        """Someone other than a reviewer uploaded it, and no channel saw it shared."""
+        is_upload = self.is_imported and not (self.link or self.slot)
+        return is_upload and self.author is not None and not Actor.of(self.author, Door.SYSTEM).has_role(Role.REVIEWER)
 
     def stamp(self, place: int) -> str:
         """The `ts` of a passage. Slack's own have six decimals, so the two never meet."""

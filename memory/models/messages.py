@@ -103,7 +103,7 @@ class Message(models.Model):
     def author_name(self) -> str:
         if self.document:
             return self.document.place(self.section, self.page)
-        return self.bot_name or (self.author.name if self.author else "Someone")
+        return self.bot_name or (self.author.byline if self.author else "Someone")
 
     @property
     def permalink(self) -> str:

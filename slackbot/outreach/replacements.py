@@ -9,7 +9,7 @@ from memory.facts.selectors import fact_views, parse_id
 from memory.facts.stating import replacement_dispute
 from memory.jobs import handles, job_add
 from memory.models import Fact, Job, Person, Relation, Workspace
-from memory.sources import statement_source
+from memory.sources import byline_of, statement_source
 from research.answering.wording import value_of
 from slackbot.cards.answers import source_line
 from slackbot.cards.conflicts import just_said
@@ -31,7 +31,9 @@ def tell_of_replacement(job: Job) -> None:
     fact_id = parse_id(job.key)
     if (whole := fact_views(actor=Actor.system(job.workspace), fact_ids=[fact_id]).get(fact_id)) is None:
         return
-    authors = {fact.author_id for fact in whole.chain.facts} - {whole.fact.author_id}
+    authors = {
+        fact.author_id for fact in whole.chain.facts if fact.author_id and fact.author_id != whole.fact.author_id
+    }
     for person in Person.objects.filter(pk__in=authors, is_active=True, is_bot=False).select_related("workspace"):
         # Read as that person, so a change that they cannot see has not happened.
         view = fact_views(actor=Actor.of(person, Door.SLACK), fact_ids=[fact_id]).get(fact_id)
@@ -53,8 +55,9 @@ def replacement_card(post: Post) -> Card | None:
     is_as_told = earlier.step.successor is later.step and later.step.successor is None and not later.step.open_rivals
     if not (is_as_told or post.sent_at):
         return None
-    name = later.fact.author.byline if later.fact.author else "Someone"
-    title = escape(f"{name} replaced what you said: {value_of(earlier.fact)} is now {value_of(later.fact)}.")
+    title = escape(
+        f"{byline_of(later.fact)} replaced what you said: {value_of(earlier.fact)} is now {value_of(later.fact)}."
+    )
     blocks = [section(f":arrows_counterclockwise: *{title}*")]
     blocks += [section(source_line(statement_source(view.fact), reader.zone)) for view in (later, earlier)]
     if not is_as_told:

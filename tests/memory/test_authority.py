@@ -1,7 +1,12 @@
 """Who may change the truth, and who reads a correction."""
 
-import pytest
+import io
+from datetime import date
 
+import pytest
+from django.core.management import call_command
+
+from memory.documents.storing import document_add
 from memory.errors import InvalidInput, NotAllowed
 from memory.facts.audiences import audience_choices
 from memory.facts.rulings import conflict_settle, link_undo
@@ -97,6 +102,17 @@ def test_remembering_replaces_what_its_author_may_correct(cast):
     assert standing(cast.chief, fact) == [("$4", "current")]
 
 
+@pytest.mark.parametrize(
+    ("who", "status"), [("colleague", "disputed"), ("member", "superseded"), ("reviewer", "superseded")]
+)
+def test_an_upload_replaces_only_what_its_author_may_correct(cast, who, status):
+    fact = cast.say(cast.general, cast.member, PRICE).facts.get()
+    upload = {"name": "prices.txt", "content": CHANGE.encode(), "day": date(2026, 4, 1)}
+    document_add(actor=actor(getattr(cast, who)), channel=cast.general, **upload)
+    cast.settle()
+    assert fact_get(actor=actor(cast.chief), fact_id=fact.pk).status == status
+
+
 def test_a_change_that_was_stored_before_its_author_was_known_as_a_guest_goes_to_review(cast):
     fact = cast.say(cast.general, cast.member, PRICE).facts.get()
     cast.say(cast.general, cast.colleague, CHANGE, LATER)
@@ -175,3 +191,26 @@ def test_each_door_shows_the_audience_and_lets_it_be_widened(cast, twice, door, 
     assert '<select name="scope"><option value="channel:exec">Members of #exec' in client.get(page).text
     client.post(page, typed | {"action": "correct"})
     assert Fact.objects.get(origin=Fact.Origin.CORRECTED).channel.name == channel
+
+
+@pytest.mark.parametrize(
+    ("kind", "byline"), [("is_guest", "Otto Kask (guest)"), ("is_outsider", "Otto Kask (external)")]
+)
+def test_every_door_marks_a_visitors_words(cast, kind, byline):
+    otto = visitor_in(cast, cast.partners, kind)
+    said = cast.say(cast.partners, otto, PRICE).facts.get()
+    told = fact_remember(actor=actor(otto), text="The office opens at 8am.", scope=Scope(channel=cast.partners)).fact
+    rest, client = Rest(cast.member), browser(cast.member)
+    shown = []
+    shown += [
+        rest(f"GET {path}").text for path in ("/search?q=plan", "/facts", f"/facts/{told.pk}", f"/guidance/{said.pk}")
+    ]
+    shown += [client.get(f"/console/{path}").text for path in ("memory/fact/", f"memory/fact/{said.pk}/change/")]
+    shown += [printed("search", "Pro plan"), printed("facts")]
+    for text in shown:
+        assert text.count("Otto Kask") == text.count(byline) > 0, text
+
+
+def printed(*command):
+    call_command(*command, "--workspace", "acme", stdout=(output := io.StringIO()))
+    return " ".join(output.getvalue().split())

@@ -38,6 +38,9 @@ def test_a_guests_change_asks_the_member_to_settle_it(lore, team):
     lore.say(team.pricing, GUEST, "The Pro plan is now $1 a month.")
     (card,) = lore.directs(MEMBER)
     assert "Which is right" in shown(card)
+    assert "(guest) in #pricing" in shown(card)
+    answer = shown(lore.ask(team.general, COLLEAGUE, "how much is the Pro plan?"))
+    assert answer.index("$29") < answer.index("$1 ") < answer.index("(guest)")
 
 
 @pytest.mark.parametrize(("chosen", "channel"), [({}, "exec"), ({"scope": "channel:general"}, "general")])
