@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from memory.access import Actor
+from memory.admin.undo import offer_undo, tell_amendment
 from memory.console.entries import Entry, Section
 from memory.console.lists import place_in_queue
 from memory.console.pages import Page
@@ -14,11 +15,12 @@ from memory.console.site import console
 from memory.facts.audiences import audience_choices
 from memory.facts.rights import may_settle
 from memory.facts.rulings import conflict_settle
-from memory.facts.selectors import Conflict, conflict_list, conflicting_ids, conflicts_in
+from memory.facts.selectors import Conflict, conflict_list, conflicting_ids, conflicts_in, fact_get
 from memory.facts.stating import MOST_CHARACTERS
 from memory.models import Fact, Role
 from memory.sources import sources_of
 from memory.timeline.reading import bare_chains_of
+from memory.undo import Kind, ruled
 
 LISTED = 20
 
@@ -67,8 +69,14 @@ class ConflictsPage(Page):
             **kwargs,
         )
 
+    @transaction.atomic
     def post(self, request: HttpRequest) -> HttpResponse:
         typed = {name: request.POST.get(name, "") for name in ("earlier", "later", "keep", "value", "scope")}
-        conflict_settle(actor=self.actor, earlier_id=typed.pop("earlier"), later_id=typed.pop("later"), **typed)
-        messages.success(request, "Settled.")
+        earlier, later = (fact_get(actor=self.actor, fact_id=typed.pop(side)).fact for side in ("earlier", "later"))
+        view = conflict_settle(actor=self.actor, earlier_id=earlier.pk, later_id=later.pk, **typed)
+        if typed["keep"] == "new":
+            tell_amendment(request, view, stay=True)
+        else:
+            told = ruled(f"keep_{typed['keep']}", earlier, later)
+            offer_undo(request, f"Settled. {told}", Kind.RULING.on(earlier.pk, later.pk), stay=True)
         return redirect(request.get_full_path())  # the next conflict has moved up into this place

@@ -13,6 +13,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from memory.access import Actor
+from memory.admin.undo import offer_undo
 from memory.audit import audit
 from memory.console.entries import Entry, Section
 from memory.console.lists import PAGE_SIZE, DayField, FilterForm, download
@@ -29,6 +30,7 @@ from memory.sources import fact_json
 from memory.timeline.chain import Chain, Step
 from memory.timeline.reading import FactView
 from memory.timeline.strength import Strength, strength_of
+from memory.undo import Kind
 
 FACTS = Entry("Facts", "neurology", Section.MEMORY, order=0)
 SPARE_STATEMENTS = 40
@@ -42,6 +44,7 @@ BULK_ACTIONS: dict[str, tuple[Callable[..., object], str]] = {
     "forget": (fact_forget, "Forgotten"),
     "restore": (fact_restore, "Restored"),
 }
+UNDONE_AS = {"done": Kind.DONE, "dismiss": Kind.DISMISSAL, "forget": Kind.FORGETTING}
 
 
 class FactFilter(FilterForm):
@@ -160,12 +163,16 @@ class ExplorerPage(Page):
             raise InvalidInput(f"Tick from 1 to {PAGE_SIZE} facts, then choose what to do with them.")
         act, outcome = BULK_ACTIONS[action]
         refusals: Counter[str] = Counter()
+        done = []
         for fact_id in fact_ids:
             try:
-                act(actor=self.actor, fact_id=fact_id)
+                taken = act(actor=self.actor, fact_id=fact_id)
+                done.append(taken[0].pk if isinstance(taken, list) else fact_id)
             except LoreError as error:
                 refusals[str(error)] += 1
-        if done := len(fact_ids) - refusals.total():
-            messages.success(self.request, f"{outcome}: {done}.")
+        if done and action in UNDONE_AS:
+            offer_undo(self.request, f"{outcome}: {len(done)}.", *map(UNDONE_AS[action].on, done), stay=True)
+        elif done:
+            messages.success(self.request, f"{outcome}: {len(done)}.")
         for refusal, count in refusals.items():
             messages.warning(self.request, f"Left as they were: {count}. {refusal}")

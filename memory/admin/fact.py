@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from memory.access import Actor
 from memory.admin.explorer import FACTS, ForgottenView, band
+from memory.admin.undo import offer_undo, tell_amendment
 from memory.console.pages import Page
+from memory.console.signin import local_url
 from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
 from memory.facts.audiences import audience_choices
 from memory.facts.dismissal import dismissal_undo, dismissed_for, fact_dismiss, is_dismissable
-from memory.facts.rights import may_change, may_correct, may_erase, may_finish, may_unlink, reviews
+from memory.facts.rights import may_change, may_correct, may_erase, may_finish, may_restore, may_unlink, reviews
 from memory.facts.rulings import link_undo
 from memory.facts.selectors import fact_get, parse_id
 from memory.facts.stating import MOST_CHARACTERS, fact_correct, fact_dispute, fact_remember
@@ -25,8 +27,10 @@ from memory.facts.upkeep import commitment_done, fact_confirm, fact_erase, fact_
 from memory.models import Channel, Fact, Message
 from memory.models.scoped import Scope
 from memory.sources import Source, message_source, statement_source
-from memory.timeline.chain import Step, judge
-from memory.timeline.reading import FactView
+from memory.templatetags.console import counted
+from memory.timeline.chain import Step, judge, ruling_on
+from memory.timeline.reading import FactView, rulings_on
+from memory.undo import Kind, actions_on, quoted
 
 THREAD_MESSAGES = 12
 
@@ -45,9 +49,12 @@ class Statement:
 def timeline(actor: Actor, view: FactView) -> list[tuple[Step, list[Statement]]]:
     """Each value with its statements, latest value first."""
     threads, steps = threads_of(actor, view.chain.facts), view.chain.steps
+    rulings = rulings_on(actor, view.chain.facts)
 
     def told(fact: Fact, follows: Fact | None, why: str) -> Statement:
         is_undoable = bool(follows and follows.anchor != fact.anchor and may_unlink(actor, follows, fact))
+        # Ruling a settled pair apart would leave both values current. Its ruling is undone instead.
+        is_undoable = is_undoable and not (follows and ruling_on(follows, fact, rulings))
         thread = threads.get(thread_key(fact.message), []) if fact.message else []
         return Statement(fact, statement_source(fact), thread, follows, why, is_undoable)
 
@@ -98,50 +105,59 @@ class FactPage(Page):
             "dismiss": not forgotten
             and any(is_dismissable(each) and may_change(actor, each) for each in view.step.facts),
             "undismiss": bool(dismissed) and may_change(actor, view.fact),
-            "restore": bool(forgotten) and not dismissed and reviews(actor, view.fact),
+            "restore": bool(forgotten) and not dismissed and may_restore(actor, view.fact),
             "erase": not dismissed and any(may_erase(actor, fact) for fact in view.step.facts),
         }
         shown = {"view": view, "band": band(view.strength), "timeline": timeline(actor, view), "may": may}
+        shown["actions"] = [] if forgotten else actions_on(actor=actor, fact_id=fact_id)
         shown["audiences"] = audience_choices(view.step)
         return super().get_context_data(title="Fact", most=MOST_CHARACTERS, **shown, **kwargs)
 
+    @transaction.atomic
     def post(self, request: HttpRequest, fact_id: str) -> HttpResponse:
-        view, outcome = self.act(request.POST.get("action", ""), fact_id)
-        messages.success(request, outcome)
-        if url_has_allowed_host_and_scheme(back := request.POST.get("next", ""), allowed_hosts=None):
-            return HttpResponseRedirect(back)
+        view = self.act(request.POST.get("action", ""), fact_id)
+        if back := local_url(request, request.POST.get("next")):
+            return redirect(back)
         return show(view) if view else redirect("admin:memory_fact_changelist")
 
-    def act(self, action: str, fact_id: str) -> tuple[FactView | None, str]:
-        """Returns the fact to show next, if one remains, and what to tell the person."""
-        actor, typed = self.actor, self.request.POST
-        amendment = {name: typed.get(name, "") for name in ("value", "reason", "scope")}
+    def act(self, action: str, fact_id: str) -> FactView | None:
+        """Tells the person what it did, and returns the fact to show next, if one remains."""
+        actor, request, typed, view = self.actor, self.request, self.request.POST, None
         match action:
+            case "correct" | "dispute":
+                amendment = {name: typed.get(name, "") for name in ("value", "reason", "scope")}
+                view = (fact_correct if action == "correct" else fact_dispute)(
+                    actor=actor, fact_id=fact_id, **amendment
+                )
+                tell_amendment(request, view)
             case "confirm":
-                return fact_confirm(actor=actor, fact_id=fact_id), "Confirmed."
-            case "correct":
-                return fact_correct(actor=actor, fact_id=fact_id, **amendment), "Corrected."
-            case "dispute":
-                return fact_dispute(actor=actor, fact_id=fact_id, **amendment), "A conflict is open."
+                view = fact_confirm(actor=actor, fact_id=fact_id)
+                messages.success(request, f"Confirmed {quoted(view.fact)}.")
             case "done":
-                return commitment_done(actor=actor, fact_id=fact_id), "Marked done."
-            case "restore":
-                return fact_restore(actor=actor, fact_id=fact_id), "Restored."
+                view = commitment_done(actor=actor, fact_id=fact_id)
+                offer_undo(request, f"Marked {quoted(view.fact)} done.", Kind.DONE.on(view.fact.pk))
+            case "restore" | "undismiss":
+                view = (fact_restore if action == "restore" else dismissal_undo)(actor=actor, fact_id=fact_id)
+                messages.success(request, f"{quoted(view.fact)} is back.")
             case "unlink":
-                view = link_undo(actor=actor, earlier_id=typed.get("earlier", ""), later_id=typed.get("later", ""))
-                return view, "The link is undone. This statement now stands apart from the earlier one."
+                earlier, later = typed.get("earlier", ""), typed.get("later", "")
+                view = link_undo(actor=actor, earlier_id=earlier, later_id=later)
+                told = f"{quoted(view.fact)} now stands apart from the earlier statement."
+                offer_undo(request, told, Kind.RULING.on(earlier, later))
             case "dismiss":
-                fact_dismiss(actor=actor, fact_id=fact_id)
-                return None, "Dismissed. Its message stays searchable, and Facts lists it under the status Dismissed."
-            case "undismiss":
-                return dismissal_undo(actor=actor, fact_id=fact_id), "It is back."
+                first, *_ = fact_dismiss(actor=actor, fact_id=fact_id)
+                told = f"Dismissed {quoted(first)}. Its message stays searchable."
+                offer_undo(request, told, Kind.DISMISSAL.on(first.pk))
             case "forget":
-                fact_forget(actor=actor, fact_id=fact_id)
-                return None, "Forgotten. A reviewer can restore it."
+                facts = fact_forget(actor=actor, fact_id=fact_id)
+                told = f"Forgot {quoted(facts[0])}, in {counted(len(facts), 'statement')}. Facts lists it as forgotten."
+                offer_undo(request, told, Kind.FORGETTING.on(facts[0].pk))
             case "erase":
                 fact_erase(actor=actor, fact_id=fact_id)
-                return None, "Erased for good."
-        raise InvalidInput("There is no such action.")
+                messages.success(request, "Erased for good.")
+            case _:
+                raise InvalidInput("There is no such action.")
+        return view
 
 
 @console.page

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from memory.access import Actor
+from memory.admin.undo import offer_undo
 from memory.audit import writers_of
 from memory.console.entries import Entry, Section
 from memory.console.forms import cleaned
@@ -41,6 +42,7 @@ from memory.models.scoped import Scope
 from memory.search.query import read_query
 from memory.search.terms import query_terms
 from memory.sources import statement_source
+from memory.undo import on_entry, quoted
 
 GUIDANCE = Entry("Guidance", "gavel", Section.MEMORY, order=60)
 REVIEW = Entry("Review", "fact_check", Section.REVIEW, waiting=lambda actor: review_queue(actor).count(), order=10)
@@ -164,6 +166,16 @@ class ReviewPage(Page):
         return redirect("admin:review")
 
 
+def tell_state(actor: Actor, request: HttpRequest, entry: Fact, *, is_new: bool) -> None:
+    """`is_new` says that this request decided on the entry, and so can be undone."""
+    if entry.state == Fact.State.PENDING_REVIEW:
+        messages.success(request, f"{quoted(entry)} waits for a reviewer.")
+    elif is_new and (actions := list(on_entry(actor, entry))):
+        offer_undo(request, f"The entry {quoted(entry)} is {status_of(entry)}.", actions[0].id)
+    else:
+        messages.success(request, f"The entry is {status_of(entry)}.")
+
+
 class DraftPage(Page):
     listed = False
 
@@ -178,8 +190,9 @@ class DraftPage(Page):
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponse:
         draft = DraftForm(self.actor, self.start(), request.POST).draft()
+        began = timezone.now()
         saved = self.save(draft, accept="accept" in request.POST)
-        messages.success(request, "It is active." if saved.state == Fact.State.ACTIVE else "It waits for a reviewer.")
+        tell_state(self.actor, request, saved, is_new=bool(saved.accepted_at and saved.learned_at >= began))
         return redirect("admin:entry", saved.pk)
 
 
@@ -222,18 +235,20 @@ class EntryPage(DraftPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         entry = self.shown()
-        more = {"successor": successor_of(self.actor, entry), "may_erase": may_erase(self.actor, entry)}
+        more: dict[str, Any] = {"successor": successor_of(self.actor, entry), "may_erase": may_erase(self.actor, entry)}
+        more["actions"] = [] if entry.state == Fact.State.FORGOTTEN else list(on_entry(self.actor, entry))
         return super().get_context_data(title="Entry", card=card(self.actor, entry), **more, **kwargs)
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponse:
         action, target = request.POST.get("action", ""), {"actor": self.actor, "entry_id": kwargs["id"]}
+        was = self.shown().state
         if action == "reject":
             entry = entries.entry_reject(**target, reason=request.POST.get("reason", ""))
         elif action in ACTIONS:
             entry = ACTIONS[action](**target)
         else:
             return super().post(request)
-        messages.success(request, f"The entry is {status_of(entry)}.")
+        tell_state(self.actor, request, entry, is_new=was != entry.state and action != "restore")
         if action in ("accept", "reject"):  # the next entry has moved up into this place
             return redirect(reverse("admin:review", query={"n": request.POST.get("n", 1)}))
         return redirect("admin:entry", entry.pk)

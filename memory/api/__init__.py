@@ -4,7 +4,7 @@ An app's `api` module lists ninja routers as `ROUTERS`, and its `mcp_tools` modu
 gets its actor from `Caller.acting(...)`, calls the function that every door calls, and lets a `LoreError` pass.
 """
 
-from memory.api import changes, documents, entries, facts, finding, messages, workspace
+from memory.api import changes, documents, entries, facts, finding, messages, undo, workspace
 
 ROUTERS = [
     finding.router,
@@ -14,4 +14,5 @@ ROUTERS = [
     changes.router,
     documents.router,
     workspace.router,
+    undo.router,
 ]

@@ -1,17 +1,19 @@
 """Dismiss a fact that was read wrongly, and undo that. Unlike forgetting, it leaves the message as it is."""
 
-from contextlib import suppress
+from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from memory.access import Actor
 from memory.audit import audit
-from memory.capture.linking import link_now, unlink
-from memory.errors import InvalidInput, ModelUnavailable
+from memory.capture.linking import unlink
+from memory.errors import InvalidInput
 from memory.facts.rights import may_change, require
 from memory.facts.selectors import fact_get, parse_id
+from memory.facts.upkeep import bring_back
 from memory.ingest.messages import lock_channel
 from memory.models import Fact, Message
 from memory.pipeline import schedule_catch_up
@@ -37,8 +39,9 @@ def fact_dismiss(*, actor: Actor, fact_id: UUID | str) -> list[Fact]:
         raise InvalidInput("A person gave Lore that fact, so there is no reading to dismiss. Correct or forget it.")
     facts = [fact for fact in read if may_change(actor, fact)]
     require(bool(facts), "Only its author, its owner or a reviewer can dismiss this fact. You can dispute it.")
+    now = timezone.now()
     for fact in facts:
-        move(actor, fact, Fact.State.DISMISSED, "fact.dismissed")
+        set_dismissed(actor, fact, now)
     return facts
 
 
@@ -46,20 +49,20 @@ def fact_dismiss(*, actor: Actor, fact_id: UUID | str) -> list[Fact]:
 def dismissal_undo(*, actor: Actor, fact_id: UUID | str) -> FactView:
     if fact := dismissed_for(actor).filter(pk=parse_id(fact_id)).first():
         require(may_change(actor, fact), "Only its author, its owner or a reviewer can bring this fact back.")
-        bring_back(actor, fact)
+        facts = [each for each in dismissed_for(actor).set_aside_with(fact) if may_change(actor, each)]
+        for each in facts:
+            set_dismissed(actor, each, None)
+        bring_back(actor, facts)
     return fact_get(actor=actor, fact_id=fact_id)
 
 
-def bring_back(actor: Actor, fact: Fact) -> None:
-    move(actor, fact, Fact.State.ACTIVE, "fact.restored")
-    with suppress(ModelUnavailable):
-        link_now(Fact.objects.get(pk=fact.pk))
-
-
-def move(actor: Actor, fact: Fact, state: Fact.State, event: str) -> None:
+def set_dismissed(actor: Actor, fact: Fact, at: datetime | None) -> None:
+    """With no moment, it is restored."""
+    state, event = (Fact.State.DISMISSED, "fact.dismissed") if at else (Fact.State.ACTIVE, "fact.restored")
+    mark = {"set_aside_at": at, "set_aside_by": at and actor.person}
     if fact.channel:
         lock_channel(fact.channel)
-    if Fact.objects.filter(pk=fact.pk, state=fact.state).update(state=state, vector=None):
+    if Fact.objects.filter(pk=fact.pk, state=fact.state).update(state=state, vector=None, **mark):
         unlink(actor.workspace, [fact.pk])
         audit(actor=actor, event=event, target=fact)
         changed.send(sender=Fact, workspace=actor.workspace, fact_ids=[fact.pk])

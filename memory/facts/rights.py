@@ -63,6 +63,10 @@ def may_erase_words_of(actor: Actor, author_id: int | None) -> bool:
     return actor.has_role(Role.REVIEWER) or (actor.person is not None and actor.person.pk == author_id)
 
 
+def may_restore(actor: Actor, fact: Fact) -> bool:
+    return reviews(actor, fact) or (actor.person is not None and actor.person.pk == fact.set_aside_by_id)
+
+
 def may_settle(actor: Actor, *facts: Fact) -> bool:
     """Rule on how facts relate."""
     return all(may_change(actor, fact) for fact in facts)

@@ -1,4 +1,4 @@
-"""The writes by which a person overrules the resolver: settle a conflict, and undo a link."""
+"""The writes by which a person overrules the resolver: settle a conflict, undo a link, and take either back."""
 
 from uuid import UUID
 
@@ -7,7 +7,7 @@ from django.db import transaction
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import InvalidInput, NotFound
-from memory.facts.rights import may_settle, may_unlink, require
+from memory.facts.rights import may_settle, may_unlink, require, reviews
 from memory.facts.selectors import conflicts_in, fact_get, parse_id
 from memory.facts.stating import amend
 from memory.locks import lock_until_commit
@@ -57,6 +57,28 @@ def link_undo(*, actor: Actor, earlier_id: UUID | str, later_id: UUID | str) -> 
     refusal = "Only a reviewer, or the author of the statement that would lose by it, can undo this link."
     require(may_unlink(actor, *pair), refusal)
     rule(actor, pair[0], pair[1], Ruling.Verdict.UNRELATED, "link.undone")
+    return fact_get(actor=actor, fact_id=later_id)
+
+
+def may_undo_ruling(actor: Actor, ruling: Ruling, earlier: Fact, later: Fact) -> bool:
+    return ruling.maker == actor.person or (reviews(actor, earlier) and reviews(actor, later))
+
+
+@transaction.atomic
+def ruling_undo(*, actor: Actor, earlier_id: UUID | str, later_id: UUID | str) -> FactView:
+    """A settled conflict is open again, and two statements that were ruled apart are linked as before."""
+    lock_until_commit(f"rulings:{actor.workspace.pk}")
+    pair = list(Fact.objects.visible_to(actor).filter(pk__in=[parse_id(earlier_id), parse_id(later_id)]))
+    anchors = [fact.anchor for fact in pair]
+    rulings = list(Ruling.objects.filter(workspace=actor.workspace, earlier__in=anchors, later__in=anchors))
+    if not rulings:
+        raise NotFound("There is no such ruling. It may have been undone already.")
+    for ruling in rulings:
+        require(may_undo_ruling(actor, ruling, *pair), "Only whoever made a ruling, or a reviewer, can undo it.")
+        for fact in pair:
+            audit(actor=actor, event="ruling.undone", target=fact, verdict=ruling.verdict)
+        ruling.delete()
+    changed.send(sender=Fact, workspace=actor.workspace, fact_ids=[fact.pk for fact in pair])
     return fact_get(actor=actor, fact_id=later_id)
 
 

@@ -139,8 +139,10 @@ def amendment(actor: Actor, amended: Fact, scope: Scope, origin: Fact.Origin, va
 def store_amendment(actor: Actor, step: Step, fact: Fact) -> FactView:
     Fact.objects.select_for_update().filter(pk=step.first.pk).values("pk").first()  # two clicks take turns
     earlier = Fact.objects.visible_to(actor).filter(amends__in=step.facts, author=fact.author, origin=fact.origin)
-    if twin := earlier.filter(text=fact.text, **fact.scope.columns()).first():
-        return fact_get(actor=actor, fact_id=twin.pk)
+    if twin := earlier.filter(text=fact.text, **fact.scope.columns()).order_by("said_at").last():
+        view = fact_get(actor=actor, fact_id=twin.pk)
+        if not view.step.successor:  # a second click; one that lost may be raised again
+            return view
     if fact_get(actor=actor, fact_id=step.first.pk).step.successor:
         raise InvalidInput("That fact has been replaced since. Look at the current one first.")
     # Correcting one's own side of a conflict must not carry off the other.

@@ -1,7 +1,7 @@
 """The writes that change a fact's standing and not its content: confirm, done, forget, restore and erase."""
 
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -9,11 +9,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.audit import audit
+from memory.audit import audit, audit_each
 from memory.capture.context import mark_dependents_unread
 from memory.capture.linking import link_now, unlink
 from memory.errors import InvalidInput, ModelUnavailable, NotFound
-from memory.facts.rights import may_change, may_erase, may_finish, require, reviews
+from memory.facts.rights import may_change, may_erase, may_finish, may_restore, require, reviews
 from memory.facts.selectors import fact_get, parse_id
 from memory.ingest.erasure import facts_erase, messages_erase, withdraw_quotations
 from memory.ingest.messages import lock_channel
@@ -55,38 +55,75 @@ def commitment_done(*, actor: Actor, fact_id: UUID | str) -> FactView:
 
 
 @transaction.atomic
+def commitment_reopen(*, actor: Actor, fact_id: UUID | str) -> FactView:
+    view = fact_get(actor=actor, fact_id=fact_id)
+    require(any(may_finish(actor, fact) for fact in view.chain.facts), "Only its owner or a reviewer can reopen it.")
+    if Fact.objects.filter(pk__in=[fact.pk for fact in view.step.facts]).exclude(done_at=None).update(done_at=None):
+        audit(actor=actor, event="fact.reopened", target=view.fact)
+    return fact_get(actor=actor, fact_id=fact_id)
+
+
+@transaction.atomic
+def amendment_withdraw(*, actor: Actor, fact_id: UUID | str) -> Fact:
+    """Forget a correction or a dispute, and no other statement of its value."""
+    fact = Fact.objects.visible_to(actor).filter(pk=parse_id(fact_id), message=None).first()
+    if fact is None or fact.amends is None:
+        raise NotFound("There is no such correction or dispute.")
+    require(
+        fact.author == actor.person or reviews(actor, fact), "Only whoever made it, or a reviewer, can take it back."
+    )
+    set_forgotten(actor, fact, timezone.now())
+    return fact
+
+
+@transaction.atomic
 def fact_forget(*, actor: Actor, fact_id: UUID | str) -> list[Fact]:
     """Stop a fact and its source messages from answering. Returns the statements that the actor could forget."""
     view = fact_get(actor=actor, fact_id=fact_id)
     facts = [fact for fact in view.step.facts if may_change(actor, fact)]
     require(bool(facts), "Only its author, its owner or a reviewer can forget this fact. You can dispute it.")
+    now = timezone.now()
     for fact in facts:
-        set_forgotten(actor, fact, True)
+        set_forgotten(actor, fact, now)
     return facts
 
 
 @transaction.atomic
 def fact_restore(*, actor: Actor, fact_id: UUID | str) -> FactView:
-    fact = Fact.objects.forgotten_for(actor).filter(pk=parse_id(fact_id)).first()
-    if fact is None:
+    """Bring back all that one Forget took: each statement, its messages, and the guidance that was made from it."""
+    forgotten = Fact.objects.forgotten_for(actor)
+    if (fact := forgotten.filter(pk=parse_id(fact_id)).first()) is None:
         return fact_get(actor=actor, fact_id=fact_id)
-    require(reviews(actor, fact), "Only a reviewer can restore a fact.")
+    require(may_restore(actor, fact), "Only a reviewer, or whoever forgot it, can restore a fact.")
     if fact.message and fact.message.state == Message.State.MISSING:
         raise InvalidInput("Its message is missing from a later export, so it was probably deleted in Slack.")
-    set_forgotten(actor, fact, False)
-    with suppress(ModelUnavailable):
-        link_now(Fact.objects.get(pk=fact.pk))
+    together = forgotten.set_aside_with(fact).exclude(message__state=Message.State.MISSING)
+    facts = [each for each in together if may_restore(actor, each)]
+    for each in facts:
+        set_forgotten(actor, each, None)
+    bring_back(actor, facts)
     return fact_get(actor=actor, fact_id=fact_id)
 
 
-def set_forgotten(actor: Actor, fact: Fact, forgotten: bool) -> None:
-    before, after = (Fact.State.ACTIVE, Fact.State.FORGOTTEN)[:: 1 if forgotten else -1]
+def bring_back(actor: Actor, facts: list[Fact]) -> None:
+    """For facts that are active again: link them, and put back in use the guidance that was made from them."""
+    suspended = Fact.objects.filter(promoted_from__in=facts, state=Fact.State.PENDING_REVIEW).exclude(accepted_at=None)
+    audit_each(actor=actor, event="entry.restored", targets=list(suspended))
+    suspended.update(state=Fact.State.ACTIVE)
+    with suppress(ModelUnavailable):
+        for fact in facts:
+            link_now(Fact.objects.get(pk=fact.pk))
+
+
+def set_forgotten(actor: Actor, fact: Fact, at: datetime | None) -> None:
+    """With no moment, it is restored."""
+    before, after = (Fact.State.ACTIVE, Fact.State.FORGOTTEN)[:: 1 if at else -1]
     if fact.channel:
         lock_channel(fact.channel)
     if not Fact.objects.filter(pk=fact.pk, state=before).exists():
         return
     unlink(actor.workspace, [fact.pk])
-    Fact.objects.filter(pk=fact.pk).update(state=after, vector=None)
+    Fact.objects.filter(pk=fact.pk).update(state=after, vector=None, set_aside_at=at, set_aside_by=at and actor.person)
     for source in filter(None, (fact.message, fact.proposal)):
         hidden = Fact.objects.filter(Q(message=source) | Q(proposal=source), state=Fact.State.FORGOTTEN).exists()
         state = Message.State.FORGOTTEN if hidden else Message.State.LIVE
@@ -96,7 +133,7 @@ def set_forgotten(actor: Actor, fact: Fact, forgotten: bool) -> None:
         if hidden:
             withdraw_quotations(actor.workspace, [source.pk], Fact.objects.in_force().exclude(message=None))
         mark_dependents_unread(source.channel, [source])
-    audit(actor=actor, event="fact.forgotten" if forgotten else "fact.restored", target=fact)
+    audit(actor=actor, event="fact.forgotten" if at else "fact.restored", target=fact)
     changed.send(sender=Fact, workspace=actor.workspace, fact_ids=[fact.pk])
     schedule_catch_up(actor.workspace)
 

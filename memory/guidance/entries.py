@@ -154,12 +154,35 @@ def entry_reject(*, actor: Actor, entry_id: UUID | str, reason: str = "") -> Fac
     return move(actor, entry, State.REJECTED, "rejected", reviewer=actor.person, reason=reason)
 
 
+def may_reopen(actor: Actor, entry: Fact) -> bool:
+    """Its author may take back a withdrawal, which names them as its reviewer."""
+    is_withdrawn = entry.state == State.REJECTED and entry.reviewer_id == entry.author_id
+    return reviews(actor, entry) or (is_withdrawn and entry.author == actor.person)
+
+
+@transaction.atomic
+def entry_reopen(*, actor: Actor, entry_id: UUID | str) -> Fact:
+    """Take back an acceptance or a rejection. The entry waits again, and the version that it replaced is back."""
+    take_turn(actor)
+    entry = entry_get(actor=actor, entry_id=entry_id)
+    require(may_reopen(actor, entry), "Only a reviewer can take that back.")
+    require_state(entry, "sent back to review", State.ACTIVE, State.REJECTED)
+    if entry.state == State.REJECTED:
+        return move(actor, entry, State.PENDING_REVIEW, "reopened", reviewer=None, reason="")
+    if (previous := last_accepted(entry)) and previous.state == State.SUPERSEDED:
+        is_visible = entries_for(actor).filter(pk=previous.pk).exists()
+        require(is_visible and reviews(actor, previous), "Only a reviewer of the entry that it replaced can do that.")
+        move(actor, previous, State.FORGOTTEN if previous.set_aside_at else State.ACTIVE, "reinstated")
+    return move(actor, entry, State.PENDING_REVIEW, "reopened", reviewer=None, accepted_at=None)
+
+
 @transaction.atomic
 def entry_retire(*, actor: Actor, entry_id: UUID | str) -> Fact:
     """The entry's form of forgetting: it stops answering, and a record stays."""
     entry = under_review(actor, entry_id, "retire")
     require_state(entry, "retired", State.ACTIVE, State.FORGOTTEN)
-    return move(actor, entry, State.FORGOTTEN, "retired") if entry.state == State.ACTIVE else entry
+    mark = {"set_aside_by": actor.person, "set_aside_at": timezone.now()}
+    return move(actor, entry, State.FORGOTTEN, "retired", **mark) if entry.state == State.ACTIVE else entry
 
 
 @transaction.atomic
@@ -167,7 +190,8 @@ def entry_restore(*, actor: Actor, entry_id: UUID | str) -> Fact:
     entry = under_review(actor, entry_id, "restore")
     require_state(entry, "restored", State.FORGOTTEN, State.ACTIVE)
     schedule_catch_up(actor.workspace)
-    return move(actor, entry, State.ACTIVE, "restored") if entry.state == State.FORGOTTEN else entry
+    mark = {"set_aside_by": None, "set_aside_at": None}
+    return move(actor, entry, State.ACTIVE, "restored", **mark) if entry.state == State.FORGOTTEN else entry
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from django.db import models
 from django.db.models.functions import Now
 from pgvector.django import HalfVectorField
 
-from memory.access import Actor, readable_scopes, reviewed_by
+from memory.access import NOTHING, Actor, readable_scopes, reviewed_by
 from memory.models.directory import Person, Role, Workspace
 from memory.models.messages import Message
 from memory.models.scoped import Scoped
@@ -31,9 +31,15 @@ class FactQuerySet(models.QuerySet["Fact"]):
         return self.within_reach_of(actor).in_force().filter(promoted_from=None)
 
     def forgotten_for(self, actor: Actor) -> Self:
-        """Auditors read these, and reviewers restore them."""
+        """Auditors read these. Reviewers restore them, and so does whoever forgot one."""
         forgotten = self.within_reach_of(actor).filter(state=Fact.State.FORGOTTEN)
-        return forgotten if actor.has_role(Role.AUDITOR) else forgotten.filter(reviewed_by(actor))
+        own = models.Q(set_aside_by=actor.person) if actor.person else NOTHING
+        return forgotten if actor.has_role(Role.AUDITOR) else forgotten.filter(reviewed_by(actor) | own)
+
+    def set_aside_with(self, fact: "Fact") -> Self:
+        """Those that the same action took, itself included."""
+        together = models.Q(set_aside_at=fact.set_aside_at, set_aside_by=fact.set_aside_by_id, state=fact.state)
+        return self.filter(together if fact.set_aside_at else models.Q(pk=fact.pk)).order_by("said_at")
 
 
 class Fact(Scoped):
@@ -94,7 +100,9 @@ class Fact(Scoped):
     kind = models.TextField(choices=Kind, default=Kind.FACT)
     signal = models.TextField(choices=Signal, default=Signal.PLAIN)
     text = models.TextField()
-    quote = models.TextField(blank=True, db_default="", help_text="The words that a model's sentence rests on.")
+    quote = models.TextField(
+        blank=True, default="", db_default="", help_text="The words that a model's sentence rests on."
+    )
     reading = models.ForeignKey("Reading", models.SET_NULL, null=True, related_name="facts", help_text="That wrote it.")
     subject = models.TextField(blank=True)
     value = models.TextField(blank=True, help_text="As shown: people by name, relative dates resolved.")
@@ -120,6 +128,10 @@ class Fact(Scoped):
     done_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
     faded_at = models.DateTimeField(null=True, help_text="When the decay pass found it untouched for too long.")
+    set_aside_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
+    set_aside_at = models.DateTimeField(
+        null=True, help_text="When it was forgotten, dismissed or retired. What one action took shares this moment."
+    )
 
     title = models.TextField(blank=True)
     priority = models.TextField(choices=Priority, default=Priority.CONTEXT)

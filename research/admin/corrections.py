@@ -3,17 +3,18 @@
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from memory.admin.undo import tell_amendment
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.facts.audiences import audience_choices
 from memory.facts.rights import may_correct
 from memory.facts.stating import MOST_CHARACTERS
 from research.admin.runs import RUNS
-from research.runs.corrections import basis_of, correctable_sources, outcome_of, run_correct, run_get
+from research.runs.corrections import basis_of, correctable_sources, run_correct, run_get
 
 
 @console.page
@@ -39,10 +40,11 @@ class CorrectAnswerPage(Page):
             most=MOST_CHARACTERS,
         )
 
+    @transaction.atomic
     def post(self, request: HttpRequest, pk: UUID) -> HttpResponse:
         value, reason, scope = (request.POST.get(name, "") for name in ("value", "reason", "scope"))
         view = run_correct(
             actor=self.actor, run_id=pk, value=value, reason=reason, citation=self.citation(), scope=scope
         )
-        messages.success(request, outcome_of(view.fact))
+        tell_amendment(request, view)
         return redirect("admin:memory_fact_change", view.fact.pk)

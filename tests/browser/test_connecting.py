@@ -15,7 +15,7 @@ def test_upload_rules_accept_one_and_read_it_with_a_new_key(visit, site, tmp_pat
     page.get_by_role("button", name="Upload").click()
     expect(page.get_by_text("may contradict").first).to_be_visible()
     page.keyboard.press("a")
-    expect(page.get_by_text("The entry is active.")).to_be_visible()
+    expect(page.get_by_text("is active.")).to_be_visible()
     page.goto("/console/connect/")
     page.get_by_role("textbox", name="Name").fill("CI")
     page.get_by_role("button", name="Create key").click()

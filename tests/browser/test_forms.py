@@ -174,3 +174,67 @@ def test_a_member_has_few_screens_in_sight_and_a_phone_has_large_targets(visit):
         phone.goto(f"/console/{path}")
         targets = phone.locator("main :is(button, summary, select, .lore-button):visible")
         assert min(targets.evaluate_all("all => all.map(each => each.offsetHeight)")) >= 44, path
+
+
+def test_a_source_opens_in_its_conversation(visit):
+    page = visit("sam", "/console/ask/")
+    fill(page, question="How much is the Pro plan?")
+    press(page, "Ask")
+    page.get_by_role("link", name="Conversation").first.click()
+    expect(page.locator("#cited")).to_contain_text("raising the Pro plan to $49")
+    expect(page.get_by_text("Brave, but makes sense")).to_be_visible()
+
+
+def test_a_sentence_shows_its_value_first_and_the_correction_is_undone(visit):
+    page = visit("priya", "/console/memory/fact/?q=free+trial")
+    page.get_by_role("link", name="The free trial lasts").click()
+    page.get_by_text("This is wrong").click()
+    fill(page, value="We made the free trial 21 days.")
+    expect(page.get_by_label("Why")).to_have_attribute("required", "")
+    fill(page, reason="Too short")
+    press(page, "Correct")
+    told(page, "Corrected to “21 days”.")
+    assert page.questions == ["Lore reads the value in your words as “21 days”. Save it so?"]
+    page.keyboard.press("z")
+    told(page, "is taken back")
+    expect(page.locator(".lore-lead")).to_have_text("14 days")
+
+
+def test_a_settled_conflict_is_reopened_and_a_rejected_value_is_disputed_again(visit):
+    page = visit("priya", "/console/memory/fact/?q=office+opens")
+    page.get_by_role("link", name="The office opens at 9am.").click()
+    page.wait_for_url("**/change/")
+    fact = page.url
+
+    def dispute_and_lose():
+        page.goto(fact)
+        page.get_by_text("This is wrong").click()
+        fill(page, value="8am")
+        press(page, "Dispute")
+        told(page, "A conflict with “9am” is open.")
+        page.goto("/console/conflicts/")
+        page.keyboard.press("1")
+        told(page, "Settled. Kept “9am”, and gave up “8am”.")
+
+    dispute_and_lose()
+    page.get_by_role("button", name="Undo").click()
+    told(page, "The conflict is open again.")
+    page.keyboard.press("1")
+    told(page, "Settled.")
+    dispute_and_lose()
+    page.goto(fact)
+    page.get_by_role("row", name="Kept “9am”").first.get_by_role("button", name="Undo").click()
+    told(page, "The conflict is open again.")
+
+
+def test_a_forgetting_and_an_acceptance_are_undone_from_their_messages(visit):
+    page = visit("tomas", "/console/memory/fact/?q=Postgres")
+    page.get_by_role("link", name="We decided to use Postgres").click()
+    press(page, "Forget")
+    page.get_by_role("button", name="Undo Z").click()
+    told(page, "is back.")
+    page = visit("priya", "/console/guidance/new/")
+    fill(page, title="Tabs", body="Indent with tabs.")
+    press(page, "Make active now")
+    page.get_by_role("button", name="Undo Z").click()
+    told(page, "“Tabs” waits for review again.")

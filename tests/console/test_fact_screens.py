@@ -88,8 +88,9 @@ def test_a_member_disputes_what_they_cannot_correct(cast, price):
 def test_forgetting_restoring_and_erasing(cast, price):
     member, reviewer = browser(cast.member), browser(cast.reviewer)
     member.post(fact_url(price), {"action": "forget"})
-    assert member.get(fact_url(price)).status_code == 404
-    assert listed(member, status="forgotten") == []
+    assert browser(cast.colleague).get(fact_url(price)).status_code == 404
+    assert listed(browser(cast.colleague), status="forgotten") == []
+    assert "Restore" in member.get(fact_url(price)).text
     assert listed(browser(cast.auditor), status="forgotten") == [PRICE]
     assert "Restore" in reviewer.get(fact_url(price)).text
     reviewer.post(fact_url(price), {"action": "restore"})
