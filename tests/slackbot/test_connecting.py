@@ -18,6 +18,7 @@ from slackbot.manifest import manifest
 from slackbot.models import Installation
 from tests.console.helpers import browser
 from tests.helpers import tables_holding
+from tests.scripted import ScriptedModel, capable
 from tests.slackbot.scene import CHIEF, INSIDER, MEMBER, OPERATOR, until
 
 
@@ -40,6 +41,18 @@ def test_setup_prints_the_link_checks_the_tokens_and_stores_them_encrypted(db, t
     assert "Connected Acme" in output
     assert Workspace.objects.get().domain == "acme.slack.com"
     assert tables_holding(team.bot_token) == tables_holding(team.app_token) == []
+
+
+def test_setup_in_a_terminal_goes_on_to_the_language_model(db, team, monkeypatch, settings):
+    monkeypatch.setattr("sys.stdin", typed := io.StringIO("1\nlarge\nno\n"))
+    typed.isatty, secrets = lambda: True, iter([team.app_token, team.bot_token, "swordfish"])
+    for module in ("slackbot.management.commands.setup", "integrations.llm.setup"):
+        monkeypatch.setattr(f"{module}.getpass", lambda question: next(secrets))
+    with ScriptedModel(settings) as model:
+        model.will(capable)
+        call_command("setup", stdout=(output := io.StringIO()))
+    assert "Lore now uses large" in output.getvalue()
+    assert set(model.keys) == {"swordfish"}
 
 
 def test_the_environment_connects_one_workspace_and_doctor_names_a_missing_scope(db, team, settings):
