@@ -55,6 +55,11 @@ class Step:
         return Status.DISPUTED if self.timing != Status.EXPIRED and self.open_rivals else self.timing
 
     @property
+    def is_edited_out(self) -> bool:
+        """Whether it is an earlier wording of its message."""
+        return self.successor is not None and any(fact.anchor == self.first.anchor for fact in self.successor.facts)
+
+    @property
     def open_rivals(self) -> list["Step"]:
         return [rival for rival in self.rivals if rival.successor is None and rival.timing != Status.EXPIRED]
 

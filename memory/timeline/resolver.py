@@ -18,6 +18,7 @@ from memory.timeline.relations import EDITED, Judgement, are_of_one_kind, likene
 from memory.timeline.ties import FIRM_ACROSS_KINDS, SAME_SUBJECT, Tie, Ties, ties_by_fact
 
 CERTAIN = Tie(1)
+CONTRARY = (Relation.SUPERSEDES, Relation.CONFLICTS)
 DOUBTFUL = Tie(SAME_SUBJECT)
 STILL_DISPUTED = Judgement(Relation.CONFLICTS, "It gives another value while the conflict is open.")
 REPEATS_OVERRULED = Judgement(Relation.CONFLICTS, "It repeats a value that a person had overruled.")
@@ -87,10 +88,8 @@ class Replay:
         bearings = [each for each in bearings if is_about_its_time(each, fact, is_for_later)]
         if step := next((each.step for each in bearings if restates(each)), None):
             self.repeat(step, fact, bearings)
-        elif not fact.value_key and (
-            echoed := [step for step, tie in ties.items() if tie.relation == Relation.RESTATES]
-        ):
-            (step := echoed[-1]).facts.append(fact)
+        elif step := echoed(fact, ties, bearings):
+            step.facts.append(fact)
         else:
             step = Step([fact], starts_on=fact.holds_from, timing=Status.UPCOMING if is_for_later else Status.CURRENT)
             self.steps.append(step)
@@ -111,7 +110,10 @@ class Replay:
         reached: dict[Step, Tie] = {}
         for step in (step for step in ties if ties[step].joins):
             stands = step.latest_successor or step
-            tie = ties.get(stands) or self.carried(ties[step], stands, fact)
+            tie = ties.get(stands)
+            # A language model leaves out a pair when in doubt, so what it did link counts for more.
+            if tie is None or (tie.relation == Relation.UNRELATED and ties[step].relation in CONTRARY):
+                tie = self.carried(ties[step], stands, fact)
             reached[stands] = max(tie, reached.get(stands, tie), key=lambda each: each.weight)
         best = Tie(max((tie.score for tie in ties.values()), default=SAME_SUBJECT))
         reaches_what_holds = any(holds(step) for step in reached)
@@ -272,6 +274,13 @@ def holds(step: Step) -> bool:
 
 def restates(bearing: Bearing) -> bool:
     return bearing.judgement.relation == Relation.RESTATES
+
+
+def echoed(fact: Fact, ties: dict[Step, Tie], bearings: list[Bearing]) -> Step | None:
+    """The replaced step that a language model says a statement repeats, where nothing shows a return to it."""
+    repeated = [step for step, tie in ties.items() if tie.relation == Relation.RESTATES and step.successor]
+    is_contrary = any(each.judgement.relation in CONTRARY for each in bearings)
+    return repeated[-1] if repeated and not is_contrary and fact.signal == Fact.Signal.PLAIN else None
 
 
 def next_event(step: Step) -> tuple[date, bool]:

@@ -1,6 +1,8 @@
 """Seeded property tests over random workspaces."""
 
+import json
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -15,11 +17,48 @@ from memory.models import Fact, Message
 from research.answering.ask import ask
 from tests.cast import actor
 from tests.helpers import tables_holding
+from tests.playing import Cue
+from tests.scripted import Says, ScriptedModel
 
-SEEDS = range(2)
+RUNS = [("local", 0), ("local", 1), ("model", 0)]
 SUBJECTS = ["The Pro plan", "The Team plan", "The travel budget"]
 FORMS = ["{} is ${}", "{} goes up to ${} today", "{} costs ${}", "Should {} be ${}?", "Proposal: {} at ${}. OK?"]
 REPLIES = ["Approved, go ahead", "sorry, make that $77", "thanks!", "No, not now"]
+
+
+def plain_reader(request):
+    """Plays a language model that notes each stated price, and links the prices of one subject."""
+    text = Cue.of(request).text
+    if "\nCompare:" not in text:
+        stated = re.findall(r"^\[(\d+)\] .*?((The \w+ \w+) (?:is|goes up to|costs) (\$\d+))", text, re.MULTILINE)
+        entry = dict.fromkeys(("owner", "reason", "due", "holds_from", "holds_until"), "")
+        entry |= {"proposal": None, "context": [], "kind": "decision", "signal": "plain"}
+        entries = [
+            entry
+            | {"source": {"number": int(number), "quote": words}, "text": words, "subject": subject, "value": price}
+            for number, words, subject, price in stated
+        ]
+        return Says(json.dumps({"entries": entries}))
+    facts = {number: rest for number, *rest in re.findall(r"^\[(\d+)\] .*(The \w+ \w+) .*(\$\d+)", text, re.MULTILINE)}
+    links = [
+        {"later": int(later), "earlier": int(earlier)}
+        | {"relation": "restates" if facts[later] == facts[earlier] else "supersedes"}
+        for later, others in re.findall(r"^(\d+) with (.*)", text, re.MULTILINE)
+        for earlier in others.split(", ")
+        if facts[later][0] == facts[earlier][0]
+    ]
+    return Says(json.dumps({"links": links}))
+
+
+@pytest.fixture
+def reader(request, cast, settings):
+    cast.by_model = request.param == "model"
+    with ScriptedModel(settings) as scripted:
+        if cast.by_model:
+            scripted.configure(model_provider="openai_compat", model_reads_private=True)
+            scripted.will(plain_reader)
+        yield
+        assert bool(scripted.requests) == cast.by_model
 
 
 def conversation(cast, chance, channels, people, count, subjects=SUBJECTS):
@@ -41,7 +80,7 @@ def conversation(cast, chance, channels, people, count, subjects=SUBJECTS):
 def deliver(cast, events, chance):
     for channel, message in events:
         if isinstance(message, IncomingMessage):
-            messages_store(channel=channel, messages=[message])
+            messages_store(channel=channel, messages=[replace(message, by_model=cast.by_model)])
         else:
             messages_erase(actor=Actor.system(cast.workspace), channel=channel, stamps=[message])
         if chance.random() < 0.5:
@@ -50,14 +89,20 @@ def deliver(cast, events, chance):
 
 
 def chains(person):
+    """Less earlier wordings: a language model never sees one whose edit arrived before it read the message."""
     return {
-        (view.step.status, view.fact.value, view.fact.subject, tuple(view.step.facts), tuple(view.chain.facts))
+        (view.step.status, view.fact.value, view.fact.subject, tuple(view.step.facts), firsts(view.chain.steps))
         for view in fact_list(actor=actor(person), statuses=None)
+        if not view.step.is_edited_out
     }
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_any_order_of_arrival_gives_the_same_chains(cast, seed):
+def firsts(steps):
+    return tuple(step.first for step in steps if not step.is_edited_out)
+
+
+@pytest.mark.parametrize(("reader", "seed"), RUNS, indirect=["reader"])
+def test_any_order_of_arrival_gives_the_same_chains(cast, reader, seed):
     chance = random.Random(seed)
     events = conversation(cast, chance, [cast.general, cast.pricing, cast.exec], [cast.insider, cast.chief], 14)
     events += [(channel, message.ts) for channel, message in chance.sample(events, 2)]
@@ -71,8 +116,8 @@ def test_any_order_of_arrival_gives_the_same_chains(cast, seed):
     assert outcomes[0] == outcomes[1] == outcomes[2]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_hidden_messages_change_nothing_for_a_reader(cast, seed):
+@pytest.mark.parametrize(("reader", "seed"), RUNS, indirect=["reader"])
+def test_hidden_messages_change_nothing_for_a_reader(cast, reader, seed):
     def seen():
         return chains(cast.member), [
             ask(actor=actor(cast.member), question=f"How much is {s}?").as_json() for s in SUBJECTS
@@ -86,8 +131,8 @@ def test_hidden_messages_change_nothing_for_a_reader(cast, seed):
     assert seen() == before
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_erased_text_is_in_no_table(cast, seed):
+@pytest.mark.parametrize(("reader", "seed"), RUNS, indirect=["reader"])
+def test_erased_text_is_in_no_table(cast, reader, seed):
     chance, word = random.Random(seed), f"zq{seed}vorn"
     events = conversation(
         cast, chance, [cast.general, cast.exec], [cast.insider], 12, [f"The {word} plan", *SUBJECTS[:1]]

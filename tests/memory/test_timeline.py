@@ -261,6 +261,15 @@ def test_a_model_link_reaches_what_stands_and_only_that():
     assert told(a, b, d, ties={(a, d): replaces, (b, d): replaces}) == ["D, was B, was A"]
 
 
+def test_a_pair_that_the_model_left_out_leaves_no_two_values_standing():
+    a, b, c = (said(f"0{month}-01", f"{{Pro}} is [${price}]") for month, price in enumerate([29, 49, 59], 1))
+    echo, replaces, left_out = said("04-01", "{Pro} is [$29]"), Tie(1, Relation.SUPERSEDES), Tie(0, Relation.UNRELATED)
+    assert told(a, b, c, ties={(a, b): replaces, (a, c): replaces, (b, c): left_out}) == ["$59, was $49, was $29"]
+    ties = {(a, b): replaces, (a, echo): Tie(1, Relation.RESTATES)}
+    assert told(a, b, echo, ties=ties | {(b, echo): left_out}) == ["$49, was $29"]
+    assert told(a, b, echo, ties=ties | {(b, echo): replaces}) == ["$29, was $49, was $29"]
+
+
 def random_facts(chance):
     forms = ["{Pro} is [$%d]"] * 3 + ["{Pro} is [$%d] until 30 June", "From 1 July {Pro} will be [$%d]"]
     forms += ["{Pro} is [$%d] from 1 May to 31 August", "{Pro} went to [$%d] back on 1 February", "Pro: %d"]
