@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
+import numpy as np
 from django.db.models import Q
 from django.db.models.functions import Length
 
@@ -12,7 +13,8 @@ from memory.access import Actor
 from memory.conversations.excerpts import excerpt, wording_before
 from memory.conversations.grouping import grouped
 from memory.exposure import Exposure, exposure_of_channel
-from memory.models import Channel, Fact, Message
+from memory.models import Channel, Embedding, Fact, Message
+from memory.search.candidates import Finder, Probe
 from memory.search.facts import narrowed, relevance_of
 from memory.search.messages import Hit, finder_for, rank
 from memory.search.query import MOST_CHARACTERS, read_query
@@ -81,6 +83,8 @@ class EvidenceBuilder:
         self.weights: dict[str, float] = {}
         self.fact_texts: list[str] = []
         self.seen: set[int] = set()
+        self.finder: Finder | None = None
+        """Of the first search."""
 
     def for_another_round(self, seen: Iterable[int]) -> "EvidenceBuilder":
         """One with no leads yet, which gives little room to the messages that the reader has `seen`."""
@@ -101,6 +105,7 @@ class EvidenceBuilder:
             own = read_query(self.actor, text[:MOST_CHARACTERS], self.before)
             query = replace(own, channel_ids=query.channel_ids, author_ids=query.author_ids, after=query.after)
         finder, limit = finder_for(query), round(HITS * self.actor.workspace.policy.search_breadth)
+        self.finder = self.finder or finder
         self.weights = finder.keywords.weights | self.weights
         self.fact_texts.append(query.text)
         ranked = [each for each in rank(finder, limit) if each.pk not in self.asking_ids]
@@ -122,10 +127,12 @@ class EvidenceBuilder:
 
     def search_later(self) -> None:
         """A change is often worded unlike the question, so look for what came later and resembles the best hits."""
-        followed = Message.objects.visible_to(self.actor).filter(pk__in=list(self.scores)[:HITS_FOLLOWED])
-        for text, at in followed.order_by("at").values_list("text", "at"):
-            about = f"{self.query.text} {excerpt(text, self.weights, LONGEST_CONTEXT)}"
-            later = finder_for(replace(self.query, text=about, after=at)).by_meaning(LATER_HITS)
+        if self.finder is None or (probe := self.finder.probe) is None:
+            return
+        followed = Embedding.objects.filter(message__in=list(self.scores)[:HITS_FOLLOWED], model=probe.model)
+        for vector, at in followed.order_by("message__at").values_list("vector", "message__at"):
+            both = Probe(probe.model, probe.vector + np.array(vector, np.float32))
+            later = replace(self.finder, query=replace(self.query, after=at), probe=both).by_meaning(LATER_HITS)
             self.selection.add([pk for pk in later if pk not in self.asking_ids], LATER_WEIGHT, leading=0)
 
     def timelines(self) -> list[Chain]:

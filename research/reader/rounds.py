@@ -12,6 +12,7 @@ from memory.checker.claims import Checked, Checker, Refused
 from memory.conversations.transcript import Passage, numbered, transcript
 from memory.exposure import Exposure, exposure_of_question
 from memory.ingest.screening import screen
+from memory.search.query import FILTER
 from memory.search.terms import query_terms
 from research.answering.evidence import USUAL_CHARACTERS, Evidence, EvidenceBuilder
 from research.answering.passages import passages_in
@@ -101,7 +102,8 @@ class ModelReader:
             return self.ask(*self.fitted(builder))
 
     def further_round(self, first: EvidenceBuilder, last: Round) -> Round:
-        searches = [screen(each)[:LONGEST_SEARCH] for each in last.proposed.search if query_terms(each)][:MOST_SEARCHES]
+        proposed = (FILTER.sub("", screen(each)[:LONGEST_SEARCH]) for each in last.proposed.search[:MOST_SEARCHES])
+        searches = [each for each in proposed if query_terms(each)]
         wanted = message_ids(last.named(last.proposed.read)[:MOST_READ])
         cited = [number for claim in last.proposed.claims for number, _ in claim.cited]
         kept = message_ids(last.named([*cited, *last.proposed.replaced, *last.proposed.nearest]))

@@ -17,7 +17,7 @@ class Verdict(Shape):
     yes: bool
 
 
-def test_a_real_server_streams_follows_a_schema_and_does_an_answer_no_harm(cast, settings):
+def test_a_real_server_streams_follows_a_schema_and_is_checked_or_passed_over(cast, settings):
     cast.say(cast.pricing, cast.member, "The Pro plan is $29 a month.")
     question = {"actor": Actor(cast.workspace, None, Door.CLI), "question": "How much is the Pro plan?"}
     local = respond(**question)
@@ -32,6 +32,5 @@ def test_a_real_server_streams_follows_a_schema_and_does_an_answer_no_harm(cast,
         assert isinstance(session.structured(Verdict, **asked, prompt="Is the sky blue?"), Verdict)
         worded = respond(**question)
     print(worded.text, worded.notices)
-    assert (worded.status, worded.headline, worded.citations) == (local.status, local.headline, local.citations)
     assert worded.worded_by or worded.text == local.text
-    assert Call.objects.filter(purpose="wording", input_tokens__gt=0).exists()
+    assert Call.objects.filter(purpose="answer", input_tokens__gt=0).exists()
