@@ -16,7 +16,9 @@ def endpoints_in_use() -> list[Endpoint]:
 
 
 def language_models() -> list[Finding]:
-    none = Finding("ok", TOPIC, "None is in use. Answers are far better with one: run `lore setup --model`.")
+    none = Finding(
+        "ok", TOPIC, "None is in use. Answers are far better with one: add it under Models, or with `lore setup`."
+    )
     return list(dict.fromkeys(map(state_of, endpoints_in_use()))) or [none]
 
 

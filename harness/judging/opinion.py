@@ -15,7 +15,7 @@ from integrations.llm.session import Session, Shape, tokens_of
 from integrations.llm.wire import ModelFailed
 from memory.access import Actor
 from memory.armor import for_prompt, instructs
-from memory.audit import audit
+from memory.audit import audit_change, state_of
 from memory.conversations.transcript import numbered, transcript
 from memory.errors import InvalidInput
 from memory.exposure import Exposure, exposure_of, exposure_of_channel, exposure_of_question
@@ -47,6 +47,7 @@ def model_judge_set(*, actor: Actor, endpoint: str, tokens_per_day: int) -> None
     actor.require_role(Role.OPERATOR)
     if not 0 <= tokens_per_day <= MOST_TOKENS_PER_DAY:
         raise InvalidInput(f"The judge's budget is from 0 to {MOST_TOKENS_PER_DAY:,} tokens a day.")
+    before = state_of(model_judge_get(actor), "endpoint", "tokens_per_day")
     if not endpoint:
         ModelJudge.objects.filter(workspace=actor.workspace).delete()
     elif endpoint_named(actor.workspace, endpoint):
@@ -54,7 +55,8 @@ def model_judge_set(*, actor: Actor, endpoint: str, tokens_per_day: int) -> None
         ModelJudge.objects.update_or_create(workspace=actor.workspace, defaults=chosen)
     else:
         raise InvalidInput("There is no such model endpoint.")
-    audit(actor=actor, event="judge.set", target=actor.workspace, endpoint=endpoint, tokens_per_day=tokens_per_day)
+    after = state_of(model_judge_get(actor), "endpoint", "tokens_per_day")
+    audit_change(actor=actor, event="judge.set", target=actor.workspace, before=before, after=after)
 
 
 def model_judge_get(actor: Actor) -> ModelJudge:

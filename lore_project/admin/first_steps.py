@@ -5,8 +5,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import Count, Sum
-from django.db.models.functions import Length
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -23,6 +22,7 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
 from memory.models import Job, Message, Person, Role
+from research.admin.models import read_stored_messages
 from research.models import Run
 from research.suggestions import suggested_questions
 
@@ -70,6 +70,12 @@ class ModelForm(forms.Form):
         required=False,
         help_text="A question in this console is private. Without this, such questions are answered with no model.",
     )
+    reads_stored = forms.BooleanField(
+        label="Have it read the messages that are already here",
+        required=False,
+        initial=True,
+        help_text="Lore first says about how many tokens that takes.",
+    )
 
 
 @console.page
@@ -78,16 +84,15 @@ class FirstModelPage(Page):
     entry = Entry("Set up", "flag", Section.START, Role.SUPERUSER)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        stored = Message.objects.visible_to(self.actor).aggregate(count=Count("pk"), characters=Sum(Length("text")))
         return super().get_context_data(
             form=ModelForm(label_suffix=""),
             in_use=default_endpoint(self.actor.workspace),
             policy=self.actor.workspace.policy,
-            stored=stored | {"tokens": round((stored["characters"] or 0) // 4, -3)},
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
         values, config = cleaned(ModelForm(request.POST)), settings.LORE_MODELS
+        reads_stored = values.pop("reads_stored")
         addresses = {"openai": config.openai_base_url, "anthropic": config.anthropic_base_url}
         values |= {
             "base_url": addresses.get(values["provider"], values["base_url"]),
@@ -97,7 +102,10 @@ class FirstModelPage(Page):
         }
         if not (found := probe(endpoint_draft(actor=self.actor, **values))).is_usable:
             raise InvalidInput(f"Nothing was saved. {' '.join(found.faults)}")
-        endpoint_save(actor=self.actor, **values)
+        with transaction.atomic():
+            endpoint_save(actor=self.actor, **values)
+            if reads_stored:
+                read_stored_messages(request, self.actor)
         messages.success(request, " ".join([f"Lore now uses {values['model']}.", *found.faults]))
         return redirect("admin:first_question")
 

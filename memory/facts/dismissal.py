@@ -4,7 +4,6 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.access import Actor
@@ -16,12 +15,13 @@ from memory.facts.selectors import fact_get, parse_id
 from memory.facts.upkeep import bring_back
 from memory.ingest.messages import lock_channel
 from memory.models import Fact, Message
+from memory.models.facts import FactQuerySet
 from memory.pipeline import schedule_catch_up
 from memory.signals import changed
 from memory.timeline.reading import FactView
 
 
-def dismissed_for(actor: Actor) -> QuerySet[Fact]:
+def dismissed_for(actor: Actor) -> FactQuerySet:
     """Whoever may read the message may see what was dismissed from it."""
     return Fact.objects.within_reach_of(actor).filter(state=Fact.State.DISMISSED, message__state=Message.State.LIVE)
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from django import template
-from django.contrib.messages import Message
+from django.contrib.messages.storage.base import Message
 from django.utils import dateformat, timezone
 
 from memory.models import Fact

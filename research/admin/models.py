@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Avg, Count, F, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,14 +14,17 @@ from integrations.llm.models import Call, Endpoint
 from integrations.llm.probing import probe
 from integrations.secrets import MASK
 from memory.access import Actor
-from memory.capture.recapture import coverage
+from memory.capture.recapture import coverage, estimate_for, messages_recapture, stored_talk
 from memory.console.editors import Editor, name_field
 from memory.console.entries import Entry, Section, Vital
+from memory.console.forms import confirm
 from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import NotFound
 from memory.models import Role
+from memory.pipeline import schedule_catch_up
+from memory.templatetags.console import counted
 from research.models.agents import Agent, operated_by
 
 LATEST_FAILURES = 5
@@ -34,6 +38,18 @@ def model_in_use(actor: Actor) -> Vital:
 
 MODELS = Entry("Models", "memory", Section.RESEARCH, Role.OPERATOR, order=30, health=model_in_use)
 name_rows(Endpoint, lambda actor: Endpoint.objects.filter(operated_by(actor)), ("agent.saved", "endpoint"))
+
+
+@transaction.atomic
+def read_stored_messages(request: HttpRequest, actor: Actor) -> None:
+    """Have the model read those that it has not, once the person has seen what that costs."""
+    actor.require_role(Role.SUPERUSER)
+    unseen = stored_talk(actor.workspace, None, None).filter(reading=None)
+    if (estimate := estimate_for(actor.workspace, unseen)) and estimate.tokens:
+        confirm(request, f"Have the model read the {counted(unseen.count(), 'stored message')} for facts? {estimate}")
+        messages_recapture(actor=actor, messages=unseen)
+        schedule_catch_up(actor.workspace)
+        messages.success(request, "The model is reading the stored messages, within its daily budget.")
 
 
 @console.page
@@ -62,6 +78,9 @@ class ModelsPage(Page):
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
+        if "recapture" in request.POST:
+            read_stored_messages(request, self.actor)
+            return redirect("admin:models")
         endpoint = next(
             (each for each in endpoints.known_endpoints(self.actor) if each.name == request.POST.get("test")), None
         )
