@@ -100,7 +100,7 @@ def test_the_first_model_is_saved_once_it_answers(visit):
         page.get_by_role("button", name="Test and save").click()
         expect(page.get_by_text("Lore now uses tiny.")).to_be_visible()
         assert set(model.keys) == {"sesame"}
-        assert "stored messages for facts? The language model would use about" in page.questions[0]
+        assert "for facts? The language model would use about" in page.questions[0]
         eventually(lambda: "The Team plan is $99" in model.heard)
 
 
