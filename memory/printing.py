@@ -8,7 +8,7 @@ from rich.text import Text
 
 from memory.conversations.excerpts import shown_text
 from memory.dates import spelled
-from memory.sources import Source
+from memory.sources import Source, is_dated
 
 MOST_CHARACTERS = 420
 INDENT = 4
@@ -16,7 +16,7 @@ INDENT = 4
 
 def print_source(console: Console, source: Source, label: str) -> None:
     place = f" in #{source['channel']}" if source["channel"] else ""
-    day = spelled(datetime.fromisoformat(source["at"]).date())
+    day = spelled(datetime.fromisoformat(source["at"]).date()) if is_dated(source) else "no date"
     console.print(Text.assemble((label.ljust(INDENT), "dim"), (source["author"], "bold"), f"{place}, {day}"))
     if "url" not in source:
         text = " ".join(shown_text(source, MOST_CHARACTERS).split())

@@ -141,7 +141,7 @@ def table_markup(table: Json, depth: int) -> str:
     rows = [Row([block_markup(cell, depth + 1) for cell in cells], is_header=is_bold(cells)) for cells in grid]
     lines = [escaped(string(table.get("caption")))]
     for titles, run in groupby(table_lines(rows), key=lambda line: line.titles):
-        lines += [" ".join(titles), *(line.text for line in run)]
+        lines += [" ".join(titles).strip(), *(line.text for line in run)]
     return "\n".join(filter(None, lines))
 
 

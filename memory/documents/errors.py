@@ -7,6 +7,7 @@ from memory.errors import InvalidInput
 FORMATS = "PDF, DOCX, XLSX, PPTX, HTML, Markdown, CSV and text"
 MOST_CHARACTERS = 20_000_000
 MOST_PASSAGES = 100_000
+MOST_CELLS = 5_000_000
 
 
 class Cause(StrEnum):
@@ -41,8 +42,10 @@ def unsupported() -> Unreadable:
     return Unreadable(Cause.UNSUPPORTED, f"is of an unsupported type. Lore reads {FORMATS}.")
 
 
-def require_within_limit(*, characters: int = 0, passages: int = 0) -> None:
+def require_within_limit(*, characters: int = 0, passages: int = 0, cells: int = 0) -> None:
     if characters > MOST_CHARACTERS:
         raise Unreadable(Cause.TOO_LARGE, f"is too large: it holds over {MOST_CHARACTERS:,} characters. Split it.")
+    if cells > MOST_CELLS:
+        raise Unreadable(Cause.TOO_LARGE, f"is too large: it has a table of over {MOST_CELLS:,} cells. Split it.")
     if passages > MOST_PASSAGES:
         raise Unreadable(Cause.TOO_LARGE, f"is too large: it holds over {MOST_PASSAGES:,} sentences or rows. Split it.")

@@ -6,10 +6,11 @@ A column is named only where a row is surely a header. Where the first row may b
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
+from memory.documents.errors import require_within_limit
 from memory.documents.structure import Row
 
 FIRST_ROW = "First row of the table: "
@@ -53,10 +54,23 @@ class Role(Enum):
 @dataclass(frozen=True)
 class Line:
     titles: tuple[str, ...]
-    """The table's title, and the label of the row's group."""
+    """The table's title, and the label of the row's group. Either may be empty."""
     text: str
     page: int
     is_row: bool = True
+
+
+@dataclass
+class Part:
+    """The rows under one header. A sheet may hold several."""
+
+    role: Role
+    header: list[Row]
+    title: str
+    page: int
+    body: list[tuple[str, Row]] = field(default_factory=list)
+    """Each with the label of its group."""
+    notes: list[Row] = field(default_factory=list)
 
 
 def row_text(cells: Sequence[str], names: Sequence[str] = ()) -> str:
@@ -70,6 +84,11 @@ def is_row(line: str) -> bool:
     return line.startswith("| ") and line.endswith(" |")
 
 
+def without_rows(text: str) -> str:
+    """The words around a table that was pasted into a message."""
+    return "\n".join(line for line in text.split("\n") if not (is_row(line) or line.startswith(FIRST_ROW)))
+
+
 def cells_in(line: str) -> list[tuple[str, str]]:
     """The name and value of each cell in a row's text."""
     parts = (cell.partition(": ") for cell in line[2:-2].split(" | "))
@@ -77,40 +96,54 @@ def cells_in(line: str) -> list[tuple[str, str]]:
 
 
 def table_lines(rows: Sequence[Row]) -> Iterator[Line]:
+    for part in parts_of(rows):
+        names = names_of(part.header) if part.role == Role.HEADER else []
+        first = f"{FIRST_ROW}{' | '.join(part.header[0].cells)}\n" if part.role == Role.UNSURE else ""
+        used = {place for _, row in part.body for place, cell in enumerate(row.cells) if cell}
+        if not part.body or any(name and place not in used for place, name in enumerate(names)):
+            text = ", ".join(filter(None, names or [part.title]))  # nothing below carries these words
+            yield from [Line((part.title,), text, part.page, is_row=False)] if text else []
+        for label, row in part.body:
+            above = first if first and row is not part.header[0] else ""
+            yield Line((part.title, label), above + row_text(row.cells, names), row.page)
+        yield from (Line((part.title,), text_of(row), row.page, is_row=False) for row in part.notes)
+
+
+def text_of(note: Row) -> str:
+    return " ".join(dict.fromkeys(filter(None, note.cells)))
+
+
+def parts_of(rows: Sequence[Row]) -> list[Part]:
     """A run of rows with no header of its own goes on under the one before."""
-    header: list[Row] = []
-    role, title, label = Role.DATA, "", ""
     runs = [without_preamble(*run) for run in runs_of(tidied(rows))]
+    parts: list[Part] = []
+    label = ""
     for number, (notes, body) in enumerate(runs):
-        texts = [" ".join(dict.fromkeys(filter(None, row.cells))) for row in notes]
-        caption = texts[-1 if number else 0] if body and texts else ""
-        caption = caption if len(caption) <= LONGEST_TITLE and not caption.endswith(".") else ""
         # A gap or a label may part a header from its rows.
         may_be_apart = (number == 0 and len(body) == 1) or all(row.is_header for row in body)
         sample = body + [row for _, later in runs[number + 1 : number + 4] if may_be_apart for row in later]
-        found = role_of(sample, is_first=number == 0) if body else Role.DATA
-        if body and header and body[0].cells == header[0].cells:  # repeated, as on each page
-            body, label = body[len(header) :], caption or label
-        elif found == Role.HEADER or number == 0:
-            depth = 0 if found == Role.DATA else header_depth(sample)
-            role, header, title, label = found, body[:depth], caption, ""
-            body = body[depth:] if role == Role.HEADER else body
-        else:
-            label = caption or label
-        titles, names = tuple(filter(None, (title, label))), names_of(header) if role == Role.HEADER else []
-        for row, text in zip(notes, texts, strict=True):
-            if text != caption:
-                yield Line(titles, text, row.page, is_row=False)
-        for row in body:
-            if role == Role.UNSURE and row is not header[0]:
-                yield Line(titles, f"{FIRST_ROW}{' | '.join(header[0].cells)}\n{row_text(row.cells)}", row.page)
-            elif role == Role.UNSURE or not header or row.cells != header[0].cells:
-                yield Line(titles, row_text(row.cells, names), row.page)
+        role = role_of(sample, is_first=number == 0) if body else Role.DATA
+        header = [row.cells for row in parts[-1].header] if parts and parts[-1].role == Role.HEADER else []
+        is_new = not parts or (role == Role.HEADER and body[0].cells not in header)
+        body = body if is_new else [row for row in body if row.cells not in header]  # repeated, as on each page
+        place = -1 if parts else 0
+        has_caption = body and notes and len(text := text_of(notes[place])) <= LONGEST_TITLE and text[-1] != "."
+        caption = text_of(notes.pop(place)) if has_caption else ""
+        if is_new:
+            depth = 0 if role == Role.DATA else header_depth(sample) if role == Role.HEADER else 1
+            parts.append(Part(role, body[:depth], caption, (body or notes)[0].page))
+            header = [row.cells for row in body[:depth]] if role == Role.HEADER else []
+            body = [row for row in body if row.cells not in header]
+        label = "" if is_new else caption or label
+        parts[-1].body += [(label, row) for row in body]
+        parts[-1].notes += notes
+    return parts
 
 
 def tidied(rows: Sequence[Row]) -> list[Row]:
     """Even widths and spaces, and no empty column."""
     used = sorted({place for row in rows for place, cell in enumerate(row.cells) if cell.strip()})
+    require_within_limit(cells=len(rows) * len(used))
     return [
         Row([" ".join(row.cells[at].split()) if at < len(row.cells) else "" for at in used], row.page, row.is_header)
         for row in rows
@@ -195,7 +228,8 @@ def header_depth(rows: list[Row]) -> int:
 
 def filled_across(cells: list[str]) -> list[str]:
     """A CSV keeps a merged cell's text in its first place only."""
-    return list(accumulate(cells, lambda before, cell: cell or before))
+    last = ""
+    return [last := cell or last for cell in cells]
 
 
 def names_of(header: list[Row]) -> list[str]:

@@ -4,6 +4,7 @@ No row says "current" or "superseded": `memory.timeline` works that out for each
 """
 
 import uuid
+from functools import cached_property
 from typing import Self
 
 from django.contrib.postgres.fields import ArrayField
@@ -164,6 +165,15 @@ class Fact(Scoped):
 
     def __str__(self) -> str:
         return self.text
+
+    @cached_property
+    def document_id(self) -> int | None:
+        return self.message.document_id if self.message else None
+
+    @cached_property
+    def dating(self) -> str | None:
+        """Of its document. Loading a timeline sets this and `document_id`, which spares each fact its queries."""
+        return self.message.document.dating if self.message and self.message.document else None
 
     @property
     def is_entry(self) -> bool:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from uuid import UUID
 
-from memory.models import Fact, Relation, Ruling
+from memory.models import Document, Fact, Relation, Ruling
 from memory.timeline.chain import Rulings, when_said
 from memory.timeline.series import are_siblings, have_other_labels, labels_in
 from memory.timeline.ties import SAME_SUBJECT, Tie, Ties, ties_by_fact
@@ -23,12 +23,14 @@ class Subject:
         self.ids: set[UUID] = set()
         self.anchors: set[str] = set()
         self.messages: set[int] = set()
+        self.documents: set[int] = set()
 
     def add(self, fact: Fact) -> None:
         self.facts.append(fact)
         self.ids.add(fact.pk)
         self.anchors.add(fact.anchor)
         self.messages.update([fact.message_id] if fact.message_id else [])
+        self.documents.update([fact.document_id] if fact.document_id else [])
 
 
 def group(facts: Iterable[Fact], ties: Ties, rulings: Rulings) -> list[list[Fact]]:
@@ -50,6 +52,8 @@ def group(facts: Iterable[Fact], ties: Ties, rulings: Rulings) -> list[list[Fact
         subject = max((each for each in fits if fits[each] >= SAME_SUBJECT), key=fits.__getitem__, default=Subject())
         subject.add(fact)
         for other in (each for each in fits if each is not subject and fits[each] >= SAME_SUBJECT):
+            if subject.documents & other.documents:
+                continue
             if any(tie.relation in MERGING for each, tie in own.items() if each.pk in other.ids) and not any(
                 verdict == Ruling.Verdict.UNRELATED and anchor in subject.anchors
                 for each in other.anchors
@@ -68,6 +72,8 @@ def fit(subject: Subject, fact: Fact, ties: Mapping[Fact, Tie], ruled: Mapping[s
         return 0 if Ruling.Verdict.UNRELATED in verdicts else 5
     if fact.amends_id in subject.ids or fact.anchor in subject.anchors:
         return 4
+    if fact.document_id in subject.documents or fact.dating == Document.Dating.NONE:
+        return 0  # order in a file is not time, and a file with no date came after nothing
     known = {other: tie for other, tie in ties.items() if other.pk in subject.ids}
     if chosen := {tie.relation for tie in known.values() if tie.relation}:
         return 3 if chosen.intersection(MERGING) else 2 if Relation.ADDS in chosen else 0

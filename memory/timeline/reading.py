@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.db.models import F, Q, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from memory.access import Actor
@@ -98,7 +98,8 @@ def chains_among(
     if not wanted:
         return []
     ids, ties = families_of(readable, wanted)
-    facts = list(readable.filter(pk__in=ids))
+    origins = {"document_id": F("message__document"), "dating": F("message__document__dating")}
+    facts = list(readable.filter(pk__in=ids).annotate(**origins))
     for fact in facts:
         fact.workspace = actor.workspace  # as a related manager would, to spare each a query
     rulings = rulings_on(actor, facts)

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from memory.dates import spelled
 from memory.printing import INDENT, print_link
+from memory.sources import is_dated
 from memory.terminal import notice
 from research.answering.printing import STYLES
 from research.runs.trace import Phase
@@ -38,7 +39,7 @@ def print_report(console: Console, reply: dict[str, Any]) -> None:
         console.print("\nSources", style="bold")
     for number, source in enumerate(sources, 1):
         place = f" in #{source['channel']}" if source["channel"] else ""
-        day = spelled(datetime.fromisoformat(source["at"]).date())
+        day = spelled(datetime.fromisoformat(source["at"]).date()) if is_dated(source) else "no date"
         console.print(Text.assemble((f"{number}.".ljust(INDENT), "dim"), f"{source['author']}{place}, {day}"))
         print_link(console, source["permalink"])
     console.print()

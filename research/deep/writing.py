@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from memory.models import Message
-from memory.sources import message_source, sources_of
+from memory.sources import is_dated, message_source, sources_of
 from memory.timeline.chain import Chain, Status, when_said
 from research.answering.answer import Answer, shortened
 from research.answering.wording import day_of, speaker, value_of
@@ -54,7 +54,8 @@ def write_discussions(report: Report, discussions: list[Discussion], replaced: s
         for message in discussion.best:
             source = message_source(message)
             place = f" in #{source['channel']}" if source["channel"] else ""
-            text = f"{message.author_name}{place}, {day_of(message.at, zone)}: “{shortened(message.text, QUOTED)}”"
+            day = f", {day_of(message.at, zone)}" if is_dated(source) else ""
+            text = f"{message.author_name}{place}{day}: “{shortened(message.body, QUOTED)}”"
             report.add("What was said", text + (" (since replaced)" if message.pk in replaced else ""), [source])
     messages = [message for each in discussions for message in each.messages]
     spoken = Counter(message.author for message in messages if message.author and not message.bot_name)

@@ -5,30 +5,33 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from memory.dates import spelled
-from memory.documents.formats.lines import LIST_ITEM
 from memory.models import Fact, Message
 from memory.sources import Source, message_source, statement_source
 from memory.timeline.chain import Chain
 from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.answering.evidence import Evidence
-from research.files.finding import Finding, findings_in
-from research.files.matching import Question, terms_in
+from research.files.finding import Finding, candidates_in, judge, sure_findings
+from research.files.matching import Question, names_in
 
-MOST_FINDINGS = 6
+MOST_FINDINGS, MOST_CLOSE = 6, 3
+CLOSE_FROM = -2.5
+UNSURE = "I found nothing that surely answers this. These come closest:"
 SHORTEST_QUOTE = 80
 # By how much of a question one source must cover more than another for the other to be beside the point.
 CLEARLY_MORE, NEARLY_AS_MUCH = 0.3, 0.1
-BOUND = re.compile(r"\b(?:than|over|above|under|below)\b")  # no item is picked by the limit that it only mentions
 NUMBER = re.compile(r"\d[\d,.:]*\d|\d")
 
 
 def with_documents(chat: Answer, evidence: Evidence) -> Answer:
     """`chat` is the answer from messages alone. Raises `ModelUnavailable`."""
-    question = Question(evidence.question, evidence.weights)
-    findings = latest_first(findings_in(evidence, question)[:MOST_FINDINGS])
+    sentences = (each.body for each in evidence.messages if each.document_id and each.is_statement)
+    question = Question(evidence.question, evidence.weights, names_in(sentences))
+    judged = judge(candidates_in(evidence, question), question)
+    findings = latest_first(sure_findings(judged, question, evidence)[:MOST_FINDINGS])
     if not findings:
-        return chat
-    best, own = findings[0], answer_of(findings, question, evidence)
+        close = [each for each in judged[:MOST_CLOSE] if each.odds >= CLOSE_FROM]
+        return with_close(chat, close, evidence.actor.zone) if chat.status == "unknown" and close else chat
+    best, own = findings[0], answer_of(findings, evidence)
     if chat.status == "unknown" or not chat.citations:
         chat = stated_in_chat(evidence, question, best) or chat
     if not chat.citations or chat.citations[0]["permalink"] == own.citations[0]["permalink"]:
@@ -44,6 +47,14 @@ def with_documents(chat: Answer, evidence: Evidence) -> Answer:
     if is_later and not (is_ruled or from_visitor(best.message)):
         return replacing(own, chat)
     return beside(chat, own, best.message)
+
+
+def with_close(chat: Answer, close: list[Finding], zone: ZoneInfo) -> Answer:
+    """The passages that may answer go before the discussions that may."""
+    claims, shown = [claim_of(each, zone) for each in close], [each.message for each in close]
+    others = [each for each in chat.nearest if each.get("passage_id") not in {message.pk for message in shown}]
+    nearest = [*(claim.sources[0] for claim in claims), *others]
+    return Answer("unknown", [Claim(UNSURE), *claims, *chat.details], nearest=nearest, messages=shown + chat.messages)
 
 
 def latest_first(findings: list[Finding]) -> list[Finding]:
@@ -110,15 +121,15 @@ def beside(chat: Answer, own: Answer, passage: Message) -> Answer:
     return chat
 
 
-def answer_of(findings: list[Finding], question: Question, evidence: Evidence) -> Answer:
+def answer_of(findings: list[Finding], evidence: Evidence) -> Answer:
     zone, passage = evidence.actor.zone, findings[0].message
-    claims = [claim_of(each, question, zone) for each in findings]
+    claims = [claim_of(each, zone) for each in findings]
     answer = Answer("answered", claims, [source for claim in claims for source in claim.sources])
     answer.messages = [message for each in findings for message in (each.message, each.neighbour) if message]
     if len(findings) > 1:
         room = MOST_HEADLINE_CHARACTERS // len(findings) - 1
-        answer.summary = " ".join(claim_of(each, question, zone, room).text for each in findings)
-    elif len(lines := findings[0].body.split("\n")) > 1 and not is_whole(claims[0], lines):
+        answer.summary = " ".join(claim_of(each, zone, room).text for each in findings)
+    elif len(lines := passage.body.split("\n")) > 1 and not findings[0].row and not is_whole(claims[0], lines):
         answer.quotations = lines
     for chain in evidence.chains:
         for step in chain.standing:
@@ -131,28 +142,16 @@ def is_whole(claim: Claim, lines: list[str]) -> bool:
     return all(" ".join(line.split()) in claim.text for line in lines)
 
 
-def claim_of(finding: Finding, question: Question, zone: ZoneInfo, room: int = MOST_HEADLINE_CHARACTERS) -> Claim:
+def claim_of(finding: Finding, zone: ZoneInfo, room: int = MOST_HEADLINE_CHARACTERS) -> Claim:
     message, cell = finding.message, finding.cell
     place = message.author_name
     if not message.document:
         place = f"{place} in #{message.channel.name}, {spelled(message.at.astimezone(zone).date())}"
     lead = f"{cell.value} ({cell.name}), from the row " if cell else ""
-    quote = finding.row.shown if finding.row else part_of(finding.body, question)
+    quote = finding.body
     sources = [message_source(message) | {"quote": finding.row.line if finding.row else quote}]
     if other := finding.neighbour:
-        quote = " ".join(each.body for each in sorted([message, other], key=lambda each: each.at))
+        quote = " ".join([message.body, other.body])
         sources.append(message_source(other))
     words = shortened(quote, max(room - len(f"{lead}“” ({place})"), SHORTEST_QUOTE))
     return Claim(f"{lead}“{words}” ({place})", sources)
-
-
-def part_of(body: str, question: Question) -> str:
-    """The one item of a list that is asked about, or else all of it."""
-    lines = body.split("\n")
-    items = [line for line in lines if LIST_ITEM.match(line.lstrip())]
-    shared = terms_in(" ".join(line for line in lines if line not in items))
-    shares = sorted(((question.exact_share(terms_in(item) - shared), item) for item in items), reverse=True)
-    is_procedure = any(item[0].isdigit() for item in items) and question.text.lower().startswith("how ")
-    if len(shares) > 1 and shares[0][0] > shares[1][0] and not is_procedure and not BOUND.search(question.text):
-        return shares[0][1].strip().removeprefix("- ")
-    return body

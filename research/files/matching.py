@@ -1,7 +1,7 @@
 """How well a text covers a question: word for word, and by words of like meaning."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -27,7 +27,11 @@ KINDS = {
     name: (re.compile(asks, re.IGNORECASE), re.compile(gives))
     for name, (asks, gives) in {
         "money": (r"\b(?:costs?|price[ds]?|charges?|fees?|spend|pay for)\b", r"[$€£¥₹]|\d ?[A-Z]{3}\b|\b[A-Z]{3} ?\d"),
-        "span": (r"\bhow (?:long|soon|quickly|often)\b", r"(?i)\b(?:second|minute|hour|day|week|month|year)s?\b|ly\b"),
+        "span": (r"\bhow (?:long|soon|quickly|early|far)\b", r"(?i)\b(?:second|minute|hour|day|week|month|year)"),
+        "frequency": (
+            r"\bhow often\b",
+            r"(?i)\b(?:every|each|once|twice|(?:dai|week|month|quarter|year|annual)l?ly)\b",
+        ),
         "number": (r"\bhow (?:many|much)\b", f"(?i){COUNT}"),
         "time": (
             r"^when\b|\b(?:what|which) (?:time|day|date)",
@@ -62,14 +66,24 @@ def terms_in(text: str) -> set[str]:
     return {*index_terms(text), *map(str.lower, ABBREVIATION.findall(text))}
 
 
+def names_in(texts: Iterable[str]) -> set[str]:
+    """The words that have a capital within a sentence, and never come without one."""
+    text = "\n".join(texts)
+    return set(map(str.lower, re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", text))) - set(re.findall(r"\b[a-z]+\b", text))
+
+
 class Question:
-    def __init__(self, text: str, weights: Mapping[str, float]) -> None:
-        """`weights` say how telling each term is. One that occurs nowhere is as telling as any."""
+    def __init__(self, text: str, weights: Mapping[str, float], names: Collection[str] = ()) -> None:
+        """`weights` say how telling each term is. One that occurs nowhere is as telling as any.
+
+        `names` are the words that are names even where the question has them in small letters.
+        """
         self.text = text
         self.kinds = [gives for asks, gives in KINDS.values() if asks.search(text)]
         rarest, words = max(weights.values(), default=1), {}
         for place, token in enumerate(match[0] for match in TOKEN.finditer(fold(text))):
             is_name = any(map(str.isdigit, token)) or (place > 0 and token[0].isupper() and not text.isupper())
+            is_name = is_name or token.lower() in names
             terms = index_terms(token) or [token.lower()] * bool(ABBREVIATION.fullmatch(token) and is_name)
             for term in terms if not token.isascii() else terms[:1]:
                 if is_name or term not in ASKING_WORDS:

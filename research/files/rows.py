@@ -1,13 +1,15 @@
 """Read a table's row: the cells that a question names pick it out, and another is the answer."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from memory.documents.tables import FIRST_ROW, cells_in, is_row
-from research.files.matching import Question, likeness, terms_in
+from research.files.matching import Question, Word, likeness, terms_in
 
 LEAST_KEY_SHARE = 0.5
 KIND_WEIGHT = 0.5
 LEAST_LEAD = 0.1
+UNCOVERED, MOST_OF_IT = 0.3, 0.75
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class TableRow:
 
     @property
     def keys(self) -> list[Cell]:
-        return [cell for cell in self.cells if cell.named >= LEAST_KEY_SHARE]
+        """Part of a name will do, but not part of an amount."""
+        return [cell for cell in self.cells if cell.named >= (1 if cell.value[0].isdigit() else LEAST_KEY_SHARE)]
 
     @property
     def shown(self) -> str:
@@ -70,3 +73,13 @@ def asked_cell(row: TableRow, question: Question) -> Cell | None:
     if not ranked or (ranked[1:] and scores[ranked[0]] - scores[ranked[1]] < LEAST_LEAD):
         return None
     return ranked[0]
+
+
+def lacks_column(row: TableRow, cell: Cell | None, credits: Mapping[Word, float], question: Question) -> bool:
+    """A word that nothing in the row covers may name a column which the table does not have."""
+    is_covered = min(credits.values()) >= UNCOVERED or (cell and question.share(credits) >= MOST_OF_IT)
+    if is_covered or not any(each.name for each in row.cells):
+        return False
+    if question.kinds:
+        return not (cell and (share_named(cell.name, question) or question.fit_of_kind(cell.value)))
+    return not any(share_named(each.name, question) for each in row.cells if cell in (each, None))

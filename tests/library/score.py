@@ -4,22 +4,15 @@ The documents are imported with no model, once for each HOME. A model that the e
 """
 
 import json
-import os
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from tests.helpers import json_lines, lore
 from tests.library.documents import files, write_export
 
 QUESTIONS = Path(__file__).with_name("questions.txt")
-
-
-def lore(home, *arguments, lines=""):
-    environment = os.environ | {"LORE_HOME": str(home)}
-    command = [sys.executable, "manage.py", *map(str, arguments)]
-    return subprocess.run(command, input=lines, env=environment, text=True, stdout=subprocess.PIPE, check=True).stdout
 
 
 def load(home):
@@ -29,7 +22,7 @@ def load(home):
         paths = {Path(folder, name): content for name, content in files().items()}
         for path, content in paths.items():
             path.write_bytes(content)
-        print(lore(home, "importfile", *paths), file=sys.stderr)
+        print(lore(home, "importfile", *paths).stdout, file=sys.stderr)
 
 
 def questions(path=QUESTIONS):
@@ -56,12 +49,13 @@ def is_right(answer, source, right, wrong):
     return is_cited and first_place(right, headline) < first_place(wrong, headline)
 
 
-def main(home, path=QUESTIONS):
-    if not Path(home).exists():
+def score(home, path=QUESTIONS):
+    """The share that is right, and the share of the answered that is wrong."""
+    if not any(Path(home).glob("*")):
         load(home)
     asked = list(questions(Path(path)))
     lines = "".join(json.dumps({"question": question}) + "\n" for question, *_ in asked)
-    answers = [json.loads(line) for line in lore(home, "ask", "--json", "-", lines=lines).splitlines()]
+    answers = json_lines(lore(home, "ask", "--json", "-", stdin=lines).stdout)
     right = answered = wrong = 0
     for (question, *expected), answer in zip(asked, answers, strict=True):
         is_answered, is_good = answer["status"] != "unknown", is_right(answer, *expected)
@@ -70,7 +64,8 @@ def main(home, path=QUESTIONS):
             print("WRONG" if is_answered else "UNKNOWN", question, expected[1], answer["headline"], sep=" | ")
     print(f"right {right / len(asked):.3f} ({right} of {len(asked)})")
     print(f"wrong {wrong / max(answered, 1):.3f} ({wrong} of {answered} answered)")
+    return right / len(asked), wrong / max(answered, 1)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    score(*sys.argv[1:])

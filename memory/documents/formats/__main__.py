@@ -12,7 +12,7 @@ from datetime import datetime
 from importlib import import_module
 from typing import Any
 
-from memory.documents.errors import Cause, Unreadable, damaged, locked, unsupported
+from memory.documents.errors import Cause, Unreadable, damaged, locked, require_within_limit, unsupported
 from memory.documents.formats import PICTURES
 from memory.documents.structure import Parsed
 
@@ -56,6 +56,7 @@ def as_json(value: Any) -> Any:
 def outcome(content: bytes, suffix: str, *, draws: bool = False) -> str:
     try:
         text = INVISIBLE.sub("", json.dumps(read(content, suffix, draws=draws), default=as_json, ensure_ascii=False))
+        require_within_limit(characters=len(text) // 3)  # a merged cell's text is there many times
         return PRESENTATION_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     except Unreadable as error:
         problem = error

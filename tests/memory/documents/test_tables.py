@@ -1,5 +1,10 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from memory.documents.errors import Unreadable
+from memory.documents.structure import Row
+from memory.documents.tables import table_lines
 from tests.memory.documents.reading import ROWS, TABLE, texts
 
 CSV = "\n".join(map(",".join, TABLE))
@@ -39,7 +44,6 @@ def test_a_table_reads_the_same_however_it_is_written(content, suffix):
         ("Plan,Weight,Price\n,kg,$\nPro,2,29", "| Plan: Pro | Weight kg: 2 | Price $: 29 |"),
         ("Q1,,Q2,\nPlan,Cost,Plan,Cost\nA,$9,B,$8", "| Q1 Plan: A | Q1 Cost: $9 | Q2 Plan: B | Q2 Cost: $8 |"),
         ("Feature,Basic,Pro\nSSO,No,Yes\nAPI,Yes,Yes", "| Feature: API | Basic: Yes | Pro: Yes |"),
-        (f"Account,4711\nExported,2026-03-01\n{CSV}", f"Account 4711\n{ROWS[1]}"),
         (f"Prices,,\n\n{CSV}", f"Prices\n{ROWS[1]}"),
         (f"{CSV}\n\nDesks,,\nFloor,Team,Count\n1,Sales,8", "Desks\n| Floor: 1 | Team: Sales | Count: 8 |"),
     ],
@@ -65,6 +69,11 @@ def test_no_column_name_is_invented(content, rows):
     assert texts(content, ".csv") == rows
 
 
+def test_rows_above_the_header_are_its_title_and_notes():
+    expected = [f"Account 4711\n{text}" for text in (*ROWS, "Exported 2026-03-01")]
+    assert texts(f"Account,4711\nExported,2026-03-01\n{CSV}", ".csv") == expected
+
+
 def test_merged_headers_and_the_labels_of_groups_reach_each_row():
     html = """<table><caption>Plans</caption><tr><th rowspan=2>Plan<th colspan=2>Price<tr><th>Monthly<th>Yearly
         <tr><td colspan=3>Europe<tr><td>Pro<td>€9<td>€90<tr><td colspan=3>Asia<tr><td>Pro<td colspan=2>Free</table>"""
@@ -72,3 +81,19 @@ def test_merged_headers_and_the_labels_of_groups_reach_each_row():
         "Plans › Europe\n| Plan: Pro | Price Monthly: €9 | Price Yearly: €90 |",
         "Plans › Asia\n| Plan: Pro | Price Monthly: Free | Price Yearly: Free |",
     ]
+
+
+def test_a_table_of_too_many_cells_is_refused():
+    with pytest.raises(Unreadable, match="cells"):
+        texts("a," * 3000 + "\nb,c" * 3000, ".csv")
+
+
+CELLS = st.sampled_from(["", "", "Plan", "Price", "Pro", "Oslo", "$29", "10", "50", "2026", "kg", "Yes"])
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(st.lists(st.builds(Row, st.lists(CELLS, max_size=4), is_header=st.booleans()), max_size=7))
+def test_no_value_is_lost_from_a_table_of_any_shape(rows):
+    rows = [*rows, Row(["last", "$1", "2", "3"])]
+    shown = " ".join(text for line in table_lines(rows) for text in (*line.titles, line.text))
+    assert [cell for row in rows for cell in row.cells if cell not in shown] == []
