@@ -14,6 +14,9 @@ changed = Signal()
 # With `actor`, `facts` and `amendment`: a person confirmed these statements of one value, or amended them so.
 vouched = Signal()
 
+# With `message_ids`: these stored messages now read differently.
+reworded = Signal()
+
 # With `message_ids` and `fact_ids`, before their text goes. Remove whatever was derived from them.
 # With `is_reworded`, the facts stay and only a model's words go, so what people built on them stays too.
 erasing = Signal()

@@ -3,9 +3,9 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator
-from datetime import date, datetime
+from datetime import datetime
 from itertools import groupby
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from channels.db import database_sync_to_async
@@ -16,7 +16,19 @@ from pydantic import BaseModel, ConfigDict, Field
 from memory.access import Actor
 from memory.api.conversations import ConversationOut, MessageOut
 from memory.api.facts import Amendment
-from memory.api.plumbing import KEEP_ALIVE, STREAM, Body, Page, Paging, caller_of, event, event_stream, reader, writer
+from memory.api.plumbing import (
+    KEEP_ALIVE,
+    STREAM,
+    Body,
+    Day,
+    Page,
+    Paging,
+    caller_of,
+    event,
+    event_stream,
+    reader,
+    writer,
+)
 from memory.api.shapes import FactOut, Source, source_line
 from memory.callers import Capability
 from memory.conversations.transcript import Passage
@@ -29,12 +41,11 @@ from research.respond import respond
 from research.runs.corrections import run_correct, run_get
 from research.runs.rating import run_rate
 from research.runs.trace import Listener, Phase, Stopped
+from research.summaries import api as summaries
 
 router = Router(tags=["Ask"])
-ROUTERS = [router, agents.router]
+ROUTERS = [router, agents.router, summaries.router]
 KEEP_ALIVE_SECONDS = 15
-
-Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(2999, 12, 31))]
 
 
 class Question(Body):

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from memory.models import Fact, Message
 from memory.search.query import FILTER
 from memory.search.terms import query_terms
-from research.answering.ask import end_of, listed
+from research.answering.ask import end_of
 from research.answering.evidence import EvidenceBuilder, searched
 from research.live import fresh_results
 from research.models import Run
@@ -26,9 +26,6 @@ SUMMARIES = {
 
 def climb(asking: Asking) -> Reply:
     actor, question, asked_in = asking.actor, asking.question, asking.run.asked_in
-    if answer := listed(actor, question, asking.as_of):
-        reached(asking, Run.Rung.RETRIEVAL)
-        return Reply.of(answer)
     near = at_hand(asking)
     if rung := next((rung for rung, messages in near.items() if suffices(asking, messages)), None):
         builder = EvidenceBuilder(actor, question, asked_in=asked_in)

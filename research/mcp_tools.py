@@ -2,8 +2,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from memory.api.plumbing import Day
 from memory.callers import Caller, Capability, Tool
-from research.api import AnswerOut, Day, Question, answer
+from research.api import AnswerOut, Question, answer
 
 
 def lore_ask(

@@ -9,6 +9,7 @@ from integrations.llm.session import Session
 from memory.access import Actor
 from memory.errors import InvalidInput, OverLimit
 from memory.ingest.screening import clean, screen
+from memory.models import Channel
 from memory.search.query import checked_text
 from research.acting.choosing import kind_of
 from research.acting.route import gate
@@ -25,6 +26,7 @@ from research.runs.following import standing_alone
 from research.runs.recording import run_record, run_record_unfinished, with_costs
 from research.runs.reply import Reply
 from research.runs.trace import Listener, Stopped, Trace
+from research.summaries.route import catch_up, request_for
 
 LONGEST_CONVERSATION_NAME = 200
 
@@ -37,6 +39,7 @@ def respond(
     deep: bool = False,
     conversation: str = "",
     asked_in: str = "",
+    here: Channel | None = None,
     listener: Listener | None = None,
     live: LiveSearch | None = None,
     composition: Composition | None = None,
@@ -47,6 +50,7 @@ def respond(
 
     Questions that share a `conversation` follow on from each other: in Slack it is `CHANNEL_ID/thread_ts`, and
     elsewhere any name. `asked_in` is the Slack message that asked, as `CHANNEL_ID/ts`; erasing it erases the run.
+    `here` is the channel that a request for a summary means when it names none.
     `listener` hears each phase as it ends, and may raise `Stopped`.
 
     `composition` takes the place of routing, though a request to act still goes to the gate. A `trial` has no effect
@@ -72,6 +76,13 @@ def respond(
     notices: list[str] = []
     lookups = Lookups(replace(actor, public_only=trial), run, notices)  # others read a trial's results
     run.kind = kind = kind_of(run.question, lookups.writers)
+    request = None
+    if composition is None and not deep and kind != Route.HIGH_CONSEQUENCE:
+        found = (
+            request_for(actor, each, as_of, conversation, here) for each in dict.fromkeys([run.question, question])
+        )
+        if request := next(filter(None, found), None):
+            run.kind, composition = Route.SIMPLE, Composition(Route.SIMPLE)
     if composition is None or kind == Route.HIGH_CONSEQUENCE:
         composition = composition_for(actor, Route.RESEARCH if deep and kind == Route.SIMPLE else kind)
     if is_held_back := composition.route in (Route.RESEARCH, Route.COMPLEX) and not actor.workspace.policy.research:
@@ -88,7 +99,7 @@ def respond(
     may_write = may_write and not trial and actor.person is not None and actor.person.is_full_member
     asking = Asking(actor, question, as_of, run, Trace(listener), model, live, lookups, notices, may_write, trial)
     try:
-        reply = answered(asking, composition)
+        reply = catch_up(asking, request) if request else answered(asking, composition)
     except (DatabaseError, InvalidInput, OverLimit):
         raise
     except Exception as error:

@@ -37,7 +37,7 @@ class ReminderOut(BaseModel):
     def of(cls, reminder: Reminder) -> Self:
         plain = {name: getattr(reminder, name) for name in ("id", "text", "state", "due_at", "time_zone", "when")}
         people = {"author": reminder.author.name, "recipient": reminder.recipient and reminder.recipient.name}
-        return cls(**plain | people, scope=scope_name(reminder.scope), repeats=reminder.repeats)
+        return cls.model_validate(plain | people | {"scope": scope_name(reminder.scope), "repeats": reminder.repeats})
 
 
 class ReminderFilters(Paging):

@@ -11,7 +11,7 @@ SCOPES = {
     "channels:join": "join the public channels that an operator picks",
     "channels:read": "follow the names and members of public channels",
     "chat:write": "post and update answers",
-    "commands": "offer /lore and the Remember this shortcut",
+    "commands": "offer /lore and the shortcuts in a message's menu",
     "files:read": "read the documents that are shared in its channels",
     "files:write": "send a person the export of their own data",
     "groups:history": "read the private channels that it is invited to",
@@ -35,10 +35,11 @@ EVENTS = """
 AGENT_EVENTS = ["agent_session_stopped", "app_context_changed"]
 
 REMEMBER_SHORTCUT = "remember_this"
+SUMMARY_SHORTCUT = "summarise_this"
 PROMPTS = [
+    {"title": "Catch me up", "message": "What did I miss?"},
     {"title": "What changed?", "message": "What changed this week?"},
     {"title": "My commitments", "message": "What are my open commitments?"},
-    {"title": "What is overdue?", "message": "What is overdue?"},
 ]
 
 
@@ -57,7 +58,13 @@ def manifest(*, agent: bool) -> dict[str, Any]:
                 "type": "message",
                 "callback_id": REMEMBER_SHORTCUT,
                 "description": "Keep this message as a fact, in its author's name",
-            }
+            },
+            {
+                "name": "Summarise this thread",
+                "type": "message",
+                "callback_id": SUMMARY_SHORTCUT,
+                "description": "Its outcome, who does what, and what is still open",
+            },
         ],
     }
     if agent:

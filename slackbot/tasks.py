@@ -11,6 +11,7 @@ import slackbot.cards.conflicts
 import slackbot.files.canvases
 import slackbot.files.reading
 import slackbot.guide.brief
+import slackbot.guide.catching_up
 import slackbot.guide.home
 import slackbot.guide.me
 import slackbot.guide.unanswered

@@ -16,7 +16,7 @@ from memory.search.facts import narrowed, nearest_facts
 from memory.search.query import read_query
 from memory.sources import Source
 from memory.timeline.reading import readable_facts
-from research.answering.ask import LISTS, end_of
+from research.answering.ask import end_of
 from research.answering.intent import intent_of
 
 RIVALS = 8
@@ -66,17 +66,15 @@ class Hearing:
         answer: dict[str, Any],
         messages: list[Message],
         facts: list[Fact],
+        is_list: bool = False,
     ) -> None:
+        self.is_list = is_list
         self.actor, self.answer, self.messages, self.facts = actor, answer, messages, facts
         self.question, self.intent = question, intent_of(question, as_of or asked_at.astimezone(actor.zone).date())
         last_days = (as_of, self.intent.period.last if self.intent.period else None)
         self.before = min(filter(None, [asked_at, *(end_of(day, actor) for day in last_days)]))
         self.query = read_query(actor, self.intent.topic)
         self.topic = self.query.text or question
-
-    @property
-    def is_list(self) -> bool:
-        return self.intent.wants in LISTS and not self.answer["fact_id"]
 
     @property
     def is_readable(self) -> bool:

@@ -22,6 +22,7 @@ def hearing_of(run: Run) -> Hearing:
     actor = Actor(run.workspace, run.asker, Door(run.door), run.channel)
     return Hearing(
         actor=actor,
+        is_list=run.rung == Run.Rung.SUMMARY,
         question=whole_question(run),
         asked_at=run.asked_at,
         as_of=run.as_of,

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import AsyncIterator, Callable, Iterable
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import islice
 from typing import Annotated, Any
 
@@ -27,6 +27,7 @@ STREAM = {"responses": {200: {"description": "Server-sent events", "content": {"
 Id = Annotated[int, Path(ge=1)]
 Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 RowId = Annotated[int, Field(ge=1, lt=2**63)]
+Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(2999, 12, 31))]
 IdempotencyKey = Annotated[
     str | None,
     Header(alias="Idempotency-Key", max_length=200, description="A retry with the same key creates nothing more."),

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from memory.access import Actor
 from memory.errors import NotFound
+from memory.facts.completion import still_open
 from memory.models import Fact, Link, Message, Person, Relation
 from memory.timeline.chain import Chain, Status, Step
 from memory.timeline.reading import FactView, bare_chains_of, bearing_on, chains_of, views_of, with_sources
@@ -82,10 +83,19 @@ def change_list(*, actor: Actor, since: datetime, until: datetime | None = None)
 
 
 def commitment_list(
-    *, actor: Actor, owners: Collection[Person] | None = None, before: datetime | None = None
+    *,
+    actor: Actor,
+    owners: Collection[Person] | None = None,
+    among: QuerySet[Fact] | None = None,
+    before: datetime | None = None,
 ) -> Iterator[FactView]:
-    """Commitments that are not done, called off or faded, each at its latest value, latest first."""
-    promised = Fact.objects.filter(kind=Fact.Kind.COMMITMENT, **({} if owners is None else {"owner__in": owners}))
+    """Commitments that are not done, said to be done, called off or faded, each at its latest value, latest first."""
+    promised = (Fact.objects.all() if among is None else among).filter(kind=Fact.Kind.COMMITMENT)
+    promised = promised if owners is None else promised.filter(owner__in=owners)
+    return still_open(actor, latest_values(actor, promised, before), before)
+
+
+def latest_values(actor: Actor, promised: QuerySet[Fact], before: datetime | None) -> Iterator[FactView]:
     seen: set[Step] = set()
     for view in fact_list(actor=actor, among=promised, statuses=(*STANDING, "superseded"), before=before):
         latest = view.step.latest_successor or view.step

@@ -19,6 +19,7 @@ from memory.locks import lock_until_commit
 from memory.models import Channel, Embedding, Message
 from memory.search.terms import index_terms
 from memory.search.vocabulary import count_terms
+from memory.signals import reworded
 
 MOST_CHARACTERS = 40_000  # Slack cuts a message there too
 MOST_REVISIONS = 5
@@ -190,6 +191,8 @@ def save_changed(channel: Channel, rows: list[Message], old_terms: dict[str, lis
     insert([row for row in rows if not row.pk])
     count_terms(channel, added=[row.terms for row in rows], removed=[old_terms[row.ts] for row in edited])
     mark_dependents_unread(channel, rows)
+    if edited:
+        reworded.send(sender=Message, message_ids=[row.pk for row in edited])
 
 
 def insert(rows: list[Message]) -> None:

@@ -1,5 +1,5 @@
 """The console's screens for runs, the glossary, models and agents. Importing a module registers its screens."""
 
-from research.admin import agents, corrections, glossary, models, routing, runs
+from research.admin import agents, corrections, decisions, glossary, models, routing, runs
 
-__all__ = ["agents", "corrections", "glossary", "models", "routing", "runs"]
+__all__ = ["agents", "corrections", "decisions", "glossary", "models", "routing", "runs"]

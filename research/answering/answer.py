@@ -1,6 +1,7 @@
 """An answer is data until a door formats it."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, Literal
 from uuid import UUID
 
@@ -19,6 +20,10 @@ Status = Literal["answered", "disputed", "unknown"]
 class Claim:
     text: str
     sources: list[Source] = field(default_factory=list)
+    section: str = ""
+    """In a summary, the heading that it stands under."""
+    fact: Fact | None = None
+    """In a list, the fact that it states."""
 
     def as_json(self) -> dict[str, Any]:
         sources = [{"permalink": each["permalink"], "quote": each.get("quote")} for each in self.sources]
@@ -66,7 +71,10 @@ class Answer:
 
     @property
     def text(self) -> str:
-        return "\n".join([self.lead, *(f"• {each.text}" for each in self.details), *self.quotations])
+        lines = [self.lead]
+        for section, claims in groupby(self.details, key=lambda each: each.section):
+            lines += [*([f"\n{section}"] if section else []), *(f"• {each.text}" for each in claims)]
+        return "\n".join([*lines, *self.quotations])
 
     @property
     def all_messages(self) -> list[Message]:

@@ -29,7 +29,9 @@ CLAUSE = re.compile(
     r"[,;:?]|\b(?:that|which|who|because|due to|(?:related|relating) to|about|regarding|for|and|or|after|before)\b",
     re.I,
 )
-PRONOUN = re.compile(r"\b(?:it|that|this|they|them)\b(?= ?[?.]|$| (?:is|was|due|be|change|start|end))|\bit\b", re.I)
+PRONOUN = re.compile(
+    r"\b(?:it|that|this|they|them)\b(?= ?[?.]|$| (?:is|was|due|be|change|start|end|move|happen|still))|\bit\b", re.I
+)
 NO_OBJECT = re.compile(r"(?:who|when|where|why|how)(?: (?:was|is|has|did))?(?: we)? \w+ed", re.IGNORECASE)
 ASKING = re.compile(
     r"^(?:(?:who|what|when|where|why|which|how(?: much| many| long)?|is|are|was|were|did|does|do|owns|leads|we|"

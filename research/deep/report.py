@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote
 
 from memory.sources import Source
+from research.answering.answer import Claim
 from research.deep.graph import Graph
 
 MARKDOWN = re.compile(r"[\\`*_~\[\]<>|&!]")
@@ -25,6 +26,13 @@ class Report:
     sections: dict[str, list[Line]] = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
     graph: Graph = field(default_factory=Graph)
+
+    @classmethod
+    def of(cls, title: str, claims: Iterable[Claim]) -> Self:
+        report = cls(title)
+        for claim in claims:
+            report.add(claim.section, claim.text, claim.sources)
+        return report
 
     def add(self, section: str, text: str, sources: Iterable[Source] = ()) -> None:
         line = Line(" ".join(text.split()), list(dict.fromkeys(map(self.number_of, sources))))

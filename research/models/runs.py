@@ -49,11 +49,12 @@ class Run(Scoped):
         FAILED = "failed"
 
     class Rung(models.TextChoices):
-        """How far the simple route had to climb."""
+        """How far the simple route had to climb, or that it wrote a summary."""
 
         CONTEXT = "context"
         HISTORY = "history"
         RETRIEVAL = "retrieval"
+        SUMMARY = "summary"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     asker = models.ForeignKey(Person, models.CASCADE, null=True, related_name="runs")

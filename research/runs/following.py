@@ -8,7 +8,7 @@ from django.utils import timezone
 from memory.access import Actor
 from memory.search.query import MOST_CHARACTERS
 from memory.search.terms import query_terms
-from research.deep.plan import PRONOUN, following_on
+from research.deep.plan import PRONOUN, following_on, subject_of
 from research.glossary.lookup import names_in
 from research.models import Run
 
@@ -18,14 +18,23 @@ SETTLED = "decided?|said|says?|set|chose|chosen|agreed?|announced?|approved?"
 # Every answer names who said it, where and when, so the earlier question answers these too.
 ABOUT_THE_SOURCE = re.compile(
     rf"(?:(?:and|but|so|ok|okay)\W+)?(?:who|when|where) (?:(?:was|did|we|they|that|this|it) )*(?:{SETTLED})"
-    r"(?: (?:on )?(?:that|this|it|so))?\W*",
+    r"(?: (?:on )?(?:that|this|it|so))?\W*|(?:says who|according to whom?|sources?|whose (?:idea|call) was (?:that|"
+    r"it))\W*",
+    re.IGNORECASE,
+)
+# "When did the migration start?" is about the migration.
+LAST_VERB = re.compile(r"^(\w+ (?:did|does|will) (?!we\b)(?:\S+ ){2,})\w+\W*$", re.IGNORECASE)
+STATE = "fixed|sorted|done|resolved|solved|merged|finished|ready|shipped|released|out"
+HOW_IT_STANDS = re.compile(
+    rf"(?:(?:and|but|so|ok|okay)\W+)?(?:(?:(?:is|was|has|did|are) (?:that|this|it|they) )?(?:(?:all|been|get|ever) )*"
+    rf"(?:{STATE})(?: now| yet| since)?|any (?:updates?|news|progress)(?: on (?:that|this|it)| since)?)\W*",
     re.IGNORECASE,
 )
 
 
 def leans_back(question: str) -> bool:
     terms = query_terms(question)
-    is_bare = ABOUT_THE_SOURCE.fullmatch(question) or not terms
+    is_bare = ABOUT_THE_SOURCE.fullmatch(question) or HOW_IT_STANDS.fullmatch(question) or not terms
     return bool(is_bare or (PRONOUN.search(question) and len(terms) <= MOST_OWN_TERMS)) and not names_in(question)
 
 
@@ -48,4 +57,7 @@ def whole_question(run: Run) -> str:
         return run.question
     if ABOUT_THE_SOURCE.fullmatch(run.question):
         return whole_question(run.follows)
+    if HOW_IT_STANDS.fullmatch(run.question):
+        matter = subject_of(LAST_VERB.sub(r"\1", run.follows.question))
+        return f"What is the status of {matter}?"[:MOST_CHARACTERS]
     return f"{following_on(run.question.strip(' ?'), run.follows.question)}?"[:MOST_CHARACTERS]

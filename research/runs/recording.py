@@ -10,7 +10,7 @@ from django.dispatch import Signal, receiver
 from integrations.mcp.models import Integration
 from memory.locks import take_turn_with_erasure
 from memory.models import Message
-from memory.signals import erasing
+from memory.signals import erasing, reworded
 from memory.sources import all_stand, stored
 from memory.tracing import record_step
 from research.models import GlossaryEntry, Run
@@ -69,3 +69,9 @@ def erase_runs(*, message_ids: Collection[int], fact_ids: Collection[UUID], **_:
         Run.objects.filter(workspace=rows[0][0], asked_in__in=[f"{channel}/{ts}" for _, channel, ts in rows]).delete()
     Run.objects.filter(messages__in=message_ids).delete()
     Run.objects.filter(facts__in=fact_ids).delete()
+
+
+@receiver(reworded)
+def withdraw_summaries(*, message_ids: Collection[int], **_: Any) -> None:
+    """An answer keeps the words that it quoted. A summary speaks for all that was read."""
+    Run.objects.filter(rung=Run.Rung.SUMMARY, messages__in=message_ids).delete()

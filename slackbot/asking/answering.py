@@ -11,6 +11,7 @@ from slackbot.asking.agent import channel_viewed, working
 from slackbot.asking.courtesies import reply_to_courtesy
 from slackbot.asking.replying import Draft, draft_for_action, publish, question_text, reply, reply_privately, respond_to
 from slackbot.asking.request import COMMANDS, Request
+from slackbot.asking.summaries import summarised
 from slackbot.cards.answers import answer_card, rebuild_arguments
 from slackbot.cards.ratings import with_rating
 from slackbot.client import Slack
@@ -73,7 +74,9 @@ def carry_out(request: Request, text: str) -> None:
 
 def answer(request: Request, markup: str) -> None:
     text, live = question_text(request, markup), RealTimeSearch(request)
-    if route_of(checked_text(text)) in (Route.RESEARCH, Route.COMPLEX):
+    if summarised(request, checked_text(text)):
+        return
+    if route_of(text) in (Route.RESEARCH, Route.COMPLEX):
         research(request, text)
         return
 

@@ -1,28 +1,21 @@
 """What Lore does other than answer and remember."""
 
 import re
-from datetime import timedelta
-from itertools import islice
 
-from django.utils import timezone
-
-from memory.access import Actor
 from memory.errors import InvalidInput, NotAllowed
-from memory.facts.selectors import fact_list
-from memory.models import Channel, Fact
+from memory.models import Channel
 from memory.people import channel_configure, channel_find
 from memory.search.results import search
 from memory.signin import LINK_MINUTES, sign_in_link
 from slackbot.asking.courtesies import HELP
 from slackbot.asking.replying import Draft, publish, reply, reply_privately
 from slackbot.asking.request import COMMANDS, Request, command
-from slackbot.cards.lists import MOST_CHANGES, changes_card, search_card
+from slackbot.cards.lists import search_card
 from slackbot.models import Post, Question
 from slackbot.outgoing.blocks import Card, context, escape, link, notice, section, sections
 from slackbot.outgoing.posts import builds
 
 CHANNEL = r"(?:in )?(?:<#(?P<id>\w+)(?:\|[^>]*)?>|#(?P<name>[\w-]+)|(?P<here>here|this channel))"
-USUAL_DAYS = 7
 
 
 @command(HELP, "help", "this list")
@@ -43,24 +36,6 @@ def show_search(request: Request, match: re.Match[str]) -> None:
     if not (words := request.readable(match["words"] or "")):
         raise InvalidInput("Say what to search for, as in: /lore search pricing")
     reply(request, lambda actor: Draft(search_card(actor, search(actor=actor, text=words, limit=8))))
-
-
-@command(
-    rf"(?:changes|what(?:['’]s| has)? changed(?= (?:in|here)))(?: {CHANNEL})?(?: (?P<days>\d{{1,4}})(?: days?)?)?\??",
-    "changes [#channel] [DAYS]",
-    f"what is new or changed, over {USUAL_DAYS} days unless you say",
-)
-def show_changes(request: Request, match: re.Match[str]) -> None:
-    days = int(match["days"] or USUAL_DAYS)
-    since, channel = timezone.now() - timedelta(days=days), channel_meant(request, match)
-
-    def draft(actor: Actor) -> Draft:
-        recent = Fact.objects.filter(said_at__gte=since, **({"channel": channel} if channel else {}))
-        views = (view for view in fact_list(actor=actor, among=recent) if view.fact.said_at >= since)
-        where = " in that channel" if channel else ""  # its name may be private
-        return Draft(changes_card(actor, list(islice(views, MOST_CHANGES + 1)), f"{where} in the last {days} days"))
-
-    reply(request, draft)
 
 
 def channel_meant(request: Request, match: re.Match[str]) -> Channel | None:

@@ -45,7 +45,8 @@ def respond_to(request: Request, actor: Actor, text: str, **options: Any) -> Rep
         question=text,
         may_write=bool(actor.audience) or not request.is_public,  # not again for the fuller answer
         trial=actor.asks_from_slack_only,  # a private run would show the question to REST and to a model judge
-        conversation=f"{question.channel_slack_id}/{question.thread_ts}" if question.ts else "",
+        conversation=request.conversation,
+        here=request.channel,
         asked_in=question.key if question.ts else "",
         **options,
     )

@@ -49,6 +49,12 @@ class Request:
         return Place.only_for(question.asker, question.channel_slack_id, thread_ts, decrypt(question.response_url))
 
     @property
+    def conversation(self) -> str:
+        """Its thread. A slash command has none."""
+        question = self.question
+        return f"{question.channel_slack_id}/{question.thread_ts}" if question.ts or question.thread_ts else ""
+
+    @property
     def reply_key(self) -> str:
         return f"answer:{self.question.key}"
 

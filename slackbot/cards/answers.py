@@ -62,10 +62,7 @@ def answer_card(answer: Answer, zone: ZoneInfo) -> Card:
         blocks += source_blocks("Sources" if stored[1:] else "Source", stored, zone)
         blocks += source_blocks("Live", [each for each in answer.citations if "live" in each], zone)
     else:
-        if answer.facts and details and not answer.worded_by:  # a list, with a fact for each item
-            blocks = [section(escape(answer.lead)), *map(dismissable, details, answer.facts)]
-        else:
-            blocks = sections([escape(answer.lead), *details, *map(escape, answer.quotations)])[:30]
+        blocks = sections([escape(answer.lead), *details, *map(escape, answer.quotations)])[:30]
         blocks += source_blocks("Nearest", answer.nearest, zone)
         credits = [f"{number}. {credit(each, zone)}" for number, each in enumerate(answer.citations[:MOST_LISTED], 1)]
         blocks += sections(["*Sources*", *credits]) if credits else []
@@ -73,9 +70,14 @@ def answer_card(answer: Answer, zone: ZoneInfo) -> Card:
         blocks.append(context(escape(" ".join(answer.notices))))
     if lead_fact := standing_lead(answer):
         blocks.append(fact_buttons(lead_fact))
-    elif isinstance(answer, Reply) and answer.run_id and answer.status != "unknown":
-        blocks.append(actions(button("Correct", "answer_correct", str(answer.run_id))))
+    else:
+        blocks += correct_button(answer)
     return Card(escape(answer.headline), blocks).standing_on(answer)
+
+
+def correct_button(answer: Answer) -> list[Block]:
+    run_id = answer.run_id if isinstance(answer, Reply) and answer.status != "unknown" else None
+    return [actions(button("Correct", "answer_correct", str(run_id)))] if run_id else []
 
 
 def about(answer: Answer) -> list[Block]:

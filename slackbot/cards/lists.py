@@ -1,4 +1,4 @@
-"""Cards that list: search results, and recent changes."""
+"""Cards that list: search results, and rows of facts."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,13 +7,12 @@ from django.db.models import Q
 
 from memory.access import NOTHING, Actor
 from memory.models import Fact, Message
-from memory.sources import Source, statement_source
+from memory.sources import Source
 from memory.timeline.reading import FactView
-from research.answering.lists import summary
-from slackbot.cards.answers import credit, dismissable, source_line
-from slackbot.outgoing.blocks import Card, context, escape, notice, section
-
-MOST_CHANGES = 20
+from research.answering.wording import day_of
+from research.summaries.lines import fact_lines
+from slackbot.cards.answers import credit, source_line
+from slackbot.outgoing.blocks import Card, context, escape, link, notice, section
 
 
 def search_card(actor: Actor, found: dict[str, Any]) -> Card:
@@ -39,15 +38,10 @@ def citing_sources(card: Card, actor: Actor, sources: Sequence[Source]) -> Card:
     return card.citing(facts, Message.objects.filter(named, channel__workspace=actor.workspace))
 
 
-def fact_line(view: FactView, actor: Actor) -> str:
-    return f"• {escape(summary(view), 300)} ({credit(statement_source(view.fact), actor.zone)})"
-
-
-def changes_card(actor: Actor, views: Sequence[FactView], stretch: str) -> Card:
-    if not views:
-        return notice(f"Nothing is new or changed{stretch}.")
-    title, shown = f"New or changed{stretch}", views[:MOST_CHANGES]
-    blocks = [section(f"*{title}*"), *(dismissable(fact_line(view, actor), view.fact) for view in shown)]
-    if len(views) > MOST_CHANGES:
-        blocks.append(context("There is more. Name a channel or fewer days, or open `/lore console`."))
-    return Card(title, blocks).citing(step.first for view in shown for step in (view.step, *view.replaces))
+def fact_line(card: Card, view: FactView, actor: Actor) -> str:
+    """A row of a list, as a summary words it. The card then cites what the row holds."""
+    (line,) = fact_lines(actor, [view])
+    card.citing(line.facts, line.messages)
+    source, day = line.sources[0], day_of(line.at, actor.zone)
+    place = source.get("document") or (source["channel"] and f"#{source['channel']}")
+    return f"• {escape(line.text, 700)} ({link(source['permalink'], f'{place}, {day}' if place else day)})"

@@ -25,7 +25,7 @@ def canvas_fetch(slack: Slack, channel: Channel, file: Json, posting: Posting | 
     return canvas_from(file, download(slack, file, "canvas.html"), ".html", posting.message.at if posting else None)
 
 
-@handles("slack.canvas")
+@handles("slack.canvas_read")
 def run_canvas(job: Job) -> None:
     channel_id, file_id = job.key.split(":", 1)
     slack, channel = Slack.of(job.workspace), job.workspace.channels.filter(pk=int(channel_id)).first()

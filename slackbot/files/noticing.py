@@ -49,7 +49,7 @@ def schedule_canvas(channel: Channel, file_id: str, *, is_tab: bool = False, is_
     """While someone types, each edit puts the reading off a little."""
     when = timezone.now() + timedelta(seconds=TYPING_SECONDS * is_edit)
     key, payload = f"{channel.pk}:{file_id}", {"is_tab": is_tab}
-    job_add(workspace=channel.workspace, kind="slack.canvas", key=key, payload=payload, run_after=when, again=True)
+    job_add(workspace=channel.workspace, kind="slack.canvas_read", key=key, payload=payload, run_after=when, again=True)
 
 
 def is_reading_files(channel: Channel, ts: str) -> bool:

@@ -1,13 +1,9 @@
 """The cards and clicks of **Ask them**."""
 
-from django.utils import timezone
-
 from memory.access import Actor
 from memory.errors import NotFound
 from memory.facts.selectors import fact_views, parse_id
 from memory.sources import statement_source
-from research.answering.ask import LISTS
-from research.answering.intent import intent_of
 from slackbot.asking.request import Request
 from slackbot.cards.answers import fact_buttons, remembered_card, source_line
 from slackbot.guide.gaps import asked_of, gap_answer, gap_note, gap_pass_on
@@ -35,8 +31,7 @@ OFFER_NOTE = "Nothing is sent until the asker clicks. They then see the question
 
 def offer_to_ask(card: Card, request: Request, actor: Actor, text: str) -> None:
     """Keep the question as a gap, and add to its card the people who might know."""
-    is_second_look = request.is_public and actor.audience is None
-    if is_second_look or intent_of(text, timezone.localdate()).wants in LISTS:  # an empty list is an answer
+    if request.is_public and actor.audience is None:  # the second look, for a fuller answer
         return
     gap = gap_note(actor=actor, question=request.question, text=text, link=request.permalink)
     if leads := list(gap.leads.select_related("person", "message__channel").order_by("pk")):

@@ -4,10 +4,10 @@ import re
 from datetime import timedelta
 from itertools import islice
 
-from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Actor
+from memory.facts.completion import still_open
 from memory.facts.selectors import fact_list
 from memory.models import Channel, Fact
 from memory.search.facts import search_facts
@@ -19,7 +19,7 @@ from slackbot.cards.lists import fact_line
 from slackbot.guide.terms import term_lines
 from slackbot.models import Question
 from slackbot.outgoing.blocks import Card, escape, notice, section
-from slackbot.outreach.listing import MOST_LINES, add_commitments, add_facts, add_lines, soonest_first
+from slackbot.outreach.listing import MOST_LINES, add_facts, add_lines, soonest_first
 
 Kind = Fact.Kind
 FACTS_OF_A_KIND = 60
@@ -45,23 +45,22 @@ def brief(request: Request, match: re.Match[str]) -> None:
 
 
 def brief_card(actor: Actor, channel: Channel | None, topic: str) -> Card | None:
-    where = Q(channel=channel) if channel else Q()
-    views = about_topic(actor, topic) if topic else said_in(actor, where)
+    views = about_topic(actor, topic) if topic else said_in(actor, channel)
 
     def of_kind(*kinds: str) -> list[FactView]:
         standing = (each for each in views if each.fact.signal != Fact.Signal.CANCELLATION and not each.step.is_done)
         return [each for each in standing if kind_of(each) in kinds]
 
     card, lately = Card("Briefing", []), timezone.now() - RECENT_REVERSAL
+    add_facts(card, "Recent reversals", [each for each in views if each.replaces and each.fact.said_at > lately], actor)
     add_facts(card, "Standing decisions", of_kind(Kind.DECISION, Kind.DEADLINE), actor)
     add_facts(card, "Owners", of_kind(Kind.OWNER), actor)
-    add_facts(card, "Recent reversals", [each for each in views if each.replaces and each.fact.said_at > lately], actor)
-    add_commitments(card, "Open commitments", soonest_first(of_kind(Kind.COMMITMENT)), actor)
+    add_facts(card, "Open commitments", soonest_first(still_open(actor, of_kind(Kind.COMMITMENT))), actor)
     add_facts(card, "Worth knowing", of_kind(Kind.FACT), actor)
     used_in = "\n".join(each.fact.text for each in views if each.fact.pk in card.fact_ids)
     governed = of_kind(Kind.GLOSSARY)[:MOST_LINES]
-    terms = [fact_line(each, actor) for each in governed] + term_lines(card, actor, channel, topic, used_in)
-    add_lines(card.citing(each.fact for each in governed), "Local terms", terms)
+    terms = [fact_line(card, each, actor) for each in governed] + term_lines(card, actor, channel, topic, used_in)
+    add_lines(card, "Local terms", terms)
     if not card.blocks:
         return None
     is_named = channel and Channel.objects.visible_to(actor).filter(pk=channel.pk).exists()
@@ -76,11 +75,11 @@ def kind_of(view: FactView) -> str:
     return Kind.DECISION if kind == Kind.FACT and view.replaces else kind
 
 
-def said_in(actor: Actor, where: Q) -> list[FactView]:
-    """Latest first, each at its standing value, wherever that was said."""
-    statuses = ("current", "disputed", "superseded")
-    lists = (fact_list(actor=actor, among=Fact.objects.filter(where, kind=kind), statuses=statuses) for kind in Kind)
-    views = standing([view for each in lists for view in islice(each, FACTS_OF_A_KIND)])
+def said_in(actor: Actor, channel: Channel | None) -> list[FactView]:
+    """Latest first. What was replaced elsewhere is left out, as is what replaced it."""
+    here = Fact.objects.filter(channel=channel) if channel else Fact.objects.all()
+    lists = (fact_list(actor=actor, among=here.filter(kind=kind), statuses=("current", "disputed")) for kind in Kind)
+    views = (view for each in lists for view in islice(each, FACTS_OF_A_KIND) if channel in (None, view.fact.channel))
     return sorted(views, key=lambda view: view.fact.said_at, reverse=True)
 
 

@@ -26,7 +26,7 @@ from slackbot.markup import Json
 from slackbot.models import Home, Nudge
 from slackbot.outgoing.blocks import Block, Card, actions, button, context, escape, plain, section
 from slackbot.outreach.digests import watched_channels
-from slackbot.outreach.listing import commitment_line, facts_shown, sides_of, soonest_first
+from slackbot.outreach.listing import sides_of, soonest_first, unlisted
 from slackbot.outreach.receivers import schedule_home
 from slackbot.records import slack_id
 from slackbot.sync.people import person_for
@@ -81,13 +81,13 @@ def home_card(actor: Actor) -> Card:
         card.blocks += [{"type": "header", "text": plain(title, 150)}, *blocks] if blocks else []
 
     def rows(views: Iterable[FactView], label: str = "") -> list[Block]:
-        card.citing(facts_shown(shown := list(islice(views, MOST_ROWS))))
-        return [block for each in shown for block in row(actor, fact_line(each, actor), each, label, "home_confirm")]
+        shown = list(islice(unlisted(card, views), MOST_ROWS))
+        return [block for each in shown for block in row(actor, card, each, label, "home_confirm")]
 
     add("Your open commitments", commitment_rows(actor, card))
     add("Conflicts that wait for you", conflict_rows(actor, card))
     recent = change_list(actor=actor, since=timezone.now() - RECENTLY)
-    add("Recent changes", rows(view for view in recent if view.status != "superseded"))
+    add("Recent changes", rows(view for view in recent if view.status != "superseded" and not view.step.is_done))
     add("Fading: is it still true?", rows(fading(actor), "Still true"))
     add("Strongest facts", rows(strongest(actor)))
     if not card.blocks:
@@ -99,8 +99,9 @@ def home_card(actor: Actor) -> Card:
     return card
 
 
-def row(actor: Actor, line: str, view: FactView, label: str, action_id: str) -> list[Block]:
+def row(actor: Actor, card: Card, view: FactView, label: str, action_id: str) -> list[Block]:
     """With its labelled button, if any, and one to dismiss it for a person who may."""
+    line = fact_line(card, view, actor)
     own = button(label, action_id, str(view.fact.pk)) if label else None
     dismiss = dismiss_button(view.fact) if may_change(actor, view.fact) else None
     return [section(line), actions(own, dismiss)] if own and dismiss else [section(line, own or dismiss)]
@@ -109,14 +110,9 @@ def row(actor: Actor, line: str, view: FactView, label: str, action_id: str) -> 
 def commitment_rows(actor: Actor, card: Card) -> list[Block]:
     person = actor.require_person()
     disowned = set(Nudge.objects.filter(owner=person, is_disowned=True).values_list("fact", flat=True))
-    own = commitment_list(actor=actor, owners=[person])
+    own = unlisted(card, commitment_list(actor=actor, owners=[person]))
     views = soonest_first(view for view in own if disowned.isdisjoint(fact.pk for fact in view.chain.facts))
-    card.citing(view.fact for view in views[:MOST_COMMITMENTS])
-    rows = [
-        block
-        for view in views[:MOST_COMMITMENTS]
-        for block in row(actor, commitment_line(view, actor), view, "Done", "home_done")
-    ]
+    rows = [block for view in views[:MOST_COMMITMENTS] for block in row(actor, card, view, "Done", "home_done")]
     return rows + ([context(f"…and {len(views) - MOST_COMMITMENTS} more.")] if views[MOST_COMMITMENTS:] else [])
 
 

@@ -30,8 +30,8 @@ class Lanes:
             Lane(("slack.event", "slack.question", "slack.post", "slack.home", "slack.reminder"), threads=4),
             Lane((CHATTER,), threads=1),
             Lane(("slack.reaction", "slack.conflicts", "slack.channel", "slack.follow_up", "slack.canvas"), threads=1),
-            Lane(("slack.sync", "slack.person", "slack.history", "slack.homes"), threads=1),
-            Lane(("slack.file",), threads=1),
+            Lane(("slack.sync", "slack.person", "slack.history", "slack.join", "slack.homes"), threads=1),
+            Lane(("slack.file", "slack.canvas_read"), threads=1),
         ]
         self.threads = [
             threading.Thread(target=self.work, args=[lane], name=lane.kinds[0], daemon=True)

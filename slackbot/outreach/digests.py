@@ -4,30 +4,32 @@ from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from integrations.llm.session import session_for
 from memory.access import Actor
 from memory.audit import audit_change
 from memory.clock import zone_named
+from memory.dates import Period
 from memory.errors import InvalidInput
-from memory.facts.selectors import commitment_list, conflict_list, fact_list
-from memory.models import Channel, Fact, Message
+from memory.facts.selectors import commitment_list, conflict_list
+from memory.models import Channel, Fact
+from research.summaries.requests import Kind, Request
+from research.summaries.summary import summarise
+from slackbot.cards.summaries import summary_blocks
 from slackbot.models import Digest, Post
-from slackbot.outgoing.blocks import Card, escape, link, section
+from slackbot.outgoing.blocks import Card, context, escape, section
 from slackbot.outgoing.posts import Place, builds, post_add
 from slackbot.outreach.limits import require_voice_in, unprompted
 from slackbot.outreach.listing import (
     MOST_LINES,
-    add_commitments,
     add_facts,
     add_lines,
     conflict_line,
     sides_of,
     soonest_first,
 )
-
-BUSIEST_THREADS = 3
 
 
 def watched_channels(actor: Actor) -> QuerySet[Channel]:
@@ -85,41 +87,22 @@ def digest_card(post: Post) -> Card | None:
     today, next_day = (date.fromisoformat(post.arguments[name]) for name in ("today", "next_day"))
     if channel is None or not (post.sent_at or Digest.objects.filter(channel=channel).exists()):
         return None
-    said = Fact.objects.filter(channel=channel, said_at__gte=since, said_at__lt=until)
-    stated = fact_list(actor=reader, among=said.exclude(message__document__is_imported=True))
-    views = [view for view in stated if view.fact.said_at >= since]
-    promised = (view for view in commitment_list(actor=reader) if view.chain.facts[0].channel == channel)
+    model = None if post.sent_at else session_for(post.workspace, background=True)  # not paid for again at each edit
+    wanted = Request(
+        Kind.PERIOD, [channel], Period(since.astimezone(reader.zone).date(), until.astimezone(reader.zone).date())
+    )
+    summary = summarise(reader, wanted, today=today, before=until, since=since, model=model)
+    promised = commitment_list(actor=reader, among=Fact.objects.filter(channel=channel))
     due = soonest_first(view for view in promised if view.fact.due_on and view.fact.due_on <= next_day)
     coming = [view for view in due if view.fact.due_on and view.fact.due_on >= today]
-    talk = Message.objects.visible_to(reader).filter(channel=channel, document=None, bot_name="")
-    card = Card(title := escape(f"Digest for #{channel.name}"), [section(f":newspaper: *{title}*")])
-    activity = activity_lines(card, talk, talk.filter(at__gte=since, at__lt=until))
-    if not (views or coming or activity):
+    if not (summary.details or coming):
         return None
-    add_facts(card, "Changed", [view for view in views if view.replaces], reader)
-    add_facts(card, "New", [view for view in views if not view.replaces], reader)
-    add_commitments(card, "Commitments due", coming, reader)
-    add_commitments(card, "Overdue", due[: len(due) - len(coming)][::-1], reader)
+    title = escape(f"Digest for #{channel.name}")
+    card = Card(title, [section(f":newspaper: *{title}*"), *summary_blocks(summary)]).citing(summary.facts)
+    add_facts(card, "Commitments due", coming, reader)
+    add_facts(card, "Overdue", due[: len(due) - len(coming)][::-1], reader)
     conflicts = [each for each in conflict_list(actor=reader) if channel in (side.channel for side in sides_of(each))]
     add_lines(card, "Open conflicts", [conflict_line(each, reader) for each in conflicts[: MOST_LINES + 1]])
-    add_lines(card, "Activity", activity)
+    card.blocks += [context(escape(" ".join([f"{summary.lead}.", *summary.notices])))] if summary.details else []
+    card.citing(summary.all_facts, summary.all_messages)
     return card.citing(side for each in conflicts[:MOST_LINES] for side in sides_of(each))
-
-
-def counted(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
-
-
-def activity_lines(card: Card, talk: QuerySet[Message], recent: QuerySet[Message]) -> list[str]:
-    if (first := recent.order_by("at").first()) is None:
-        return []
-    people = counted(recent.values("author").distinct().count(), "person", "people")
-    lines = [f"{link(first.permalink, counted(recent.count(), 'message', 'messages'))} from {people}."]
-    threads = recent.exclude(thread_ts="").values_list("thread_ts").annotate(replies=Count("pk"))
-    for ts, replies in threads.order_by("-replies", "thread_ts")[:BUSIEST_THREADS]:
-        if parent := talk.filter(ts=ts).first():
-            lines.append(
-                f"• {escape(parent.text, 90)} ({link(parent.permalink, counted(replies, 'reply', 'replies'))})"
-            )
-            card.citing(messages=[parent])
-    return lines

@@ -12,6 +12,7 @@ from memory.access import Actor, Door
 from memory.audit import audit
 from memory.dates import spelled
 from memory.errors import NotAllowed
+from memory.facts.completion import closed_in_talk
 from memory.facts.selectors import fact_get, fact_views
 from memory.facts.upkeep import commitment_done
 from memory.models import Fact, Workspace
@@ -35,11 +36,12 @@ def note_commitments(fact_ids: Collection[UUID]) -> None:
 
 def open_step(nudge: Nudge) -> Step | None:
     """The commitment as its owner sees it now, unless it is done, called off, hidden or no longer theirs."""
-    view = fact_views(actor=Actor.of(nudge.owner, Door.SLACK), fact_ids=[nudge.fact_id]).get(nudge.fact_id)
+    owner = Actor.of(nudge.owner, Door.SLACK)
+    view = fact_views(actor=owner, fact_ids=[nudge.fact_id]).get(nudge.fact_id)
     if view is None or nudge.is_disowned:
         return None
     step = view.step.latest_successor or view.step
-    is_over = step.is_done or step.first.signal == Fact.Signal.CANCELLATION
+    is_over = step.is_done or step.first.signal == Fact.Signal.CANCELLATION or closed_in_talk(owner, [step.first])
     return None if is_over or step.first.owner not in (None, nudge.owner) else step
 
 

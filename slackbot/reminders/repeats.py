@@ -57,5 +57,4 @@ def next_day(words: str, start: date, *, is_first: bool = False) -> date:
         bymonthday=[int(match["nth"]), -1] if unit == "month" else None,  # a short month has its last day
         bysetpos=1 if unit == "month" else None,
     )
-    found: datetime = rule.after(midnight, inc=is_first)
-    return found.date()
+    return next(rule.xafter(midnight, inc=is_first)).date()

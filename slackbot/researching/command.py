@@ -28,7 +28,7 @@ def research_asked(request: Request, match: re.Match[str]) -> None:
 
 
 def research(request: Request, text: str) -> None:
-    request = with_lasting_place(request)
+    request = with_lasting_place(request, "I'm researching that. The trace and the report go to our direct message.")
     live, progress = RealTimeSearch(request), Progress(request)
     posted = Post.objects.filter(workspace=request.slack.workspace, key=request.reply_key)
     if not request.is_public and posted.exclude(arguments__has_key="is_placeholder").exists():
@@ -64,12 +64,11 @@ def research(request: Request, text: str) -> None:
             post_replace(placeholder, notice(STOPPED))
 
 
-def with_lasting_place(request: Request) -> Request:
-    """An ephemeral reply can be neither edited nor withdrawn, so a command's research goes to a direct message."""
+def with_lasting_place(request: Request, note: str) -> Request:
+    """An ephemeral reply can be neither edited nor withdrawn, so a command's canvas goes to a direct message."""
     if request.question.surface != Question.Surface.COMMAND:
         return request
-    note = notice("I'm researching that. The trace and the report go to our direct message.")
-    post_add(key=f"note:{request.question.key}", place=request.private_place, card=note)
+    post_add(key=f"note:{request.question.key}", place=request.private_place, card=notice(note))
     question = copy(request.question)
     question.surface, question.channel_slack_id = Question.Surface.DIRECT, ""
     return replace(request, question=question)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memory.access import Actor
 from memory.jobs import RetryLater, handles
-from memory.models import Job
+from memory.models import Job, Workspace
 from research.agents.route import DISSENT
 from research.deep.report import Report
 from research.runs.reply import Reply
@@ -43,12 +43,15 @@ def canvas_share(slack: Slack, reader: Actor, report: Report) -> str:
     return ""
 
 
+def canvas_url(workspace: Workspace, canvas: str) -> str:
+    return f"https://{workspace.domain or 'slack.com'}/docs/{workspace.slack_id}/{canvas}"
+
+
 def report_card(reply: Reply, report: Report, reader: Actor, canvas: str) -> Card:
     blocks = [section(f"*{escape(reply.headline)}*")]
     if canvas:
         blocks += sections(f"Dissent from {escape(line.text, 500)}" for line in report.sections.get(DISSENT, []))
-        workspace = reader.workspace
-        url = f"https://{workspace.domain or 'slack.com'}/docs/{workspace.slack_id}/{canvas}"
+        url = canvas_url(reader.workspace, canvas)
         blocks.append(section(f"{link(url, 'Open the report')}, with its timeline and sources."))
     for title, lines in {} if canvas else report.sections.items():
         cited = (

@@ -97,6 +97,8 @@ ROUTES = {
     "POST /entries/<entry>/retire": ("write", None, SHOWS),
     "POST /entries/<entry>/restore": ("write", None, SHOWS),
     "GET /changes?since=2020-01-01": ("read", None, SHOWS),
+    "GET /decisions": ("read", None, SHOWS),
+    "GET /decisions/markdown": ("read", None, SHOWS),
     "GET /changes/stream": ("read", None, SHOWS),
     "GET /documents": ("read", None, SHOWS),
     "POST /documents": ("write", {"file": "Lunch is at noon.", "channel": "<channel>"}, QUIET),

@@ -8,6 +8,7 @@ from memory.errors import ModelUnavailable
 from research.answering.ask import ask
 from research.answering.intent import Wants, intent_of
 from research.answering.signals import expected_types
+from research.respond import respond
 from tests.cast import actor
 
 
@@ -83,8 +84,12 @@ def test_lists(cast):
     cast.say(cast.partners, cast.insider, "I'll write the onboarding guide in 6 weeks", ago(19))
     cast.say(cast.exec, cast.insider, "I'll finish the merger memo tomorrow", ago(18))
     cast.say(cast.pricing, cast.colleague, "Pro plan goes up to $49", ago(0))
+
+    def answer(cast, question):
+        return respond(actor=actor(cast.member), question=question)
+
     changed = answer(cast, "what changed this week?")
-    assert "$49, was $29" in changed.text
+    assert "“Pro plan goes up to $49” It was $29." in changed.text
     assert len(changed.citations) == len(changed.history) == 1
     for question, word in (
         ("What has Ines committed to?", "guide"),

@@ -12,12 +12,13 @@ def test_home_teaches_then_shows_what_waits_for_this_person(lore, team, clock):
     assert "/invite @Lore" in shown(lore.home(MEMBER))
     lore.say(team.general, MEMBER, "The office wifi is called Sparrow.", days_ago=400)
     lore.say(team.general, MEMBER, "I will send the pricing deck on Friday.")
-    price = lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
-    lore.say(team.general, COLLEAGUE, "The Pro plan costs $35 a month.")
+    lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
+    price = lore.say(team.general, COLLEAGUE, "The Pro plan costs $35 a month.")
     lore.say(team.exec, INSIDER, "The Heron budget is $5,000.")
     text = shown(lore.home(MEMBER))
-    for title in ("Your open commitments", "Conflicts that wait", "Recent changes", "Fading", "#general, #partners"):
+    for title in ("Your open commitments", "Conflicts that wait", "Fading", "#general, #partners"):
         assert title in text
+    assert text.count("pricing deck") == 1
     assert "Heron" not in text
     assert "#exec" not in text
     for label in ("Done", "Still true", "Keep $35 a month"):
@@ -26,10 +27,10 @@ def test_home_teaches_then_shows_what_waits_for_this_person(lore, team, clock):
         lore.settle()
     assert {each["text"]["text"] for each in buttons(team.homes[MEMBER])} == {"Dismiss"}
     assert "Sparrow" in shown(team.homes[MEMBER]).split("Strongest facts")[1]
-    assert "$29" in shown(team.homes[MEMBER])
-    team.delete(team.pricing, price)
+    assert "$35" in shown(team.homes[MEMBER])
+    team.delete(team.general, price)
     lore.settle()
-    assert "$29" not in shown(team.homes[MEMBER])
+    assert "$35" not in shown(team.homes[MEMBER])
 
 
 def test_home_is_drawn_again_when_access_narrows_in_any_way(lore, team):
@@ -61,7 +62,7 @@ def test_a_briefing_cites_what_a_newcomer_needs_and_nothing_hidden(lore, team):
     lore.say(team.exec, INSIDER, "The Heron budget is $5,000.")
     term_define(actor=actor(lore.person(MEMBER)), term="Pro", meaning="the paid tier")
     text = shown(lore.command(team.general, CHIEF, "brief <#CPRICING|pricing>"))
-    for expected in ("Standing decisions", "Owners", "was $29", "Open commitments"):
+    for expected in ("Recent reversals", "Owners", "was $29", "Open commitments"):
         assert expected in text
     terms = text.split("*Local terms*")[1]
     assert ("ARR: annual recurring revenue" in terms, "Pro: the paid tier" in terms) == (True, True)

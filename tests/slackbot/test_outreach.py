@@ -28,7 +28,14 @@ def test_a_digest_keeps_its_local_hour_and_is_silent_when_nothing_happened(lore,
     lore.restart()
     clock.set("2027-03-14 14:00")
     _, text = digests(team, team.pricing)
-    for expected in ("*Changed*", "$49", "was $29", "*Commitments due*", "|2 messages> from 2 people", "archives/"):
+    for expected in (
+        "*Decisions and changes*",
+        "$49",
+        "was $29",
+        "Due 15 March",
+        "2 messages from 2 people",
+        "archives/",
+    ):
         assert expected in text
     assert "$79" not in text
 

@@ -16,19 +16,22 @@ from memory.printing import print_link
 from memory.signin import sign_in_link
 from research.answering.ask import ask
 from research.answering.printing import print_answer
+from research.deep.printing import print_report
+from research.respond import respond
 
 QUESTION = "How much is the Pro plan?"
+REQUESTS = ["Catch me up on #launch for the last two weeks", "Decision log on the Pro plan"]
 VISITORS = {"maya": "who has every role and is in the private #leadership", "sam": "a member who is not"}
 
 
 class Command(LoreCommand):
     """`lore_project.cli` has given this command a temporary home, and none of the user's servers or tokens."""
 
-    help = "Load a sample workspace into a temporary home, answer a question, and serve the console."
+    help = "Load a sample workspace into a temporary home, show what Lore answers, and serve the console."
     manages_servers = True
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--no-serve", action="store_true", help="stop after the answer")
+        parser.add_argument("--no-serve", action="store_true", help="stop after the answers")
         add_address_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -41,6 +44,9 @@ class Command(LoreCommand):
             workspace = load_sample()
             self.console.print(f'\n$ lore ask "{QUESTION}"', style="bold")
             print_answer(self.console, ask(actor=Actor(workspace, None, Door.CLI), question=QUESTION).as_json())
+            for request in REQUESTS:
+                self.console.print(f'$ lore ask "{request}"', style="bold")
+                print_report(self.console, respond(actor=Actor(workspace, None, Door.CLI), question=request).as_json())
             if serves:
                 serve(needed_parts(slack=False), address, lambda: self.invite(workspace))
 

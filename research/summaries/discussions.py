@@ -1,0 +1,73 @@
+"""Cut talk into discussions, and find the messages that stand for each."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from memory.models import Message
+from research.summaries import cues
+from research.summaries.quotations import clarity, has_substance, sentences_of, terms_in
+
+SHORTEST, LONGEST = 6, 45
+BREAK = timedelta(minutes=15)
+LONGEST_UNSPLIT = 15
+TICKET = re.compile(r"https?://\S+/\d+\b|\b[A-Z]{2,10}-\d+\b")
+
+
+def discussions_in(conversation: Sequence[Message]) -> Iterator[list[Message]]:
+    """A thread is one discussion. A long run, such as a meeting, is cut where someone takes up the next thing."""
+    is_whole = conversation[-1].thread_ts or len(conversation) <= LONGEST_UNSPLIT
+    part: list[Message] = []
+    for message in conversation:
+        if not is_whole and len(part) >= SHORTEST:
+            is_due = len(part) >= LONGEST or message.at - part[-1].at > BREAK
+            if (
+                cues.NEW_TOPIC.search(message.text)
+                or TICKET.search(message.text)
+                or (is_due and has_substance(message))
+            ):
+                yield part
+                part = []
+        part.append(message)
+    yield part
+
+
+def substance_of(discussion: Sequence[Message]) -> list[Message]:
+    return [each for each in discussion if has_substance(each)]
+
+
+def weight_of(discussion: Sequence[Message]) -> float:
+    telling = substance_of(discussion)
+    reactions = sum(count for each in discussion for count in each.reactions.values())
+    length = sum(min(len(each.text), 400) * clarity(each) for each in telling)
+    return math.sqrt(len({each.author_id for each in telling}) * length) * (1 + math.log1p(reactions) / 3)
+
+
+def centrality(discussion: Sequence[Message]) -> dict[Message, float]:
+    """How well each message stands for the rest: it shares their words, and is clear by itself."""
+    terms = {each: terms_in(" ".join(sentences_of(each)[:3])) for each in substance_of(discussion)}
+    counts = Counter(term for each in terms.values() for term in each)
+    shared = {each: sum(math.log(counts[term]) + 0.3 for term in own) for each, own in terms.items()}
+    return {each: math.sqrt(score) * clarity(each) for each, score in shared.items()}
+
+
+def opening_of(discussion: Sequence[Message]) -> Message | None:
+    first, scores = discussion[0], centrality(discussion)
+    if discussion[-1].thread_ts == first.ts and scores and sentences_of(first):
+        return first
+    return max(scores, key=lambda each: scores[each] / (1 + discussion.index(each) / 3), default=None)
+
+
+def replies_in(discussion: Sequence[Message], opening: Message, most: int) -> list[Message]:
+    """The statements that say most about it, in time order. Later ones count for more, as they know more."""
+    scores = centrality(discussion)
+    later = [each for each in scores if each.at > opening.at and not sentences_of(each)[-1].endswith("?")]
+    is_asked = "?" in opening.text
+
+    def worth(message: Message) -> float:
+        place = 1.5 if is_asked and message.author_id != opening.author_id else 1
+        return scores[message] * (place + later.index(message) / len(later) / 2)
+
+    return sorted(sorted(later, key=worth, reverse=True)[:most], key=lambda each: each.at)

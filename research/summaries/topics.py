@@ -1,0 +1,115 @@
+"""A topic's status, who knows it and what someone works on, with no language model."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from memory.facts.selectors import fact_views
+from memory.models import Fact, Message, Person
+from memory.search.terms import query_terms
+from memory.timeline.reading import FactView
+from research.deep.writing import counted
+from research.summaries import cues
+from research.summaries.discussions import centrality, discussions_in, opening_of
+from research.summaries.lines import Line, Section, fact_lines, is_decision, worth_listing
+from research.summaries.material import Material
+from research.summaries.quotations import (
+    best_sentence,
+    clarity,
+    has_substance,
+    leans_on_context,
+    quoted,
+    sentences_of,
+    words_of,
+)
+
+LATEST, STEPS, BLOCKERS, PEOPLE, SHOWN_OF_EACH = 3, 4, 2, 4, 2
+LATELY = timedelta(days=7)
+SHORT_QUOTE = 200
+
+
+class Topic:
+    def __init__(self, material: Material) -> None:
+        self.material, self.terms = material, query_terms(material.request.topic)
+        self.worth = {
+            each: bearing * clarity(each) * (0.3 if self.sentence(each).endswith("?") else 1)
+            for each, bearing in material.bearing.items()
+            if has_substance(each)
+        }
+
+    def sentence(self, message: Message) -> str:
+        return best_sentence(message, self.terms)
+
+    def line(self, section: Section, message: Message) -> Line:
+        return Line.quoting(section, quoted(message, self.sentence(message)), message)
+
+    def standing(self) -> list[FactView]:
+        """The firm facts about it that hold, oldest first, wherever their latest change was said."""
+        material = self.material
+        chains = {view.chain for view in material.views if view.fact.message in self.worth}
+        ids = [step.first.pk for chain in chains for step in chain.standing]
+        views = fact_views(actor=material.actor, fact_ids=ids, before=material.evidence.before)
+        here = (views[pk] for pk in ids if pk in views)
+        here = (
+            each for each in here if not material.request.channels or each.fact.channel in material.request.channels
+        )
+        return sorted(worth_listing(filter(is_decision, here)), key=lambda view: view.fact.said_at)
+
+    def best(self, messages: list[Message], most: int) -> list[Message]:
+        """In time order. News of progress counts for most."""
+        ranked = sorted(messages, key=lambda each: -self.worth[each] * (2 if cues.PROGRESS.search(each.text) else 1))
+        return sorted(ranked[:most], key=lambda each: each.at)
+
+    def status(self) -> list[Line]:
+        """The latest word is not claimed to be where it stands, unless it is a fact that still does."""
+        if not self.worth:
+            return []
+        last = max(each.at for each in self.worth)
+        now = [view for view in self.standing()[-1:] if view.fact.said_at >= last]
+        lines = fact_lines(self.material.actor, now, Section.NOW)
+        recent = [] if now else [each for each in self.worth if last - each.at < LATELY]
+        latest = self.best([each for each in recent if each.at.date() == last.date()], 1)
+        blocked = self.best([each for each in recent if cues.BLOCKS.search(self.sentence(each))], BLOCKERS)
+        blocked = [each for each in blocked if each not in latest and last - each.at < LATELY / 2]
+        latest += self.best([each for each in recent if each not in (*latest, *blocked)], LATEST - 1)
+        lines += [self.line(Section.LATEST, each) for each in sorted(latest, key=lambda each: each.at, reverse=True)]
+        used = {*blocked, *(message for line in lines for message in line.messages)}
+        days: dict[object, list[Message]] = defaultdict(list)
+        for each in self.worth:
+            days[each.at.date()] += [] if each in used or any(each.at > m.at for m in latest) else [each]
+        steps = self.best([each for said in days.values() for each in self.best(said, 1)], STEPS)
+        return (
+            lines + [self.line(Section.HISTORY, m) for m in steps] + [self.line(Section.BLOCKERS, m) for m in blocked]
+        )
+
+    def experts(self) -> list[Line]:
+        """Its owner, then those who said most about it in different discussions. Asking does not count."""
+        owners = [view for view in self.standing() if view.fact.kind == Fact.Kind.OWNER][-1:]
+        told: dict[Person, dict[object, Message]] = defaultdict(dict)
+        scores: dict[Person, float] = defaultdict(float)
+        for message in sorted(self.worth, key=lambda each: -self.worth[each]):
+            if (author := message.author) and not cues.NEEDS_HELP.search(" ".join(sentences_of(message))):
+                is_first = told[author].setdefault(message.thread_ts or message.at.date(), message) is message
+                scores[author] += self.worth[message] * (1 if is_first else 0.3)
+        lines = fact_lines(self.material.actor, owners, Section.PEOPLE)
+        for person in sorted(scores, key=lambda each: -scores[each])[:PEOPLE]:
+            if scores[person] > max(scores.values()) / 6:
+                shown, count = list(told[person].values())[:SHOWN_OF_EACH], len(told[person])
+                quotes = " and ".join(f"“{words_of(each, self.sentence(each), SHORT_QUOTE)}”" for each in shown)
+                text = f"{person.name} spoke of it in {counted(count, 'discussion')}: {quotes}"
+                lines.append(Line.quoting(Section.PEOPLE, text, *shown))
+        return lines
+
+
+def activity(material: Material, conversations: list[list[Message]]) -> list[Line]:
+    """The discussions in which the person spoke of their own work or said most, each by their most telling message."""
+    found, said = [], set(material.said)
+    for part in (part for talk in conversations for part in discussions_in(talk)):
+        scores = {m: s for m, s in centrality(part).items() if m in said and m.author in material.request.people}
+        worth = {each: score * (4 if cues.OWN_WORK.search(each.text) else 1) for each, score in scores.items()}
+        if best := max(worth, key=lambda each: worth[each], default=None):
+            sentence = next(filter(cues.OWN_WORK.search, sentences_of(best)), sentences_of(best)[0])
+            opening, text, cited = opening_of(part), quoted(best, sentence), [best]
+            if opening and opening.at < best.at and (best.thread_ts or leans_on_context(best, sentence)):
+                text, cited = f"{text} In reply to “{words_of(opening, most=SHORT_QUOTE // 2)}”", [best, opening]
+            found.append((worth[best] + len(scores) ** 0.5, Line.quoting(Section.TOPICS, text, *cited)))
+    return [line for _, line in sorted(found, key=lambda each: -each[0])]
