@@ -38,6 +38,8 @@ class Days:
         for period in self.periods:
             if period.is_relative and period.first == period.last and period.first not in self.near(said):
                 self.days |= {period.first - WEEK, period.first + WEEK}  # "next Friday" is read both ways
+        for day in (day for text, day in said if "weekend" in text.lower()):
+            self.days |= {day + timedelta(days=each - day.weekday()) for each in (-2, -1, 5, 6, 12, 13)}
         spans = [UNITS[match["unit"].lower()] * small_count(match["count"]) for match in SPAN.finditer(self.text)]
         spans += [UNITS["week"]] if SAME_DAY_NEXT_WEEK.search(self.text) else []
         self.days |= {day + span * sign for day in self.stated for span in spans[:20] for sign in (1, -1)}
@@ -63,10 +65,11 @@ class Days:
         if any(map(holds, self.days)):
             return True
         is_near = not has_year or any(abs(day - period.first).days < 366 for day in self.stated)
-        if period.first == period.last and is_near and self.is_pieced_together(period.first):
+        if period.first != period.last:  # "the October offsite" names a month without a year
+            return is_near and period.first.month == period.last.month and f"{period.first:%B}" in self.text
+        if is_near and self.is_pieced_together(period.first):
             self.days.add(period.first)
-            return True
-        return False
+        return period.first in self.days
 
     def is_pieced_together(self, day: date) -> bool:
         """One message gives the month and another "the 23rd", or the source is in a form or language unread here."""

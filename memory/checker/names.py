@@ -36,7 +36,7 @@ def names_in(claim: str, people: set[str]) -> Iterator[tuple[str, bool]]:
     is_readable = is_english(text) or " " not in text
     for match in WORD.finditer(text):
         word, is_first = match[0], SENTENCE_START.search(text[: match.start()])
-        if word.islower() or word.lower() in NOT_NAMES:
+        if word.islower() or word.lower() in NOT_NAMES or (len(word) == 2 and word.isupper()):  # PR, CI
             continue
         if not word.istitle() or word.lower() in people or not (is_first or has_capital_nouns):
             yield word, True

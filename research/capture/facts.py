@@ -62,8 +62,7 @@ def statement_from(proposed: ProposedFact, checker: Checker) -> Statement:
     source = checker.citation(proposed.source.number, proposed.source.quote)
     message, day = source.passage.message, source.passage.day
     assert message is not None
-    named = [checker.passages.get(number or 0) for number in (proposed.proposal, *proposed.context)]
-    others = [each for each in dict.fromkeys(named) if each and each.message != message]
+    others = [each for each in map(checker.passages.get, dict.fromkeys(proposed.context)) if each]
     checked = checker.borne_out(proposed.text, [source, *map(Citation, others)])
     drawn_on = list(checked.citations)
 
@@ -79,12 +78,10 @@ def statement_from(proposed: ProposedFact, checker: Checker) -> Statement:
             return date.fromisoformat(verified(text)) if re.fullmatch(r"\d{4}-\d\d-\d\d", text) else None
         return None
 
-    accepted = named[0].message if named[0] in others and named[0] and named[0].at < source.passage.at else None
     fact = Fact(
         workspace_id=message.channel.workspace_id,
         channel=message.channel,
         message=message,
-        proposal=accepted,
         kind=proposed.kind,
         signal=proposed.signal,
         text=checked.text,
@@ -97,7 +94,7 @@ def statement_from(proposed: ProposedFact, checker: Checker) -> Statement:
         due_on=day_of(proposed.due),
         holds_from=day_of(proposed.holds_from),
         holds_until=day_of(proposed.holds_until),
-        links=list(dict.fromkeys(message.links + (accepted.links if accepted else []))),
+        links=message.links,
     )
     if words := verified(proposed.value):
         value = read_value(words, day, is_due_date=fact.due_on is not None)
@@ -108,7 +105,7 @@ def statement_from(proposed: ProposedFact, checker: Checker) -> Statement:
     fact.terms = index_terms(f"{fact.subject} {fact.text}")
     fact.passage = passage_for_linking(message.channel.name, message.author_name, fact.text, [])
     context = dict.fromkeys(each.passage.message for each in drawn_on)
-    return Statement(fact, [each for each in context if each and each not in (message, accepted)])
+    return Statement(fact, [each for each in context if each and each != message])
 
 
 def person_named(name: str, checker: Checker, fact: Fact) -> Person | None:

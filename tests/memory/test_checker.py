@@ -15,6 +15,7 @@ SAID = [
     ("Ines Duarte", "2026-04-22", "still open: PAY-12, PAY-31 and PAY-1042. we got 6,393 replies"),
     ("Cyrus Vale", "2026-04-23", "👍"),
     ("Yuki Mori", "2026-04-24", "来週リリースします。価格は4900円です"),
+    ("Bo Lund", "2026-04-29", "I'll book the October offsite this weekend, see pull 88"),
 ]
 
 
@@ -54,6 +55,7 @@ def check(claim, *numbers):
         ("Es gab 6.393 Antworten.", [5]),
         ("Yes, Cyrus agreed.", [6]),
         ("It costs 4,900 yen.", [7]),
+        ("Bo will book the October 2026 offsite by 3 May, as PR 88 says.", [8]),
     ],
 )
 def test_a_claim_may_use_its_own_words_and_what_code_can_work_out(claim, numbers):
@@ -78,6 +80,7 @@ def test_a_claim_may_use_its_own_words_and_what_code_can_work_out(claim, numbers
         ("The launch is now on 23 May.", [3], "23 May"),
         ("Ines will ship 1.4.1.", [4], "1.4.1"),
         ("Ines will ship it at 5pm.", [4], "5pm"),
+        ("The offsite is in October 2029.", [8], "October 2029"),
         ("Seven are open.", [5], "7"),
         ("See https://docs.example.com/launch?leak=heron", [2], "leak=heron"),
         ("See evil.example for it.", [2], "evil.example"),

@@ -32,7 +32,7 @@ def plain_reader(request):
     if "\nCompare:" not in text:
         stated = re.findall(r"^\[(\d+)\] .*?((The \w+ \w+) (?:is|goes up to|costs) (\$\d+))", text, re.MULTILINE)
         entry = dict.fromkeys(("owner", "reason", "due", "holds_from", "holds_until"), "")
-        entry |= {"proposal": None, "context": [], "kind": "decision", "signal": "plain"}
+        entry |= {"context": [], "kind": "decision", "signal": "plain"}
         entries = [
             entry
             | {"source": {"number": int(number), "quote": words}, "text": words, "subject": subject, "value": price}

@@ -45,7 +45,7 @@ class Colleague:
         own = dict(self.entries[quote])
         accepted = own.pop("accepts", "")
         source = {"source": {"number": cue.number_of(quote), "quote": quote}, "context": []}
-        source["proposal"] = cue.number_of(accepted) if accepted and accepted in cue.text else None
+        source["context"] += [cue.number_of(accepted)] if accepted else []
         return BLANK | source | {"kind": "decision", "signal": "plain"} | own
 
 
@@ -83,9 +83,10 @@ def test_a_commitment_made_in_a_reply_is_a_whole_sentence_and_what_is_invented_i
     model.notes("lunch is here", "Lunch comes from Deliveroo.")
     cast.settle()
     shown = fact_json(fact_get(actor=actor(cast.member), fact_id=Fact.objects.get().pk))
-    assert [shown[key] for key in ("text", "quote", "owner", "due", "reason", "value", "sources")] == [
+    assert [shown[key] for key in ("text", "quote", "owner", "due", "reason", "value", "sources", "context")] == [
         *(text, "yep on it", "Bo Lund", "2026-03-06", "The audit needs them.", ""),
-        [reply.ref, asked.ref],
+        [reply.ref],
+        [asked.ref],
     ]
     assert len(model.requests) == 1
 
