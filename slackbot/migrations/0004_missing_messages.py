@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from typing import Any
 
 import django.contrib.postgres.fields
 import django.db.models.deletion
@@ -9,7 +10,8 @@ from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 def note_earlier_imports(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """What they covered is unknown, so no older export may overrule them anywhere."""
-    for workspace in apps.get_model("memory", "Workspace").objects.exclude(directory_as_of=None):
+    workspaces: Any = apps.get_model("memory", "Workspace").objects
+    for workspace in workspaces.exclude(directory_as_of=None):
         apps.get_model("slackbot", "Export").objects.create(
             workspace=workspace,
             as_of=workspace.directory_as_of,

@@ -50,7 +50,7 @@ def test_two_commands_share_a_new_home_with_spaces_and_the_last_stops_the_server
 
 def test_runlore_serves_works_and_survives_kills(home):
     port = free_port()
-    with started(home, "runlore", "--port", port, until="Next") as runlore:
+    with started(home, "runlore", "--port", port, until="Console:") as runlore:
         assert f"http://127.0.0.1:{port}/console/" in runlore.said
         assert json.loads(get(port, "/healthz")[1])["status"] == "ok"
         assert get(port, "/static/console/console.css")[0] == 200
@@ -122,7 +122,7 @@ def test_other_servers_are_used_in_place_of_the_embedded_ones(home, tmp_path):
     with (
         server.lease(),
         valkey_on(broker_port),
-        started(tmp_path, "runlore", "--only", "web", "--port", port, until="Next", **outside) as runlore,
+        started(tmp_path, "runlore", "--only", "web", "--port", port, until="Console:", **outside) as runlore,
     ):
         assert "https://lore.example.com/console/" in runlore.said
         assert json.loads(get(port, "/healthz", Host="lore.example.com")[1])["status"] == "ok"

@@ -93,7 +93,7 @@ class Cluster:
     def machine(self, port):
         log = self.stack.enter_context((self.folder / f"{port}.log").open("w"))
         arguments = self.folder / str(port), "runlore", "--port", port
-        return self.stack.enter_context(started(*arguments, until="Next", stderr=log, **self.settings))
+        return self.stack.enter_context(started(*arguments, until="Lore is running", stderr=log, **self.settings))
 
     def log(self, port):
         lines = (self.folder / f"{port}.log").read_text().split("\n")[:-1]
@@ -272,7 +272,7 @@ def test_a_full_disk_refuses_work_loses_none_and_needs_only_room(small_home, tmp
             accepted.extend([text] if status == 201 else [])
             return status == 201
 
-        with started(home, "runlore", "--only", "web", "--port", port, until="Next") as runlore:
+        with started(home, "runlore", "--only", "web", "--port", port, until="Lore is running") as runlore:
             assert remember()
             with (home / "ballast").open("wb") as ballast:
                 assert os.path.ismount(home)

@@ -23,9 +23,9 @@ class Command(LoreCommand):
         workspace, person = workspace_find(options["workspace"]), options["person"]
         actor = command_actor(workspace, person) if person else Actor.system(workspace, Door.CLI)
         message = message_erase(actor=actor, reference=options["ref"])
-        for waiting in catch_up(workspace, meter=progress):  # what it had replaced is current again
-            notice(waiting)
         if options["json"]:
             self.write_json({"message": message.ref})
         else:
             self.stdout.write(f"Erased {message.ref} from {message.channel}. No import brings it back.")
+        for waiting in catch_up(workspace, meter=progress):  # what it had replaced is current again
+            notice(waiting)
