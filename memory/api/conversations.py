@@ -103,8 +103,10 @@ def channels(actor: Actor, offset: int) -> Conversations:
     rows = Channel.objects.visible_to(actor).exclude(slack_id=LIBRARY).annotate(last=Subquery(latest)).order_by("name")
     end = offset + CHANNELS_A_PAGE
     found = [
-        ChannelOut(id=each.slack_id, name=each.name, is_private=each.is_private, last_message_at=each.last)
-        for each in rows[offset : end + 1]
+        ChannelOut(id=slack_id, name=name, is_private=is_private, last_message_at=last)
+        for slack_id, name, is_private, last in rows.values_list("slack_id", "name", "is_private", "last")[
+            offset : end + 1
+        ]
     ]
     more = str(end) if len(found) > CHANNELS_A_PAGE else None
     return Conversations(conversations=[], channels=found[:CHANNELS_A_PAGE], next_cursor=more)

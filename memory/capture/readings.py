@@ -34,9 +34,9 @@ def reading_store(window: Window, statements: Sequence[Statement], model: str) -
     for each in statements:
         each.fact.reading = reading
     reconcile(Actor.system(channel.workspace), window, statements)
-    outdated = {each.reading_id for each in window.read.values()}
+    outdated = {each.reading_id for each in window.read.values() if each.reading_id}
     Message.objects.filter(pk__in=window.read).update(reading=reading, awaits_model=False, unread=0)
-    Reading.objects.filter(pk__in=outdated - {None}, messages=None, facts=None).delete()
+    Reading.objects.filter(pk__in=outdated, messages=None, facts=None).delete()
     return True
 
 

@@ -25,7 +25,8 @@ def held_by_people(facts: Collection[Fact]) -> set[UUID]:
     for relation in ("confirmations", "amendments", "promotions"):
         touched |= Q(**{f"{relation}__isnull": False})
     held = set(rows.filter(touched).values_list("pk", flat=True))
-    return held.union(*(ids for _, ids in retiring.send(sender=Fact, fact_ids=[fact.pk for fact in facts])))
+    replies: list[tuple[Any, Any]] = retiring.send(sender=Fact, fact_ids=[fact.pk for fact in facts])
+    return held.union(*(ids for _, ids in replies))
 
 
 def facts_retire(actor: Actor, facts: Collection[Fact]) -> None:

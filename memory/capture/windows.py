@@ -65,7 +65,8 @@ def next_windows(
     near = neighbours_of(wanted, CONTEXT_MESSAGES).values()
     around = {pk for each in near for pk in (*each.opening, *each.earlier, *each.later)} - wanted.keys()
     context = Message.objects.live().filter(pk__in=around).select_related(*columns).defer("terms")
-    pieces, pausing = [], []
+    pieces: list[Window] = []
+    pausing: list[Message] = []
     for talk in with_openings(grouped([*wanted.values(), *context]), wanted):
         own = [each for each in talk.read.values() if each.pk in wanted]
         if now - PAUSE < own[-1].at <= now + PAUSE and own[0].at > now - PATIENCE:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import connection
 
@@ -39,7 +40,8 @@ class Neighbours:
 
 
 def neighbours_of(message_ids: Collection[int], count: int, before: datetime | None = None) -> dict[int, Neighbours]:
-    parameters = {"ids": list(message_ids), "count": count, "last": OUTCOME_MESSAGES, "reach": REACH, "before": before}
+    parameters: dict[str, Any] = {"ids": list(message_ids), "count": count, "before": before}
+    parameters |= {"last": OUTCOME_MESSAGES, "reach": REACH}
     with connection.cursor() as cursor:
         cursor.execute(NEIGHBOURS, parameters)
         return {

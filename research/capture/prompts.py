@@ -24,9 +24,9 @@ value. Most talk has nothing to keep, and a wrong entry costs more than a missin
 time it is settled or changed. Take no entry whose source is marked {context}.
 
 For each entry:
-source: the one message that best states the outcome, with a few words quoted exactly from it. It is the answer and not \
-the question, and the taking on and not the request. Where a proposal gets a bare "ok", it is the proposal, unless a \
-guest made that or it is marked {context}.
+source: the one message that best states the outcome, with a few words quoted exactly from it. It is the answer and \
+not the question, and the taking on and not the request. Where a proposal gets a bare "ok", it is the proposal, unless \
+a guest made that or it is marked {context}.
 context: the other messages that it rests on, such as the question, the request or the approval, and any that you took \
 a name, number or reason from.
 text: one plain sentence in the conversation's language, clear to someone who has not seen it: name the people and the \

@@ -91,4 +91,4 @@ def answer(request: Request, markup: str) -> None:
         is_empty = found.status == "unknown" and not found.citations
         return Draft(with_rating(card, found), "answer", rebuild_arguments(found), is_empty)
 
-    reply(request, draft)
+    reply(request, draft, question=text)

@@ -7,11 +7,14 @@ from typing import Any
 
 from django.db.models import Q
 
+from integrations.llm.endpoints import default_endpoint
 from integrations.mcp.models import Integration, IntegrationQuerySet
 from memory.access import Actor
 from memory.models import Channel, Fact, Message
+from research.answering.evidence import searched
 from research.models import Route
 from research.respond import respond
+from research.runs.following import leans_back
 from research.runs.reply import Reply
 from slackbot.asking.request import Request
 from slackbot.cards.answers import answer_card
@@ -72,7 +75,7 @@ def draft_for_action(request: Request, found: Reply, actor: Actor) -> Draft:
     return Draft(answer_card(found, actor.zone), is_empty=True)
 
 
-def reply(request: Request, draft_for: Callable[[Actor], Draft]) -> None:
+def reply(request: Request, draft_for: Callable[[Actor], Draft], *, question: str = "") -> None:
     """Reply with what everyone there may see. An asker who may see more gets that in a direct message."""
     if not (request.is_public and request.channel):
         publish(request, request.place, draft_for(request.actor))
@@ -81,7 +84,8 @@ def reply(request: Request, draft_for: Callable[[Actor], Draft]) -> None:
     if not Post.objects.filter(workspace=shared.workspace, key=request.reply_key).exists():
         publish(request, request.place, draft_for(shared))
     alone = replace(request.actor, asks_from_slack_only=request.channel.slack_only)
-    draft = draft_for(alone) if sees_more(alone, shared) else Draft(None)
+    is_worth_asking = sees_more(alone, shared) and not finds_nothing_more(alone, shared, question)
+    draft = draft_for(alone) if is_worth_asking else Draft(None)
     if draft.card and not draft.is_empty and draws_beyond(draft.card, shared):
         lead = f":lock: A fuller answer to {link(request.permalink, 'your question')}, from what only some can see."
         draft.card.blocks.insert(0, context(lead))
@@ -111,6 +115,15 @@ def sees_more(actor: Actor, shared: Actor) -> bool:
     own = Fact.objects.visible_to(actor).filter(Q(private_to__isnull=False) | Q(group__isnull=False))
     has_more = channels.exists() or own.exists() or integrations_beyond(shared).usable_by(actor).exists()
     return has_more or actor.reads_public != shared.reads_public
+
+
+def finds_nothing_more(alone: Actor, shared: Actor, question: str) -> bool:
+    """Most people are in some private channel. A search is cheaper than asking a language model everything twice."""
+    has_model = default_endpoint(alone.workspace) is not None
+    if not (question and has_model) or leans_back(question) or integrations_beyond(shared).usable_by(alone).exists():
+        return False
+    evidence = searched(alone, question).build()
+    return not draws_beyond(Card("", []).citing(evidence.facts, evidence.messages), shared)
 
 
 def integrations_beyond(shared: Actor) -> IntegrationQuerySet:

@@ -10,7 +10,7 @@ from memory.models import Job
 from research.models import Run
 from slackbot.models import Question
 from tests.helpers import tables_holding
-from tests.playing import Cue
+from tests.playing import Cue, answers
 from tests.scripted import ScriptedModel
 from tests.slackbot.fake.limits import shown
 from tests.slackbot.fake.research import ACTION_TOKEN
@@ -151,3 +151,22 @@ def test_erasing_a_person_deletes_the_canvas_that_is_named_for_their_question(lo
     lore.ask(team.general, MEMBER, f"research {PRICE}")
     lore.click(team.general, MEMBER, lore.command(team.general, MEMBER, "me"), "Erase everything")
     assert team.called("canvases.delete") == [{"canvas_id": "F1"}]
+
+
+def test_a_model_answers_in_slack_and_is_asked_again_only_for_what_the_asker_alone_can_see(lore, team, settings):
+    said = lore.say(team.pricing, MEMBER, "pro or team for them? ok, the Pro plan, at $29")
+    aside = lore.say(team.pricing, CHIEF, "nice")
+    with ScriptedModel(settings) as model:
+        model.configure(model_provider="openai_compat", model_reads_private=True)
+        model.will(answers(("They get Pro for $29.", "at $29")))
+        card = lore.ask(team.general, CHIEF, PRICE)
+        assert shown(card).startswith("*They get Pro for $29.*")
+        assert said["ts"].replace(".", "") in shown(card)
+        assert len([each for each in model.requests if "Question:" in str(each)]) == 1
+        model.configure(model_provider="none")
+        team.edit(team.pricing, aside, "very nice")
+        lore.settle()
+        assert shown(card).startswith("*They get Pro for $29.*")
+        team.delete(team.pricing, aside)
+        lore.settle()
+        assert "They get Pro" not in shown(card)
