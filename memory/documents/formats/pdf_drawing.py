@@ -12,6 +12,7 @@ Colour = tuple[int, int, int, int]
 Point = tuple[float, float]
 
 THICKEST_RULE = 2.5
+LARGEST_DOT = 6.5
 NEAR = 2.0
 # Past this many, a page is a map or a plot.
 MOST_SEGMENTS = 20_000
@@ -76,6 +77,7 @@ class Drawing:
     down: list[Rule] = field(default_factory=list)
     shapes: list[Shape] = field(default_factory=list)
     images: list[Box] = field(default_factory=list)
+    dots: list[Box] = field(default_factory=list)
     text_order: dict[int, int] = field(default_factory=dict)
     """When each piece of text is drawn, by its address."""
 
@@ -141,12 +143,15 @@ def add_path(drawing: Drawing, path: Any, matrix: PdfMatrix, order: int) -> None
     is_filled, is_stroked = outputs(raw.FPDFPath_GetDrawMode, path, count=2, kind=ctypes.c_int)
     outlines = outlines_of(path, matrix)
     for points in outlines:
+        whole = box_around(points)
+        if all(THICKEST_RULE < side < LARGEST_DOT for side in (whole.height, whole.right - whole.left)):
+            drawing.dots.append(whole)
         boxes = [box_around(list(pair)) for pair in pairwise(points)] if is_stroked else []
         if is_filled:
-            boxes.append(box := box_around(points))
+            boxes.append(whole)
             is_solid = len(outlines) == 1 and len(points) <= 5 and not raw.FPDFPageObj_HasTransparency(path)
-            if min(box.height, box.right - box.left) > THICKEST_RULE:
-                drawing.shapes.append(Shape(box, order, fill_of(path), is_solid))
+            if min(whole.height, whole.right - whole.left) > THICKEST_RULE:
+                drawing.shapes.append(Shape(whole, order, fill_of(path), is_solid))
         for box in boxes:
             if box.height <= THICKEST_RULE < box.right - box.left:
                 drawing.across.append(Rule(round(box.y), box.left, box.right))

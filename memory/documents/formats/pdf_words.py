@@ -21,6 +21,8 @@ BOLD_FONT = re.compile(rb"bold|black|heavy|cmbx", re.IGNORECASE)
 ONLY_A_MARKER = re.compile(MARKER)
 # Of the type's size. A justified space stays narrower.
 LEAST_COLUMN_GAP = 1.0
+# The same where spaces are typed as characters and this gap has none; and the least gap that is a space at all.
+LEAST_UNTYPED_GAP, LEAST_SPACE = 0.5, 0.12
 SMALLEST_TYPE = 1.5
 WHITE = (255, 255, 255, 255)
 
@@ -43,6 +45,8 @@ class Span:
     baseline: float
     size: float
     is_bold: bool
+    follows_space: bool = False
+    """A typed one. PDFium adds others wherever it sees a gap."""
 
 
 def upright_of(text: PdfTextPage) -> PdfMatrix:
@@ -89,7 +93,8 @@ def words_of(text: PdfTextPage, upright: PdfMatrix, drawing: Drawing) -> Iterato
             letters = letters.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
             box, style = Box(*upright.on_rect(*(first | last))), style_at(run[0])
             spaced = f" {letters}" if run[0] == places[0] else letters
-            yield Span(spaced, box, upright.on_point(*origin)[1], style.size, style.is_bold), style
+            is_typed = characters[run[0] - 1] == " " and not raw.FPDFText_IsGenerated(text.raw, run[0] - 1)
+            yield Span(spaced, box, upright.on_point(*origin)[1], style.size, style.is_bold, is_typed), style
 
 
 def looks_like(a: Colour, b: Colour) -> bool:
@@ -144,24 +149,33 @@ def spans_of(page: PdfPage, text: PdfTextPage, upright: PdfMatrix, drawing: Draw
         if not is_hidden(word, style, drawing)
     ]
     struck = list(struck_boxes(page, upright, drawing, words))
-    spans: list[Span] = []
+    types_spaces, spans = sum(word.follows_space for word in words) > len(words) / 8, list[Span]()
     for word in words:
         if any(box.holds(word.box) for box in struck):
             word = replace(word, text="")  # it still fills its place, so that no gap opens between two columns
-        if spans and goes_on(last := spans[-1], word, drawing):
+        if spans and goes_on(last := spans[-1], word, drawing, types_spaces=types_spaces):
+            if not word.follows_space and word.box.left - last.box.right < LEAST_SPACE * word.size:
+                word.text = word.text.lstrip()
             is_raised = word.size < 0.85 * last.size and word.baseline - last.baseline > 0.15 * last.size
             last.text += raised(word.text.strip()) if is_raised and word.text.strip().isdigit() else word.text
             last.box, last.is_bold = last.box | word.box, last.is_bold and word.is_bold
             if word.size > last.size:
                 last.size, last.baseline = word.size, word.baseline
         else:
-            spans.append(word)
+            spans.append(replace(word, text=f"• {word.text.strip()}") if has_bullet(word, drawing) else word)
     return [replace(span, text=span.text.strip()) for span in spans if span.text.strip()]
 
 
-def goes_on(span: Span, word: Span, drawing: Drawing) -> bool:
+def has_bullet(word: Span, drawing: Drawing) -> bool:
+    """A browser draws a list's bullets as shapes."""
+    before = word.box._replace(left=word.box.left - 2 * word.size, right=word.box.left)
+    return any(before.holds(dot) for dot in drawing.dots)
+
+
+def goes_on(span: Span, word: Span, drawing: Drawing, *, types_spaces: bool) -> bool:
     size, gap = max(span.size, word.size), word.box.left - span.box.right
-    widest = 4 if ONLY_A_MARKER.fullmatch(span.text.strip()) else LEAST_COLUMN_GAP
+    usual = LEAST_UNTYPED_GAP if types_spaces and not word.follows_space else LEAST_COLUMN_GAP
+    widest = 4 if ONLY_A_MARKER.fullmatch(span.text.strip()) else usual
     return (
         abs(span.baseline - word.baseline) < 0.6 * size
         and -size < gap <= widest * size

@@ -137,6 +137,7 @@ def test_real_files_give_their_expected_outcomes(db, capsys, settings):
     with pytest.raises(InvalidInput):
         call_command("importfile", *(SHARED / "files" / each["file"] for each in expected), "--json")
     assert [row["outcome"] for row in json_lines(capsys.readouterr().out)] == [each["outcome"] for each in expected]
+    assert Document.objects.get(name="multicolumn.pdf").passages.filter(subtype="table_row").count() == 5
     reader = Actor.system(Workspace.objects.get())
     for each in expected:
         for phrase in each["phrases"]:

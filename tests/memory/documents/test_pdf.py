@@ -127,3 +127,23 @@ def test_a_page_that_is_drawn_on_its_side_reads_upright():
             drawn_across(TABLE)(page)
 
     assert texts(pdf(draw), ".pdf") == ROWS
+
+
+def test_drawn_bullets_make_a_list():
+    def draw(page):
+        for line, text in enumerate(["Book through the desk", "Tell your manager"]):
+            page.circle(12, 19 + 5 * line, 0.6, "F")
+            page.text(15, 20 + 5 * line, text)
+
+    assert texts(pdf(draw), ".pdf") == ["- Book through the desk\n- Tell your manager"]
+
+
+def test_close_columns_stay_apart():
+    def draw(page):
+        for line, row in enumerate(
+            [["Plan name", "Price", "Seats"], ["Pro annual", "$29", "5"], ["Team", "$99", "20"]]
+        ):
+            for left, text in zip((10, 31.5, 43), row, strict=True):
+                page.text(left, 20 + 6 * line, text)
+
+    assert texts(pdf(draw), ".pdf")[0] == "| Plan name: Pro annual | Price: $29 | Seats: 5 |"
