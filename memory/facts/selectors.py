@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from memory.access import Actor
 from memory.errors import NotFound
 from memory.facts.completion import still_open
-from memory.models import Fact, Link, Message, Person, Relation
+from memory.models import Document, Fact, Link, Message, Person, Relation
 from memory.timeline.chain import Chain, Status, Step
 from memory.timeline.reading import FactView, bare_chains_of, bearing_on, chains_of, views_of, with_sources
 
@@ -78,7 +78,8 @@ def fact_list(
 
 def change_list(*, actor: Actor, since: datetime, until: datetime | None = None) -> Iterator[FactView]:
     """The values first stated in a stretch of time, latest first. `FactView.replaces` has what went before."""
-    views = fact_list(actor=actor, among=Fact.objects.filter(said_at__gte=since), statuses=None, before=until)
+    said = Fact.objects.filter(said_at__gte=since).exclude(message__document__dating=Document.Dating.NONE)
+    views = fact_list(actor=actor, among=said, statuses=None, before=until)
     return (view for view in views if since <= view.fact.said_at and not (until and until <= view.fact.said_at))
 
 

@@ -12,7 +12,9 @@ from memory.capture.values import read_value
 from memory.capture.windows import LONGEST_MESSAGE, Window
 from memory.checker.claims import Checked, Checker, Citation, Refused
 from memory.conversations.excerpts import excerpt
+from memory.conversations.forwards import first_said
 from memory.conversations.transcript import Passage, numbered, passages_of, transcript
+from memory.documents.tables import without_rows
 from memory.exposure import exposure_of_channel
 from memory.models import Fact, Person
 from memory.search.terms import index_terms
@@ -28,8 +30,9 @@ def passages_in(window: Window) -> dict[int, Passage]:
     """A message that is in a window twice is read where it comes last: in its own thread, not in the run beside it."""
     passages: list[Passage] = []
     for talk in window.conversations:
-        said = [each for each in talk if each.is_statement and each.text.strip()]
-        excerpts = {each.pk: excerpt(each.text, {}, LONGEST_MESSAGE) for each in said}
+        texts = {each: without_rows(each.body) for each in talk if each.is_statement}
+        said = [each for each, text in texts.items() if text.strip()]
+        excerpts = {each.pk: excerpt(texts[each], {}, LONGEST_MESSAGE) for each in said}
         passages += passages_of(said, excerpts) if said else []
     last = {each.message: each for each in passages}
     for each in passages:
@@ -89,7 +92,7 @@ def statement_from(proposed: ProposedFact, checker: Checker) -> Statement:
         subject=verified(proposed.subject),
         reason=verified(proposed.reason),
         author=message.author,
-        said_at=message.at,
+        said_at=first_said(message.text, source.quote, message.at),
         edited_at=message.edited_at,
         due_on=day_of(proposed.due),
         holds_from=day_of(proposed.holds_from),

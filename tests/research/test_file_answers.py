@@ -1,9 +1,10 @@
 """Answers from documents, tables and Slack's richer messages, with no language model."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 
+from memory.facts.selectors import change_list
 from memory.ingest.messages import messages_store
 from memory.models import Fact
 from memory.timeline.reading import chains_of
@@ -32,6 +33,12 @@ def test_sections_of_a_file_stand_side_by_side(cast):
     assert answer(cast, "What is the taxi limit for interns?").status == "unknown"
     chains = chains_of(actor(cast.member), Fact.objects.values_list("pk", flat=True))
     assert [len(chain.steps) for chain in chains] == [1, 1]
+
+
+def test_a_file_with_no_date_is_no_news(cast):
+    add(cast, TAXIS, "travel.md")
+    assert Fact.objects.exists()
+    assert list(change_list(actor=actor(cast.member), since=datetime(2020, 1, 1, tzinfo=UTC))) == []
 
 
 def test_a_procedure_answers_whole(cast):

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from pypdfium2 import PdfMatrix, PdfPage, PdfTextPage, raw
@@ -21,8 +21,8 @@ BOLD_FONT = re.compile(rb"bold|black|heavy|cmbx", re.IGNORECASE)
 ONLY_A_MARKER = re.compile(MARKER)
 # Of the type's size. A justified space stays narrower.
 LEAST_COLUMN_GAP = 1.0
-# The same where spaces are typed as characters and this gap has none; and the least gap that is a space at all.
-LEAST_UNTYPED_GAP, LEAST_SPACE = 0.5, 0.12
+# A narrower gap parts two columns where several lines have it in the same place. PDFium takes kerning for a space.
+LEAST_ALIGNED_GAP, LEAST_ALIGNED_LINES, LEAST_SPACE = 0.5, 3, 0.12
 SMALLEST_TYPE = 1.5
 WHITE = (255, 255, 255, 255)
 
@@ -45,8 +45,6 @@ class Span:
     baseline: float
     size: float
     is_bold: bool
-    follows_space: bool = False
-    """A typed one. PDFium adds others wherever it sees a gap."""
 
 
 def upright_of(text: PdfTextPage) -> PdfMatrix:
@@ -93,8 +91,7 @@ def words_of(text: PdfTextPage, upright: PdfMatrix, drawing: Drawing) -> Iterato
             letters = letters.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
             box, style = Box(*upright.on_rect(*(first | last))), style_at(run[0])
             spaced = f" {letters}" if run[0] == places[0] else letters
-            is_typed = characters[run[0] - 1] == " " and not raw.FPDFText_IsGenerated(text.raw, run[0] - 1)
-            yield Span(spaced, box, upright.on_point(*origin)[1], style.size, style.is_bold, is_typed), style
+            yield Span(spaced, box, upright.on_point(*origin)[1], style.size, style.is_bold), style
 
 
 def looks_like(a: Colour, b: Colour) -> bool:
@@ -149,12 +146,16 @@ def spans_of(page: PdfPage, text: PdfTextPage, upright: PdfMatrix, drawing: Draw
         if not is_hidden(word, style, drawing)
     ]
     struck = list(struck_boxes(page, upright, drawing, words))
-    types_spaces, spans = sum(word.follows_space for word in words) > len(words) / 8, list[Span]()
+    edges = Counter(
+        round(b.box.left, 1) for a, b in pairwise(words) if b.box.left - a.box.right > LEAST_ALIGNED_GAP * b.size
+    )
+    spans: list[Span] = []
     for word in words:
         if any(box.holds(word.box) for box in struck):
             word = replace(word, text="")  # it still fills its place, so that no gap opens between two columns
-        if spans and goes_on(last := spans[-1], word, drawing, types_spaces=types_spaces):
-            if not word.follows_space and word.box.left - last.box.right < LEAST_SPACE * word.size:
+        is_aligned = edges[round(word.box.left, 1)] >= LEAST_ALIGNED_LINES
+        if spans and goes_on(last := spans[-1], word, drawing, is_aligned=is_aligned):
+            if word.box.left - last.box.right < LEAST_SPACE * word.size:
                 word.text = word.text.lstrip()
             is_raised = word.size < 0.85 * last.size and word.baseline - last.baseline > 0.15 * last.size
             last.text += raised(word.text.strip()) if is_raised and word.text.strip().isdigit() else word.text
@@ -172,9 +173,9 @@ def has_bullet(word: Span, drawing: Drawing) -> bool:
     return any(before.holds(dot) for dot in drawing.dots)
 
 
-def goes_on(span: Span, word: Span, drawing: Drawing, *, types_spaces: bool) -> bool:
+def goes_on(span: Span, word: Span, drawing: Drawing, *, is_aligned: bool) -> bool:
     size, gap = max(span.size, word.size), word.box.left - span.box.right
-    usual = LEAST_UNTYPED_GAP if types_spaces and not word.follows_space else LEAST_COLUMN_GAP
+    usual = LEAST_ALIGNED_GAP if is_aligned else LEAST_COLUMN_GAP
     widest = 4 if ONLY_A_MARKER.fullmatch(span.text.strip()) else usual
     return (
         abs(span.baseline - word.baseline) < 0.6 * size
