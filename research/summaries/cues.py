@@ -89,7 +89,8 @@ CARRIES_ON = pattern(
     r"it's|that|that's|they|those|he|she|there|same|otherwise|plus)\b"
 )
 PROGRESS = pattern(
-    r"\b(?:merged|released|shipped|landed|published|deployed|finished|done|fixed|ready|closed|opened|approved|"
+    r"\b(?:(?:it|that|this) (?:works|worked)|works now|solved|resolved|workaround|decided|conclusion|in summary|"
+    r"to sum up|merged|released|shipped|landed|published|deployed|finished|done|fixed|ready|closed|opened|approved|"
     r"postponed|delayed|scheduled|planned|on track|in progress|working on|(?:is|are) (?:now|out|live|up)|turns out|"
     r"the (?:problem|issue|plan|fix|cause) (?:is|was)|I (?:propose|suggest|found)|update:|status)\b"
 )
@@ -105,6 +106,7 @@ STATES = pattern(
     r"\b(?:deadline|due|change of plan)\b"
 )
 PROPOSES = pattern(
-    r"\b(?:I (?:would |'d )?(?:propose|suggest|vote)|my proposal|proposal:|how about|shall we|(?:I think )?we should|"
+    r"\b(?:I (?:would |'d )?(?:propose|suggest|vote)|my proposal|proposal:|how about|shall we|"
+    r"(?<!if )(?<!whether )we should|"
     r"(?:I'm|I am) inclined to|let's)\b"
 )

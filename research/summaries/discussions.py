@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from memory.models import Message
 from research.summaries import cues
-from research.summaries.quotations import clarity, has_substance, sentences_of, terms_in
+from research.summaries.quotations import clarity, has_substance, sentences_of, terms_in, words_of
 
 SHORTEST, LONGEST = 6, 45
 BREAK = timedelta(minutes=15)
@@ -61,13 +61,16 @@ def opening_of(discussion: Sequence[Message]) -> Message | None:
 
 
 def replies_in(discussion: Sequence[Message], opening: Message, most: int) -> list[Message]:
-    """The statements that say most about it, in time order. Later ones count for more, as they know more."""
-    scores = centrality(discussion)
-    later = [each for each in scores if each.at > opening.at and not sentences_of(each)[-1].endswith("?")]
-    is_asked = "?" in opening.text
+    """The best statement of each stretch, in time order. An answer to the opening counts for more."""
+    scores, asked = centrality(discussion), terms_in(" ".join(sentences_of(opening)))
+    later = [each for each in scores if each.at > opening.at]
+    statements = [each for each in later if not words_of(each).endswith("?")]
+    later = statements if len(later) > most else later
 
     def worth(message: Message) -> float:
-        place = 1.5 if is_asked and message.author_id != opening.author_id else 1
-        return scores[message] * (place + later.index(message) / len(later) / 2)
+        is_answer = "?" in opening.text and message.author_id != opening.author_id
+        shared = len(asked & terms_in(words_of(message)))
+        return scores[message] * (1 + is_answer + min(shared, 3) / 3 + later.index(message) / len(later) / 2)
 
-    return sorted(sorted(later, key=worth, reverse=True)[:most], key=lambda each: each.at)
+    stretches = (later[len(later) * n // most : len(later) * (n + 1) // most] for n in range(most))
+    return [max(stretch, key=worth) for stretch in stretches if stretch]

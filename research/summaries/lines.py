@@ -131,7 +131,7 @@ def notes_on(view: FactView, sentence: str) -> list[str]:
     if view.replaces and is_crisp(old := view.replaces[-1].first) and old.value not in sentence:
         notes.append(f"It was {value_of(old)}.")
     if fact.kind == Fact.Kind.COMMITMENT:
-        owner = next((each.owner for each in reversed(view.chain.facts) if each.owner), None)
+        owner = next((each.owner for each in (fact, *(step.first for step in view.step.history)) if each.owner), None)
         notes += [f"Owner: {owner.name}."] if owner and owner.name.split()[0] not in sentence else []
     if (
         fact.kind == Fact.Kind.COMMITMENT

@@ -15,7 +15,10 @@ LONGEST_QUOTE = 280
 LONGEST_READ = 6000
 LEAST_TERMS, ENOUGH_TERMS = 4, 14
 CONTEXT_REACH = 6
-DECORATION = re.compile(r"(?<![\w/]):[a-z_+][\w+-]{0,40}:|(?<!\w)[*_](?=\S)|(?<=\S)[*_](?!\w)|`|@(?:channel|here)\b")
+DECORATION = re.compile(r"`|@(?:channel|here)\b")
+EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=\w)([^*_\n]{1,200})(?<=\S)\1(?![\w*])")
+# A log line, a path or a stack trace.
+PASTED = re.compile(r"[^\s\[\]]{45}|</?\w+[ >]|\b(?:WARN|ERROR|INFO|DEBUG)\b|\wException\b")
 ATTRIBUTION = re.compile(r"^.{1,80} (?:said|wrote):\s*\n(?=>)", re.MULTILINE)
 LABELLED_LINK = re.compile(r" \(https?://\S+\)")
 LINK = re.compile(r"https?://(?:www\.)?(?P<host>[^\s/]+)(?P<path>[^\s?#]*?)/?(?:[?#]\S*?)?(?=[.,;:!?)]*(?:\s|$))")
@@ -37,13 +40,17 @@ def sentences_in(text: str) -> list[str]:
     text = CODE_BLOCK.sub(" [code] ", text)
     for unspoken in (ATTRIBUTION, QUOTE, STRUCK, LABELLED_LINK):
         text = unspoken.sub("", text)
-    text = DECORATION.sub("", LINK.sub(short_link, text))
+    text = DECORATION.sub("", EMPHASIS.sub(r"\2", LINK.sub(short_link, text)))
     pieces = (" ".join(each.split()).lstrip("•◦-–* ") for each in SENTENCE_END.split(text))
     return [each for each in pieces if re.search(r"\w", each)]
 
 
 def terms_in(text: str) -> set[str]:
-    return {term for term in query_terms(re.sub(r"@\w+(?: [A-Z]\w+)?", "", text)) if len(term) > 2}
+    return {
+        term
+        for term in query_terms(re.sub(r"@\w+(?: [A-Z]\w+)?|:[\w+-]{1,40}:|\[[^\]]{1,60}\]", "", text))
+        if len(term) > 2
+    }
 
 
 def has_substance(message: Message) -> bool:
@@ -57,6 +64,7 @@ def clarity(message: Message) -> float:
     factors = [
         min(len(terms_in(text)) / ENOUGH_TERMS, 1),
         0.5 if cues.CARRIES_ON.match(text) or text.startswith("(") else 1,
+        0.3 if PASTED.search(text) else 1,
         0.7 if cues.HEDGES.search(text) else 1,
         0.6 if "[code]" in text or text.endswith(":") else 1,
         1.5 if cues.PROGRESS.search(text) or cues.SETTLES.search(text) else 1,
@@ -82,7 +90,7 @@ def words_of(message: Message, around: str = "", most: int = LONGEST_QUOTE) -> s
         else:
             break
     *opening, end = sentences[first : last + 1]
-    joined = " ".join([*(each if re.search(r"[^\w)\]]$", each) else f"{each}." for each in opening), end])
+    joined = " ".join([*(each if re.search(r"[^\w)\]]$", each) else f"{each} /" for each in opening), end])
     return shortened(joined, 2 * most)
 
 

@@ -22,7 +22,8 @@ from research.summaries.quotations import (
 from research.summaries.requests import Kind
 
 SHORT_QUOTE = 200
-MAIN_POINTS, MOST_POINTS = 4, 7
+REPORTED = re.compile(r'"[^"]{1,300}"|“[^”]{1,300}”')
+MAIN_POINTS, MOST_POINTS = 6, 8
 LEAST_CLARITY = 0.4
 LONG_OVERDUE = timedelta(days=30)
 LONG_DISCUSSION, MOST_DISCUSSIONS = 20, 24
@@ -59,7 +60,7 @@ class Quoter:
             for message in talk:
                 if message not in self.said or message in self.stated or cues.SOCIAL.search(message.text):
                     continue
-                for sentence in filter(cue.search, sentences_of(message)):
+                for sentence in (each for each in sentences_of(message) if cue.search(REPORTED.sub("", each))):
                     if not ("?" in sentence or cues.UNSURE.search(sentence) or cues.ABOUT_THE_MEETING.search(sentence)):
                         yield talk, message, sentence
                         break

@@ -95,7 +95,7 @@ def request_in(
         request.obstacle = "" if request.thread else "I have no such message."
     text = without_channels(actor, text, request, [MARKED_CHANNEL])
     if read_topic(actor, text, today, request):
-        request.thread = None
+        request.thread, request.topic = None, as_typed(request.topic, question)
         return request
     request.period, text = period_in(without_channels(actor, text, request, BARE_CHANNELS), today)
     says_thread = bool(phrases.THREAD.search(text))
@@ -115,7 +115,12 @@ def request_in(
     if says_thread and not (request.thread or request.channels or request.period or request.obstacle):
         request.obstacle = "I can't tell which thread you mean. Ask me in it, or give me its link."
     request.is_last_meeting = not request.period and bool(says_thread or phrases.MEETING.search(text))
+    request.topic = as_typed(request.topic, question)
     return request
+
+
+def as_typed(topic: str, question: str) -> str:
+    return match[0] if (match := re.search(re.escape(topic), question, re.IGNORECASE)) else topic
 
 
 def without_channels(actor: Actor, text: str, request: Request, patterns: list[str]) -> str:

@@ -24,17 +24,22 @@ from research.summaries.quotations import (
 
 LATEST, STEPS, BLOCKERS, PEOPLE, SHOWN_OF_EACH = 3, 4, 2, 4, 2
 LATELY = timedelta(days=7)
-SHORT_QUOTE = 200
+SHORT_QUOTE, FOCUSED = 200, 350
+LEAST_WORTH = 0.12
 
 
 class Topic:
     def __init__(self, material: Material) -> None:
         self.material, self.terms = material, query_terms(material.request.topic)
         self.worth = {
-            each: bearing * clarity(each) * (0.3 if self.sentence(each).endswith("?") else 1)
+            each: bearing * clarity(each) * (0.2 if self.sentence(each).endswith("?") else 1) * self.focus(each)
             for each, bearing in material.bearing.items()
             if has_substance(each)
         }
+
+    def focus(self, message: Message) -> float:
+        """A long announcement names many things in passing."""
+        return min(1, (FOCUSED / len(" ".join(sentences_of(message)))) ** 2)
 
     def sentence(self, message: Message) -> str:
         return best_sentence(message, self.terms)
@@ -63,6 +68,7 @@ class Topic:
         """The latest word is not claimed to be where it stands, unless it is a fact that still does."""
         if not self.worth:
             return []
+        self.worth = {each: worth for each, worth in self.worth.items() if worth > LEAST_WORTH} or self.worth
         last = max(each.at for each in self.worth)
         now = [view for view in self.standing()[-1:] if view.fact.said_at >= last]
         lines = fact_lines(self.material.actor, now, Section.NOW)
@@ -87,9 +93,9 @@ class Topic:
         told: dict[Person, dict[object, Message]] = defaultdict(dict)
         scores: dict[Person, float] = defaultdict(float)
         for message in sorted(self.worth, key=lambda each: -self.worth[each]):
-            if (author := message.author) and not cues.NEEDS_HELP.search(" ".join(sentences_of(message))):
+            if (author := message.author) and not cues.NEEDS_HELP.search(self.sentence(message)):
                 is_first = told[author].setdefault(message.thread_ts or message.at.date(), message) is message
-                scores[author] += self.worth[message] * (1 if is_first else 0.3)
+                scores[author] += self.worth[message] * (1 if is_first else 0.5) * (1.5 if message.thread_ts else 1)
         lines = fact_lines(self.material.actor, owners, Section.PEOPLE)
         for person in sorted(scores, key=lambda each: -scores[each])[:PEOPLE]:
             if scores[person] > max(scores.values()) / 6:

@@ -54,7 +54,7 @@ def test_a_request_is_read(cast):
         "catch me up on the migration": "status the migration",
         "who knows about billing?": "experts billing",
         "what has Bo Lund been working on?": "activity Bo Lund",
-        "decision log for #pricing on the Pro plan": "log #pricing the pro plan",
+        "decision log for #pricing on the Pro plan": "log #pricing the Pro plan",
     }
     assert {text: read(cast, text, here=cast.general) for text in wanted} == wanted
 
