@@ -20,6 +20,7 @@ PROMISES = pattern(
     rf"I volunteer to|^will|^happy to) {SOFTLY}{WORK}\b|^(?:\w+\W+)?(?:will do|on it|I'm on it|leave it with me)\b|"
     r"\bassign (?:it |this |that )?to me\b"
 )
+AHEAD = pattern(r"'ll\b|\b(?:will|by|due|until|till)\b")
 AT_ONCE = pattern(r"\b(?:now|right away|in a (?:sec|second|minute|moment|bit|few)|shortly|quickly)\b")
 SETTLES = pattern(
     r"\b(?:(?:we|we've|we have|I've|I have|team) (?:\w+ly )?(?:decided|agreed|settled|chose|chosen)|decision(?: is|:)|"

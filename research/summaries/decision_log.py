@@ -32,7 +32,7 @@ from research.summaries.lines import (
 )
 from research.summaries.material import start_of
 from research.summaries.periods import EARLIEST, period_words
-from research.summaries.quotations import sentences_of
+from research.summaries.quotations import sentences_in, sentences_of
 
 TOPIC_RESULTS = 100
 PAGE = 100
@@ -51,6 +51,16 @@ class Entry:
     @property
     def who(self) -> str:
         return speaker(self.view.fact)
+
+    @property
+    def words(self) -> str:
+        """For beside the name of who decided."""
+        return self.text.removeprefix(f"{self.who}: ")
+
+    @property
+    def earlier(self) -> list[tuple[datetime, str]]:
+        """When each statement that it replaced was made, and its words."""
+        return [(each.said_at, shortened(" ".join(sentences_in(each.text)), 200)) for each in self.replaced]
 
     @property
     def month(self) -> str:
@@ -130,7 +140,7 @@ class DecisionLog:
         parts = [f"{spelled(entry.day)}{place}: {entry.text}"]
         parts += [] if is_in_own_words(fact) else [f"Decided by {entry.who}."]
         parts += [f"Why: {full_stop(entry.why)}"] if entry.why else []
-        parts += [f"It replaced “{shortened(each.text, 200)}”" for each in entry.replaced]
+        parts += [f"It replaced “{words}”" for _, words in entry.earlier]
         if entry.successor:
             parts.append(f"It was replaced on {spelled(entry.successor.first.said_at.astimezone(zone).date())}.")
         return " ".join(parts + (["This is disputed."] if entry.status == "disputed" else []))

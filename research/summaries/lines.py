@@ -84,7 +84,9 @@ def is_firm(view: FactView) -> bool:
     if "?" in text or (len(re.findall(r"[^\W\d]+", text)) < LEAST_WORDS and not view.replaces):
         return False
     if fact.kind == Fact.Kind.COMMITMENT:
-        return bool(cues.PROMISES.search(text) or (fact.due_on and not cues.UNSURE.search(text)))
+        return bool(
+            cues.PROMISES.search(text) or (fact.due_on and cues.AHEAD.search(text) and not cues.UNSURE.search(text))
+        )
     if cues.HEDGES.search(text) or cues.UNSURE.search(text):
         return False
     return bool(cues.SETTLES.search(text) or (is_crisp(fact) and cues.STATES.search(text)))
