@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 import time_machine
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from memory.access import Actor
@@ -15,9 +16,10 @@ from memory.facts.upkeep import fact_erase, fact_forget
 from memory.models import Document, Fact, TermCount, Workspace
 from memory.search.results import search
 from research.answering.ask import ask
+from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser
-from tests.files import pdf, png, word
+from tests.files import pdf, png, word, workbook
 from tests.helpers import SHARED, json_lines, needs_shared_data, tables_holding
 from tests.memory.documents.reading import MARCH, add, store
 
@@ -225,13 +227,13 @@ def test_the_old_version_answers_again_once_the_new_is_deleted(cast):
     assert prices_found(cast) == ["$29"]
 
 
-def test_a_guest_or_an_unlike_file_replaces_nothing(cast):
+def test_a_guests_file_an_unlike_one_and_another_channels_replace_nothing(cast):
     store(cast, PRICE, channel=cast.partners)
     store(cast, "Dogs are welcome in the office.", channel=cast.partners)
     posting = Posting(cast.post(cast.partners, cast.guest, "Mine"), "F1", "")
     store(cast, PRICE.replace("29", "19"), "prices v2.txt", channel=cast.partners, posting=posting)
-    store(cast, PRICE.replace("29", "49"), "prices.txt", channel=cast.general)
-    assert not Document.objects.exclude(replaced_by=None).filter(name="prices.txt").exists()
+    store(cast, PRICE.replace("29", "49"), channel=cast.general)
+    assert not Document.objects.exclude(replaced_by=None).exists()
 
 
 def test_importfile_keeps_namesakes_and_says_what_it_left_out(db, tmp_path, capsys, settings):
@@ -266,3 +268,27 @@ def test_retention_counts_from_when_a_file_was_added(cast, settings):
     assert apply_retention(cast.workspace) == 0
     with time_machine.travel(datetime(2099, 1, 1, tzinfo=UTC)):
         assert apply_retention(cast.workspace) == 1
+
+
+def test_a_workbook_is_added_with_a_date_in_the_console_and_over_rest(cast):
+    def upload(price):
+        def write(book):
+            for row in (["Plan", "Price"], ["Heron", price]):
+                book.active.append(row)
+            book.create_sheet("Old").sheet_state = "hidden"
+
+        return SimpleUploadedFile("plans.xlsx", workbook(write))
+
+    first = Rest(cast.member).ok("POST /documents", {"file": upload("$29"), "date": "2024-05-06"})
+    assert (first["at"][:10], first["dating"]) == ("2024-05-06", "given")
+    assert first["notices"] == ["Sheet 2 is hidden, and was left out."]
+    page = browser(cast.member).post("/console/documents/", {"files": upload("$49"), "date": "2025-05-06"}, follow=True)
+    assert "It replaces the earlier plans.xlsx." in page.text
+    assert [each["text"] for each in found(cast.member, "Heron")] == ["Sheet\n| Plan: Heron | Price: $49 |"]
+
+
+def test_a_forgotten_sentence_stays_so_in_the_next_version(cast):
+    add(cast, f"{PRICE} Dogs are welcome in the office.")
+    fact_forget(actor=actor(cast.reviewer), fact_id=Fact.objects.get(value__contains="29").pk)
+    store(cast, f"{PRICE} Cats are welcome in the office.")
+    assert [each["text"] for each in found(cast.member, "Heron office")] == ["Cats are welcome in the office."]
