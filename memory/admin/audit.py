@@ -29,7 +29,7 @@ EXPORT_BATCH = 2000
 
 class AuditFilter(FilterForm):
     event = forms.CharField(
-        label="What", max_length=100, widget=forms.SearchInput({"placeholder": "an event, a setting or a name"})
+        label="What", max_length=100, widget=forms.SearchInput({"placeholder": "such as retention"})
     )
     person = forms.CharField(label="By or to a person", max_length=200)
     door = forms.ChoiceField(label="Through", choices=[("", "Any"), *((each.value, door_name(each)) for each in Door)])

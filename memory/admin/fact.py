@@ -53,8 +53,8 @@ def timeline(actor: Actor, view: FactView) -> list[tuple[Step, list[Statement]]]
 
     def told(fact: Fact, follows: Fact | None, why: str) -> Statement:
         is_undoable = bool(follows and follows.anchor != fact.anchor and may_unlink(actor, follows, fact))
-        # Ruling a settled pair apart would leave both values current. Its ruling is undone instead.
-        is_undoable = is_undoable and not (follows and ruling_on(follows, fact, rulings))
+        # Ruling apart what a person amended or settled would leave both values current. That is undone instead.
+        is_undoable = is_undoable and not (fact.amends_id or (follows and ruling_on(follows, fact, rulings)))
         thread = threads.get(thread_key(fact.message), []) if fact.message else []
         return Statement(fact, statement_source(fact), thread, follows, why, is_undoable)
 

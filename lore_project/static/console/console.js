@@ -39,12 +39,17 @@ function showStep({ tab, name, summary }) {
 async function refreshLists() {
   const isInUse = (region) => region.contains(document.activeElement) || region.querySelector(":checked");
   if (!all("[data-live]").length) return;
+  const main = document.querySelector("main");
   const response = await fetch(location.href, { headers: { "X-Lore-Refresh": "1" } }).catch(() => null);
   if (!response?.ok || response.redirected) return;
   const fresh = parse(await response.text());
+  if (main !== document.querySelector("main")) return; // a form has drawn the page again since
   for (const region of all("[data-live]").filter((each) => !isInUse(each))) {
     const replacement = fresh.getElementById(region.id);
-    if (!replacement) return swap(document.querySelector("main"), fresh.querySelector("main"));
+    if (!replacement) {
+      fresh.querySelector("main").prepend(...all(".lore-messages"));
+      return swap(main, fresh.querySelector("main"));
+    }
     swap(region, replacement);
   }
 }

@@ -78,7 +78,8 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy) return;
   const [body, label] = [new FormData(form, submitter), [...(submitter?.childNodes ?? [])]];
-  document.querySelectorAll(".lore-problem").forEach((each) => each.remove());
+  // What was said of the last form must not be read as said of this one.
+  document.querySelectorAll(".lore-problem, .lore-messages").forEach((each) => each.contains(form) || each.remove());
   form.ariaBusy = "true";
   if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
   if (await post(form, body, submitter?.dataset.into).catch(() => showProblem(form, NO_ANSWER))) return;
