@@ -228,7 +228,7 @@ def test_the_old_version_answers_again_once_the_new_is_deleted(cast):
 
 
 def test_a_guests_file_an_unlike_one_and_another_channels_replace_nothing(cast):
-    store(cast, PRICE, channel=cast.partners)
+    store(cast, PRICE, channel=cast.partners, day=date(2025, 1, 1))
     store(cast, "Dogs are welcome in the office.", channel=cast.partners)
     posting = Posting(cast.post(cast.partners, cast.guest, "Mine"), "F1", "")
     store(cast, PRICE.replace("29", "19"), "prices v2.txt", channel=cast.partners, posting=posting)
