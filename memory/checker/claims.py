@@ -65,8 +65,8 @@ class Checker:
     def __init__(self, passages: Mapping[int, Passage], question: str = "", today: date | None = None) -> None:
         """`passages` are all that the model was shown. A claim may repeat what the `question` names."""
         self.passages, self.question, self.today = passages, question, today
-        authors = " ".join(each.author.name for each in passages.values() if each.author)
-        self.people = set(authors.lower().split())
+        self.authors = {each.author.name for each in passages.values() if each.author and each.author.name.strip()}
+        self.people = set(" ".join(self.authors).lower().split())
         self.everything = Words(" ".join([question, *(each.text for each in passages.values())]))
 
     def check(self, claim: str, cited: Iterable[tuple[int, str]]) -> Checked:
@@ -126,7 +126,8 @@ class Checker:
             yield from [] if days.allow_time(at) else [match[0].removeprefix("at ")]
             rest = f"{rest[: match.start()]}{' ' * len(match[0])}{rest[match.end() :]}"
 
-        words = Words(" ".join([known, *(f"{day:%A %a %B %b}" for day in days.days)]))
+        full_names = (name for name in self.authors if name in claim and name.split()[0] in Words(known))
+        words = Words(" ".join([known, *full_names, *(f"{day:%A %a %B %b}" for day in days.days)]))
         for name, is_sure in names_in(ADDRESS.sub("link", claim), self.people):
             if name in rest and name not in words and (is_sure or name not in self.everything):
                 yield name
