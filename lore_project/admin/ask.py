@@ -62,8 +62,8 @@ class AnswerPage(AskPage):
         if (run := Run.objects.visible_to(self.actor).filter(pk=kwargs["pk"]).first()) is None or not run.answer:
             raise NotFound("There is no such answer. One is withdrawn when what it rests on is forgotten or erased.")
         answer, before = run.answer, AskForm({}, self.actor).end_of(run.as_of)
-        ids = [UUID(answer["fact_id"])] if answer.get("fact_id") else []
-        view = next(iter(fact_views(actor=self.actor, fact_ids=ids, before=before).values()), None)
+        fact_id = UUID(answer["fact_id"]) if answer.get("fact_id") else None
+        view = fact_views(actor=self.actor, fact_ids=[fact_id], before=before).get(fact_id) if fact_id else None
         graph = answer["report"]["graph"] if answer.get("report") else graph_of([view.chain] if view else []).as_json()
         successor = view and view.step.latest_successor
         return super().get_context_data(

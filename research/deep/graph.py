@@ -62,7 +62,8 @@ def graph_of(chains: Iterable[Chain]) -> Graph:
 
     for chain in chains:
         subject = graph.entity("subject", chain.facts[0].pk, subject_of(chain))
-        for step in chain.steps:
+        held = {earlier for step in chain.steps for earlier in step.was}
+        for step in (each for each in chain.steps if each in held or not each.successor):  # not a claim that lost
             fact, replaced = step.first, step.was
             author = graph.entity("person", fact.author_id, speaker(fact))
             graph.join(author, "changed" if replaced else "decided", value(step))

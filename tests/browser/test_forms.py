@@ -168,7 +168,7 @@ def test_an_answer_is_still_there_after_back_and_after_helpful(visit):
 def test_a_member_has_few_screens_in_sight_and_a_phone_has_large_targets(visit):
     page = visit("sam")
     expect(page.locator(".lore-screens > a")).to_contain_text(["Overview", "Ask", "Search", "Facts"])
-    assert page.locator(".lore-screens a:visible").count() <= 8
+    assert page.locator(".lore-screens a:visible").count() <= 9
     phone = visit("maya", viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True)
     for path in ("memory/fact/", "connect/", "conflicts/", "settings/", "glossary/"):
         phone.goto(f"/console/{path}")

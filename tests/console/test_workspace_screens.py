@@ -9,9 +9,9 @@ from integrations.llm.models import Endpoint
 from lore_project.demo.sample import write_export
 from lore_project.serving.schedules import create_missing_schedules
 from lore_project.uploads import upload_path
-from memory.facts.stating import fact_dispute
+from memory.facts.stating import fact_correct, fact_dispute
 from memory.jobs import run_due_jobs
-from memory.models import Group, Job, Workspace
+from memory.models import Fact, Group, Job, Workspace
 from research.agents.editing import agent_list
 from tests.cast import actor
 from tests.console.helpers import browser, screens, stated
@@ -207,3 +207,15 @@ def test_a_page_below_a_screen_links_back_to_it(cast):
     client = browser(cast.operator)
     assert '<a href="/console/agents/">Agents</a>' in client.get("/console/agents/0/").text
     assert '<a href="/console/agents/">Agents</a>' not in client.get("/console/agents/").text
+
+
+def test_an_answer_opens_its_own_fact_and_says_when_that_has_changed(cast):
+    cast.say(cast.pricing, cast.member, "The Pro plan is $29 a month.")
+    raised = cast.say(cast.pricing, cast.member, "The Pro plan is now $49 a month.", at="2026-03-24 10:00").facts.get()
+    client = browser(cast.member)
+    url = client.post("/console/ask/", {"question": "How much is the Pro plan?"}).url
+    page = client.get(url)
+    assert (page.context["fact"].fact, "Confirm or correct" in page.text) == (raised, True)
+    fact_correct(actor=actor(cast.member), fact_id=raised.pk, value="$59 a month", reason="A slip")
+    Fact.objects.filter(amends=raised).update(learned_at=timezone.now())  # the test's transaction began earlier
+    assert "This has changed since it was asked" in client.get(url).text
