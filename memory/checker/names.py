@@ -12,7 +12,7 @@ AFTER_A_NAME = re.compile(r"[,.;]|'s\b| (?:is|was|will|has|owns|said|since|\()|$
 NOT_NAMES = STOP_WORDS | set(
     """yes no not none nobody nothing neither both either each one two three four five most many everyone anyone
     nowhere never always later earlier now before after however otherwise instead still first last today tomorrow
-    yesterday maybe perhaps here other another such""".split()
+    yesterday maybe perhaps here other another such pr prs""".split()
 )
 GERMAN = re.compile(
     r"\b(?:der|die|das|de[nm]|und|ist|sind|wird|wurden?|nicht|k?eine?[nmr]?|vo[nm]|zu[mr]?|seit|fur|pro|ab|es|ja|nein"
