@@ -99,7 +99,11 @@ def request_in(
         return request
     request.period, text = period_in(without_channels(actor, text, request, BARE_CHANNELS), today)
     says_thread = bool(phrases.THREAD.search(text))
-    if thread and "channel" not in text and (says_thread or not (request.channels or request.period or link)):
+    if (
+        thread
+        and not re.search(r"\b(?:channel|last|previous)\b", text)
+        and (says_thread or not (request.channels or request.period or link))
+    ):
         request.thread = request.thread or thread
     if not read_kind(actor, text, request):
         return None

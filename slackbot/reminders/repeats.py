@@ -13,7 +13,8 @@ DAY_NAMES = rf"{DAY_NAME}(?:(?:,? and |, ?| & |/){DAY_NAME})*"
 REPEATS = re.compile(
     rf"\b(?:(?:every|each) (?:(?P<count>other|second|{SMALL_COUNT}) )?"
     rf"(?:(?P<unit>(?:week|work|working |business )day|day|morning|evening|week|fortnight|month)s?\b|(?={DAY_NAME}))"
-    rf"|(?P<adverb>daily|weekly|fortnightly|monthly|weekdays)\b|(?=(?:{'|'.join(WEEKDAYS)})s\b))"
+    r"|(?P<adverb>daily|weekly|fortnightly|monthly|weekdays)\b(?! (?!(?:to|at|on|that|about|from|starting|"
+    rf"until)\b)[a-z])|(?=(?:{'|'.join(WEEKDAYS)})s\b))"
     rf"(?: on )?(?P<days>{DAY_NAMES})?(?:the (?P<nth>[0-3]?\d)(?:st|nd|rd|th))?(?<! on )",
     re.IGNORECASE,
 )

@@ -98,7 +98,7 @@ ROUTES = {
     "POST /entries/<entry>/restore": ("write", None, SHOWS),
     "GET /changes?since=2020-01-01": ("read", None, SHOWS),
     "GET /facts/<rival>/actions": ("read", None, QUIET),
-    "POST /undo": ("write", {"action_id": "forgetting:<forgotten>"}, SHOWS),
+    "POST /undo": ("write", {"action_id": "forgetting:<forgotten>"}, QUIET),
     "GET /decisions": ("read", None, SHOWS),
     "GET /decisions/markdown": ("read", None, SHOWS),
     "GET /changes/stream": ("read", None, SHOWS),

@@ -54,6 +54,7 @@ def check(claim, *numbers):
         ("Three are open, and PAY-1042 is the newest.", [5]),
         ("Es gab 6.393 Antworten.", [5]),
         ("Yes, Cyrus agreed.", [6]),
+        ("The launch PR has notes.", [2]),
         ("It costs 4,900 yen.", [7]),
         ("It is paid by Ines Duarte.", [8]),
         ("Bo will book the October 2026 offsite by 3 May, as PR 88 says.", [8]),

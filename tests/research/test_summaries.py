@@ -76,6 +76,11 @@ def test_a_period_holds_only_its_place_and_time_with_decisions_first(week):
     assert "Needs you" not in sections(ask(week, WEEK, week.colleague))
 
 
+def test_talk_in_a_script_with_no_spaces_is_quoted_too(cast):
+    cast.post(cast.pricing, cast.member, "価格は来月から49ドルに変更することに決めました。")
+    assert "49ドル" in ask(cast, WEEK).text
+
+
 def test_a_silent_period_is_named(week):
     reply = ask(week, "recap #pricing for January")
     assert (reply.status, reply.text) == ("unknown", "Nothing was said in #pricing from 1 to 31 January 2026.")

@@ -77,8 +77,9 @@ def test_a_reminder_can_repeat(text, repeats, days):
     assert [when.day, second, next_day(repeats, second)] == [date.fromisoformat(f"2027-{each}") for each in days]
 
 
-def test_what_repeats_within_the_text_does_not_repeat_the_reminder():
-    assert read_when("tomorrow that we deploy every Monday", MONDAY).repeats == ""
+@pytest.mark.parametrize("text", ["tomorrow that we deploy every Monday", "weekly report is due on Friday"])
+def test_what_repeats_within_the_text_does_not_repeat_the_reminder(text):
+    assert read_when(text, MONDAY).repeats == ""
 
 
 def test_a_colleague_is_told_who_asked_and_can_stop_a_repeating_reminder(lore, team, clock):
