@@ -49,7 +49,7 @@ def terms_in(text: str) -> set[str]:
     return {
         term
         for term in query_terms(re.sub(r"@\w+(?: [A-Z]\w+)?|:[\w+-]{1,40}:|\[[^\]]{1,60}\]", "", text))
-        if len(term) > 2
+        if len(term) > 2 or not term.isascii()
     }
 
 
