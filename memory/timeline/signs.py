@@ -1,4 +1,4 @@
-"""Plain signs that two statements are about different subjects, however alike they sound to the local judge."""
+"""Plain signs of whether two statements share a subject, beside how alike they sound to the local judge."""
 
 import re
 from datetime import timedelta
@@ -8,7 +8,7 @@ from memory.models import Fact, Relation
 from memory.search.terms import query_terms
 from memory.timeline.relations import likeness_of, relate
 from memory.timeline.series import are_siblings
-from memory.timeline.ties import FIRM
+from memory.timeline.ties import FIRM, SAME_SUBJECT
 
 ALSO = re.compile(r"\b(?:also|too|as well)\b", re.IGNORECASE)
 # People list siblings together: one plan's price, then the next plan's.
@@ -17,11 +17,13 @@ OTHER_WORDS_DOUBT = 0.15
 
 
 def weighed_score(earlier: Fact, later: Fact, score: float) -> float:
-    """The local judge's score for a link, less what speaks against it."""
+    """The local judge's score for a link, with what speaks for and against it."""
     if are_siblings(earlier, later):
         return 0
     first, second = (set(query_terms(fact.subject)) for fact in (earlier, later))
     is_named_alike = first <= second or second <= first
+    if first and first == second and earlier.value_type == later.value_type and score >= SAME_SUBJECT:
+        score = max(score, FIRM)
     if likeness_of(earlier, later) is Likeness.SAME:
         # "Mina also runs the rota" gives Mina again, so it is about something else.
         says_also = later.signal == Fact.Signal.ADDITION or ALSO.search(later.text)
