@@ -33,7 +33,7 @@ from slackbot.export.gaps import hide_absent, hide_outdated, undo_hiding, unhide
 from slackbot.export.layout import ExportedChannel, Layout, read_layout
 from slackbot.export.summary import Summary
 from slackbot.markup import Json, Names, is_canvas, mappings
-from slackbot.models import Export
+from slackbot.models import Export, Installation
 from slackbot.records import Deletion, Skipped, author_from, canvas_tabs, changes_from, stamp, topics_from
 from slackbot.sync.channels import channel_refresh
 from slackbot.sync.schedule import schedule_sync
@@ -166,7 +166,7 @@ class Import:
         lock_until_commit("export-directory")
         layout = self.layout
         workspace = find_workspace(layout, self.options.workspace) or workspace_create(name=name)
-        if workspace.is_connected and not Slack.of(workspace):
+        if Installation.objects.filter(workspace=workspace).exclude(removed_at=None).exists():
             raise InvalidInput(
                 f"{workspace} has been disconnected from Slack, and only Slack can say who may read its channels. "
                 "Connect it again, and then import."

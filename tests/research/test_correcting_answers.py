@@ -66,7 +66,7 @@ def test_someone_else_opens_a_dispute_in_the_console(cast, model, notes):
     path = f"/console/runs/{page.context['run'].pk}/correct/"
     assert f'href="{path}"' in page.text
     assert "Dispute</button>" in client.get(path).text
-    assert "as a dispute" in client.post(path, {"value": "Kafka"}, follow=True).text
+    assert "Disputed, with “Kafka”. A conflict" in client.post(path, {"value": "Kafka"}, follow=True).text
     assert len(conflict_list(actor=actor(cast.member))) == 1
     with pytest.raises(NotFound):
         run_correct(actor=actor(cast.chief), run_id=page.context["run"].pk, value="Kafka", reason="")
