@@ -36,8 +36,7 @@ lint: install
 	LORE_HOME=.tools/home .venv/bin/mypy
 	.venv/bin/lint-imports
 
+# DATA holds the exports of the archives in memory/training/labels, and the sets of search questions under evals/.
+DATA ?= ../shared
 models: install
-	$(UV) venv --quiet --allow-existing .venv-training
-	$(UV) pip install --quiet --python .venv-training torch huggingface-hub numpy safetensors tokenizers
-	.venv-training/bin/python -m memory.training
-	if [ -d ../shared/evals ]; then memory/training/refit-weights ../shared/evals; fi
+	UV=$(UV) memory/training/rebuild $(DATA)

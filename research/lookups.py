@@ -17,7 +17,7 @@ from memory.search.query import FILTER
 from memory.search.terms import index_terms, query_terms
 from memory.sources import Source
 from research.answering.answer import Claim, shortened
-from research.answering.ask import LEAST_SHARED_WORDS
+from research.answering.local import LEAST_SHARED_WORDS
 from research.deep.writing import counted
 from research.models import Run
 from research.runs.reply import Reply

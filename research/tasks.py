@@ -16,7 +16,7 @@ SCHEDULES = {"research.expire_runs": timedelta(days=1)}
 
 @handles(LEARN)
 def run_learn(job: Job) -> None:
-    learn(job.workspace, job.payload["messages"], [UUID(pk) for pk in job.key.split(",")])
+    learn(job.workspace, job.payload["messages"])
 
 
 @handles(CARRY_OUT)

@@ -2,7 +2,7 @@
 
 from harness.judging.hearing import Check, Hearing, probability
 from memory.search.terms import index_terms, query_terms
-from research.answering.signals import expected_types, is_other_type
+from research.answering.question import expected_types, is_other_type
 
 NAME = "addressed"
 # "I don't know" is safe, and never quite as good as knowing.

@@ -27,6 +27,11 @@ def as_it_stands(said: Utterance) -> Statement:
     return Statement(fact)
 
 
+def statement_quoting(message: Message, words: str) -> Fact:
+    """Some of a message's words, as a fact for one answer. It is never stored."""
+    return placed([as_it_stands(Utterance.of(message, [], words))], message, message.edited_at)[0].fact
+
+
 def surest(statements: list[Statement]) -> Statement | None:
     return max(statements, key=lambda statement: statement.fact.confidence, default=None)
 

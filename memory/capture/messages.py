@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from memory.capture.context import contexts_of
 from memory.capture.details import Statement, set_person
-from memory.capture.statements import MOST_STATEMENTS, statements_in
+from memory.capture.statements import statements_in
 from memory.capture.utterances import Utterance
 from memory.capture.values import same_value
 from memory.conversations.forwards import first_said
@@ -32,17 +32,6 @@ def read_messages(messages: Sequence[Message], *, least: float = 0) -> dict[int,
     return {message.pk: statements for message, statements in zip(messages, found, strict=True)}
 
 
-def read_parts(parts: Sequence[tuple[Message, str]]) -> list[Statement]:
-    """The likeliest statement of each part of a message, read alone. These are for one answer, and never stored."""
-
-    def read_part(part: tuple[Message, str]) -> list[Statement]:
-        message, text = part
-        statements = statements_in(Utterance.of(message, [], text))[:1]
-        return placed(statements, message, message.edited_at, first_number=MOST_STATEMENTS)
-
-    return [statement for statements in on_all_cores(read_part, parts) for statement in statements]
-
-
 def statements_of(message: Message, context: list[Message], least: float) -> list[Statement]:
     said = Utterance.of(message, context)
     if said.reading.may_settle < least:
@@ -62,10 +51,8 @@ def statements_of(message: Message, context: list[Message], least: float) -> lis
     return list({each.fact.pk: each for each in reversed(statements)}.values())[::-1]
 
 
-def placed(
-    statements: list[Statement], message: Message, edited_at: datetime | None, first_number: int = 0
-) -> list[Statement]:
-    for number, statement in enumerate(statements, first_number):
+def placed(statements: list[Statement], message: Message, edited_at: datetime | None) -> list[Statement]:
+    for number, statement in enumerate(statements):
         fact = statement.fact
         fact.workspace_id, fact.channel, fact.message = message.channel.workspace_id, message.channel, message
         fact.anchor, fact.edited_at = f"{message.channel_id}/{message.ts}#{number}", edited_at

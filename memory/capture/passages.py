@@ -42,6 +42,10 @@ STANCES = list(Stance)
 SETTLED = STANCES[:5]
 SIGNALS = ["plain", "change", "addition", "cancellation"]
 TAGS = ["outside", "value_start", "value", "subject"]
+OUTSIDE, VALUE_START, VALUE, SUBJECT = range(len(TAGS))
+STANCE_COLUMNS = slice(0, len(STANCES))
+SIGNAL_COLUMNS = slice(len(STANCES), len(STANCES) + len(SIGNALS))
+TAG_COLUMNS = slice(-len(TAGS), None)
 
 
 @dataclass(frozen=True)

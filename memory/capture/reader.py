@@ -8,16 +8,28 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from memory.capture.passages import SETTLED, SIGNALS, STANCES, TAGS, Span, Stance, Turn, reader_context, spoken, windows
+from memory.capture.passages import (
+    SETTLED,
+    SIGNAL_COLUMNS,
+    SIGNALS,
+    STANCE_COLUMNS,
+    STANCES,
+    SUBJECT,
+    TAG_COLUMNS,
+    VALUE,
+    VALUE_START,
+    Span,
+    Stance,
+    Turn,
+    reader_context,
+    spoken,
+    windows,
+)
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
 from memory.neural.words import Word
 from memory.search.terms import STOP_WORDS
 
-STANCE_COLUMNS = slice(0, len(STANCES))
-SIGNAL_COLUMNS = slice(len(STANCES), len(STANCES) + len(SIGNALS))
-TAG_COLUMNS = slice(-len(TAGS), None)
-OUTSIDE, VALUE_START, VALUE, SUBJECT = range(len(TAGS))
 # Additions and cancellations are rare in training, and missing one gives a wrong current value.
 SIGNAL_BIAS = np.array([0, 0, 1.2, 0.7])
 # Phrases that leave little doubt add to the reader's own view.

@@ -1,4 +1,4 @@
-"""From a message in its context to the statements that it makes. Capture stores them; answering reads them afresh."""
+"""From a message in its context to the statements that it makes."""
 
 import math
 import re

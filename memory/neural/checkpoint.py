@@ -1,4 +1,4 @@
-"""Read a BERT or RoBERTa checkpoint under one set of names, for training and for inference alike."""
+"""Read a BERT or RoBERTa checkpoint under one set of names, with one of Lore's adapters merged in."""
 
 import json
 import re
@@ -27,14 +27,13 @@ class Checkpoint:
     heads: int
     epsilon: float
 
-    @property
-    def width(self) -> int:
-        return int(self.weights["words"].shape[1])
 
-
-def read_checkpoint(folder: Path) -> Checkpoint:
+def read_checkpoint(folder: Path, adapter: Path) -> Checkpoint:
     config = json.loads((folder / "config.json").read_text())
     stored = {re.sub(r"^(ro)?berta?\.", "", name): x for name, x in load_file(folder / "model.safetensors").items()}
+    learned = {name: x.astype(np.float32) for name, x in load_file(adapter).items()}
+    for part in (name.removesuffix(".lora_A.weight") for name in learned if name.endswith(".lora_A.weight")):
+        stored[f"{part}.weight"] += learned[f"{part}.lora_B.weight"] @ learned[f"{part}.lora_A.weight"]
     first_position = 2 if config["model_type"] == "roberta" else 0
     weights = {
         "words": stored["embeddings.word_embeddings.weight"],
@@ -42,6 +41,7 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         "types": stored["embeddings.token_type_embeddings.weight"],
     }
     for kind in ("weight", "bias"):
+        weights[f"head.{kind}"] = learned[f"head.{kind}"]
         weights[f"norm.{kind}"] = stored[f"embeddings.LayerNorm.{kind}"]
         for layer in range(config["num_hidden_layers"]):
             at = f"encoder.layer.{layer}"

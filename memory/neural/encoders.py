@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from django.conf import settings
 from safetensors import safe_open
-from safetensors.numpy import load_file
+from tokenizers import Tokenizer
 
 from memory.locks import file_lock
 from memory.neural.checkpoint import FILES, Floats, read_checkpoint
@@ -20,12 +20,16 @@ from memory.terminal import notice
 
 ADAPTERS = Path(__file__).parent / "adapters"
 PARTS = ("reader", "subjects", "links", "answers")
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
-        self.vocabulary = Vocabulary(folder / "tokenizer.json")
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        tokenizer.padding = tokenizer.truncation = None
+        compiled = tokenizer.compile()
+        is_roberta = compiled.token_to_id("[CLS]") is None
+        self.vocabulary = Vocabulary(lambda text: compiled.encode(text).ids, is_roberta=is_roberta)
         self.session = open_session(folder / "model.onnx")
 
     def outputs(self, tokens: Tokens) -> Floats:
@@ -68,5 +72,5 @@ def build(adapter: Path, folder: Path) -> None:
         base = model_folder(file.metadata()["base"], FILES)
     notice(f"Preparing the {adapter.stem} model (once)...")
     shutil.copyfile(base / "tokenizer.json", folder / "tokenizer.json")
-    (folder / "draft").write_bytes(build_graph(read_checkpoint(base), load_file(adapter)))
+    (folder / "draft").write_bytes(build_graph(read_checkpoint(base, adapter)))
     (folder / "draft").rename(folder / "model.onnx")

@@ -1,4 +1,4 @@
-"""Build an int8 ONNX graph from a public checkpoint and one of Lore's low-rank adapters.
+"""Build an int8 ONNX graph from a checkpoint, with no need of torch.
 
 The graph reads one text at a time. It needs no padding, and no result depends on what else was in a batch.
 """
@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from memory.neural.checkpoint import Checkpoint, Floats
+from memory.neural.checkpoint import Checkpoint
 
 # Seven bits: processors without VNNI add two products in 16 bits, and eight would overflow there.
 LARGEST_WEIGHT = 63
@@ -17,8 +17,8 @@ RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention", "Ski
 
 
 class Builder:
-    def __init__(self, checkpoint: Checkpoint, adapter: dict[str, Floats]) -> None:
-        self.checkpoint, self.adapter = checkpoint, adapter
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -37,7 +37,7 @@ class Builder:
         return self.node("Cast", rows, to=TensorProto.FLOAT)[0]
 
     def linear(self, name: str, x: str, *, exact: bool = False) -> str:
-        weight = self.checkpoint.weights[f"{name}.weight"] + self.adapter[f"{name}.b"] @ self.adapter[f"{name}.a"]
+        weight = self.checkpoint.weights[f"{name}.weight"]
         bias = self.constant(self.checkpoint.weights[f"{name}.bias"])
         if exact:
             return self.node("Add", self.node("MatMul", x, self.constant(weight.T))[0], bias)[0]
@@ -59,12 +59,11 @@ class Builder:
             x = self.add_and_norm(f"{layer}.mix_norm", self.linear(f"{layer}.mix", attended), x)
             (wide,) = self.node("Gelu", self.linear(f"{layer}.up", x))
             x = self.add_and_norm(f"{layer}.down_norm", self.linear(f"{layer}.down", wide), x)
-        (x,) = self.node("MatMul", x, self.constant(self.adapter["head.weight"].T))
-        return self.node("Add", x, self.constant(self.adapter["head.bias"]))[0]
+        return self.linear("head", x, exact=True)
 
 
-def build_graph(checkpoint: Checkpoint, adapter: dict[str, Floats]) -> bytes:
-    builder = Builder(checkpoint, {name: x.astype(np.float32) for name, x in adapter.items()})
+def build_graph(checkpoint: Checkpoint) -> bytes:
+    builder = Builder(checkpoint)
     output = helper.make_tensor_value_info(builder.encoder(), TensorProto.FLOAT, [1, "tokens", None])
     inputs = [helper.make_tensor_value_info(n, TensorProto.INT64, [1, "tokens"]) for n in ("ids", "types", "positions")]
     graph = helper.make_graph(builder.nodes, "encoder", inputs, [output], builder.constants)

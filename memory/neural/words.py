@@ -1,13 +1,10 @@
 """Words with their places in a text, and their token ids. Training uses this too, so it needs no Django."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
-
-from tokenizers import Tokenizer
 
 WORD = re.compile(r"\w{1,40}|\S")
 MOST_TOKENS_A_WORD = 5
@@ -40,16 +37,11 @@ class Tokens:
 class Vocabulary:
     """Tokenizes word by word, as the library reports no offsets."""
 
-    def __init__(self, path: Path) -> None:
-        tokenizer = Tokenizer.from_file(str(path))
-        tokenizer.padding = tokenizer.truncation = None
-        self.compiled = tokenizer.compile()
-        self.first, self.last = self.compiled.encode("").ids
-        self.is_roberta = self.compiled.token_to_id("[CLS]") is None
-        self.word_ids = lru_cache(maxsize=100_000)(self.tokenize)
-
-    def tokenize(self, word: str) -> list[int]:
-        return list(self.compiled.encode(word).ids[1:-1][:MOST_TOKENS_A_WORD])
+    def __init__(self, ids_of: Callable[[str], Sequence[int]], *, is_roberta: bool) -> None:
+        """`ids_of` tokenizes a text, and adds the marks of its start and its end."""
+        self.first, self.last = ids_of("")
+        self.is_roberta = is_roberta
+        self.word_ids = lru_cache(maxsize=100_000)(lambda word: list(ids_of(word)[1:-1][:MOST_TOKENS_A_WORD]))
 
     def encode(self, first: str, second: Sequence[Word] | None = None) -> Tokens:
         head = [token for word in words_of(first) for token in self.word_ids(word.text)]

@@ -17,6 +17,8 @@ MOST_RESULTS = 200
 SEEDS = 16
 # With no word in common in its whole conversation, a message this unlike the query is no result at all.
 LEAST_SIMILARITY = 0.2
+# Nonsense is about that like any short message, so a query of words that nobody has used needs more.
+LEAST_SIMILARITY_ALONE = 0.35
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,10 @@ def rank(finder: Finder, limit: int) -> list[Ranked]:
         return []
     found = signals(candidates, finder.query, finder.keywords)
     own = found["words"] + found["all_words"] + found["meaning"]
+    least = LEAST_SIMILARITY if finder.keywords.counts else LEAST_SIMILARITY_ALONE
     scored = [
         (float(score), each.at, Ranked(each.pk, float(score), float(match), each.matched))
         for each, score, match, words in zip(candidates, scores(found), own, found["words_nearby"], strict=True)
-        if words or each.similarity >= LEAST_SIMILARITY
+        if words or each.similarity >= least
     ]
     return [ranked for _, _, ranked in sorted(scored, reverse=True)]

@@ -108,4 +108,4 @@ def shares_of_words(runs: list[list[int]], candidates: list[Candidate], query: Q
 
 
 def scores(found: dict[str, Column]) -> Column:
-    return np.sum([WEIGHTS.get(name, 0) * column for name, column in found.items()], axis=0)
+    return np.sum([WEIGHTS[name] * column for name, column in found.items()], axis=0)

@@ -1,22 +1,18 @@
-"""Rebuild the adapters in `memory/neural/adapters`: `python -m memory.training [PART ...]`, or `make models`."""
+"""Train the adapters in `memory/neural/adapters`: `python -m memory.training ARCHIVES [PART ...]`.
+
+`make models` runs this, after it has written the folder of archives.
+"""
 
 import sys
+from pathlib import Path
 
-from memory.training import judges, reader, subjects
-from memory.training.corpus import organisations
-from memory.training.network import ADAPTERS
+from memory.training import answers, corpus, links, reader, subjects
+from memory.training.material import Material
 
-RECIPES = {
-    "reader": (reader.train, reader.check),
-    "subjects": (subjects.train, subjects.check),
-    "links": (judges.train_links, judges.check_links),
-    "answers": (judges.train_answers, judges.check_answers),
-}
+ADAPTERS = Path(__file__).parent.parent / "neural" / "adapters"
+RECIPES = {"reader": reader.train, "subjects": subjects.train, "links": links.train, "answers": answers.train}
 
-learn_from, check_on = organisations()
-for name in sys.argv[1:] or RECIPES:
-    train, check = RECIPES[name]
-    print(f"Training {name} on {len(learn_from)} organisations", flush=True)
-    network = train(learn_from)
-    network.save(ADAPTERS / f"{name}.safetensors")
-    print(f"{name}, checked on {len(check_on)} others: {check(network, check_on)}", flush=True)
+material = Material(corpus.stories(), corpus.archives(Path(sys.argv[1])))
+for name in sys.argv[2:] or RECIPES:
+    print(f"Training {name}", flush=True)
+    RECIPES[name](material).save(ADAPTERS / f"{name}.safetensors")

@@ -1,88 +1,184 @@
-"""The stories as the learned parts will meet them: messages in context, and passages with their subjects."""
+"""The made-up stories and the real archives in one shape: messages in their conversations, and questions."""
 
+import json
+import random
 import zlib
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from memory.capture.passages import Turn, focus, needed_context, passage, spoken
+from memory.capture.passages import Span, Turn, focus, needed_context, passage, spoken
 from memory.training.stories import SETTLED, Label, Post, Story, read_stories
 
 STORIES = Path(__file__).parent / "stories"
+# No network learns from this community. It calibrates them.
+HELD_OUT = "grin"
 MESSAGES_BACK = 4
+REACH_SECONDS = 20 * 3600
+STANCE_OF = {"decision": "D", "fact": "F", "owner": "O", "deadline": "T", "commitment": "C"}
 
 
-@dataclass(frozen=True)
-class Passage:
+@dataclass(eq=False)
+class Message:
+    author: str
     text: str
-    story: int
-    label: Label
-    settles: bool
+    channel: str
+    day: date
+    labels: list[Label] = field(default_factory=list)
+    """In an archive, only what is worth keeping has one."""
+    values: list[Span] = field(default_factory=list)
+    subjects: list[Span] = field(default_factory=list)
+    is_arguable: bool = False
+    parent: "Message | None" = None
+    earlier: list["Message"] = field(default_factory=list, repr=False)
+    """The last few before it, in its thread or else in its channel."""
+    talk: list["Message"] = field(default_factory=list, repr=False)
+    """Its thread, or its channel's messages between two long silences."""
 
     @property
-    def subject(self) -> tuple[int, str]:
-        return self.story, self.label.key
+    def turns(self) -> list[Turn]:
+        opening = [Turn(self.parent.author, self.parent.text, True)] if self.parent else []
+        return opening + [Turn(each.author, each.text) for each in self.earlier]
 
 
-@dataclass
-class Organisation:
+@dataclass(eq=False)
+class Statement:
+    passage: str
+    subject: str
+    message: Message
+
+
+@dataclass(eq=False)
+class Question:
+    text: str
+    subject: str = ""
+    """Only in a story."""
+    right: list[Message] = field(default_factory=list)
+    unsure: list[Message] = field(default_factory=list)
+    """Neither right nor wrong: a proposal that was then approved, or a real answer that was later replaced."""
+    near: list[Message] = field(default_factory=list)
+    """Labelled near misses."""
+    hits: list[Message] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Chat:
     name: str
-    stories: list[Story]
+    messages: list[Message] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
 
-    def passages(self) -> list[Passage]:
-        return [
-            each
-            for number, story in enumerate(self.stories)
-            for index in range(len(story.posts))
-            for each in passages_of(story, number, index)
-        ]
-
-    def questions(self) -> list[tuple[str, tuple[int, str]]]:
-        return [
-            (text, (number, key))
-            for number, story in enumerate(self.stories)
-            for key, texts in story.questions.items()
-            for text in texts
-        ]
+    @cached_property
+    def first_names(self) -> set[str]:
+        return {each.author.split(" ")[0] for each in self.messages}
 
 
-def organisations() -> tuple[list[Organisation], list[Organisation]]:
-    """Those to learn from, and about one in sixteen to check on."""
-    every = [Organisation(path.stem, read_stories(path)) for path in sorted(STORIES.glob("*.txt"))]
-    check = [each for each in every if zlib.crc32(each.name.encode()) % 16 == 0]
-    return [each for each in every if each not in check], check
+def statement_of(message: Message, subject: str, value: Span | None, context: list[Turn]) -> Statement:
+    body = focus(spoken(message.text), value, among_others=len(message.labels) > 1)
+    return Statement(passage(message.channel, message.author, body, context), subject, message)
 
 
-def earlier_posts(story: Story, index: int) -> list[Post]:
-    post = story.posts[index]
-    lane = [p for p in story.posts[:index] if (p.conversation, p.parent) == (post.conversation, post.parent)]
-    return ([] if post.parent is None else [story.posts[post.parent]]) + lane[-MESSAGES_BACK:]
+def stories() -> list[Chat]:
+    chats = []
+    for path in sorted(STORIES.glob("*.txt")):
+        chats.append(chat := Chat(path.stem))
+        for number, story in enumerate(read_stories(path)):
+            add_story(chat, story, f"{path.stem}/{number}")
+    return chats
 
 
-def turns(story: Story, index: int) -> list[Turn]:
-    is_reply = story.posts[index].parent is not None
-    return [Turn(p.author, p.text, is_reply and i == 0) for i, p in enumerate(earlier_posts(story, index))]
+def add_story(chat: Chat, story: Story, name: str) -> None:
+    start = date(2019, 1, 1) + timedelta(days=zlib.crc32(name.encode()) % 2900)
+    messages: list[Message] = []
+    talks: dict[int, list[Message]] = defaultdict(list)
+    for post in story.posts:
+        message = message_of(post, start)
+        message.parent = None if post.parent is None else messages[post.parent]
+        message.talk = talks[post.conversation]
+        message.earlier = [each for each in message.talk if each.parent is message.parent][-MESSAGES_BACK:]
+        message.talk.append(message)
+        messages.append(message)
+        chat.statements += story_statements(messages, name)
+    chat.messages += messages
+    for key, texts in story.questions.items():
+        right = [each.message for each in chat.statements if each.subject == f"{name}/{key}"]
+        approvals = [each for each in right if each.labels[0].stance == "y"]
+        unsure = [proposal for each in approvals for proposal in proposals_of(messages[: messages.index(each)], key)]
+        near = [each for each in messages if each not in right and (each.labels[0].key or key == "-")]
+        chat.questions += [Question(text, f"{name}/{key}", right, unsure, near) for text in texts]
 
 
-def passages_of(story: Story, number: int, index: int) -> list[Passage]:
-    post = story.posts[index]
-    context = needed_context(turns(story, index), names_subject=bool(post.subjects) or names_nothing(post))
-    if post.labels[0].stance == "y":
-        key = post.labels[0].key
-        proposals = [p for p in story.posts[:index] if p.labels[0] == Label("p", key, p.labels[0].relation)]
-        context = [Turn(p.author, p.text) for p in proposals[-1:]] or context
+def message_of(post: Post, start: date) -> Message:
+    author, day = post.author.capitalize(), start + timedelta(days=post.day)
+    return Message(author, post.text, post.channel, day, post.labels, post.values, post.subjects)
+
+
+def proposals_of(messages: list[Message], key: str) -> list[Message]:
+    return [each for each in messages if (each.labels[0].stance, each.labels[0].key) == ("p", key)][-1:]
+
+
+def story_statements(messages: list[Message], story: str) -> list[Statement]:
+    """Those of the last message."""
+    message, first = messages[-1], messages[-1].labels[0]
+    context = needed_context(message.turns, names_subject=bool(message.subjects))
+    if first.stance == "y":
+        context = [Turn(each.author, each.text) for each in proposals_of(messages, first.key)] or context
     return [
-        Passage(
-            passage(
-                post.channel, post.author, focus(spoken(post.text), value, among_others=len(post.labels) > 1), context
-            ),
-            number,
-            label,
-            label.stance in SETTLED or label.stance == "y",
-        )
-        for label, value in zip(post.labels, [*post.values, None], strict=False)
+        statement_of(message, f"{story}/{label.key}", value, context)
+        for label, value in zip(message.labels, [*message.values, None], strict=False)
+        if label.stance in SETTLED or label.stance == "y"
     ]
 
 
-def names_nothing(post: Post) -> bool:
-    """Only statements have their subjects marked. The rest get either context, so that it gives no label away."""
-    return post.labels[0].stance in ".qxn" and zlib.crc32(post.text.encode()) % 4 > 0
+def archives(folder: Path) -> list[Chat]:
+    """What `memory.training.archives` wrote."""
+    return [archive(path) for path in sorted(folder.glob("*.json")) if path.stem != HELD_OUT]
+
+
+def archive(path: Path) -> Chat:
+    content = json.loads(path.read_text())
+    messages = archive_messages(content["messages"])
+    chat, chance = Chat(path.stem, list(messages.values())), random.Random(0)
+    subjects: dict[Message, str] = {}
+    for number, label in enumerate(content["labels"]):
+        named = {
+            key: [messages[ref] for ref in label.get(key, []) if ref in messages]
+            for key in ("keep", "arguable", "replaces", "restates", "lead", "was", "near", "hits")
+        }
+        for message in named["arguable"] + named["keep"][1:]:
+            message.is_arguable = True
+        if named["keep"]:
+            message, earlier = named["keep"][0], named["replaces"] + named["restates"]
+            subject = next((subjects[each] for each in earlier if each in subjects), f"{path.stem}/{number}")
+            subjects |= dict.fromkeys(named["keep"], subject)
+            message.labels = [Label(STANCE_OF[label["kind"]], subject, "change" if named["replaces"] else "")]
+            start = message.text.find(label["value"]) if "value" in label else -1
+            message.values = [(start, start + len(label["value"]))] if start >= 0 else []
+            context = needed_context(message.turns, names_subject=chance.random() < 0.5)
+            chat.statements.append(statement_of(message, subject, next(iter(message.values), None), context))
+        if "question" in label:
+            question = Question(label["question"], "", named["lead"], named["was"], named["near"], named["hits"])
+            chat.questions.append(question)
+    return chat
+
+
+def archive_messages(rows: list[dict[str, Any]]) -> dict[str, Message]:
+    messages: dict[str, Message] = {}
+    lanes: dict[str, list[Message]] = defaultdict(list)
+    last_said: dict[str, float] = {}
+    for row in rows:
+        message = Message(row["author"], row["text"], row["channel"], datetime.fromtimestamp(row["at"], UTC).date())
+        lane = row["thread"] or row["channel"]
+        if not row["thread"] and row["at"] - last_said.get(lane, 0) > REACH_SECONDS:
+            lanes[lane] = []
+        message.parent = messages.get(row["thread"])
+        if message.parent and not lanes[lane]:
+            message.parent.talk = lanes[lane] = [message.parent]
+        message.earlier = [each for each in lanes[lane][-MESSAGES_BACK:] if each is not message.parent]
+        message.talk = lanes[lane]
+        message.talk.append(message)
+        messages[row["ref"]], last_said[lane] = message, row["at"]
+    return messages

@@ -1,116 +1,126 @@
-"""A frozen encoder with trainable low-rank adapters, and the loop that fits them on a CPU."""
+"""A public encoder with low-rank adapters and a linear head, and the loop that fits them."""
 
 import random
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file, save_file
+from peft import LoraConfig, get_peft_model_state_dict, inject_adapter_in_model
+from safetensors.torch import save_file
+from tokenizers import Tokenizer
 from torch.nn import functional
+from torch.utils.data import DataLoader
+from transformers import AutoModel, get_linear_schedule_with_warmup
 
-from memory.neural.checkpoint import FILES, read_checkpoint
-from memory.neural.hub import REVISIONS
+from memory.neural.revisions import REVISIONS
 from memory.neural.words import Tokens, Vocabulary
 
 Tensor = Any
-Example = TypeVar("Example")
-ADAPTERS = Path(__file__).parent.parent / "neural" / "adapters"
-LINEAR_PARTS = ("attend", "mix", "up", "down")
-# Twice as fast where the processor has it, and far slower where it has not.
-PRECISION = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+TOKENS_A_PASS, WORKERS = (24_000, 3) if DEVICE == "cuda" else (1_000, 0)
+WARM_UP_STEPS = 60
 
 
-def attention(query: Tensor, key: Tensor, value: Tensor, padding: Tensor) -> Tensor:
-    """Written out, because the backward pass of torch's fused kernel is several times slower on a CPU."""
-    weights = (query @ key.transpose(-1, -2) * query.shape[-1] ** -0.5 + padding).softmax(-1)
-    return (weights @ value).to(PRECISION)
+def vocabulary_of(base: str) -> Vocabulary:
+    tokenizer = Tokenizer.from_file(hf_hub_download(base, "tokenizer.json", revision=REVISIONS[base]))
+    tokenizer.no_padding()
+    return Vocabulary(lambda text: tokenizer.encode(text).ids, is_roberta=tokenizer.token_to_id("[CLS]") is None)
 
 
-class Network:
+@dataclass
+class Batch:
+    """Texts of any lengths, padded in groups of like length so that little work goes into padding."""
+
+    groups: list[tuple[Tensor, Tensor, Tensor]]
+    places: Tensor
+    """Where each text is among the groups' rows."""
+
+    @classmethod
+    def of(cls, texts: Sequence[Tokens]) -> "Batch":
+        order = sorted(range(len(texts)), key=lambda place: -len(texts[place].ids))
+        waiting, groups = [texts[place] for place in order], []
+        while waiting:
+            length = -(-len(waiting[0].ids) // 8) * 8
+            group, waiting = waiting[: TOKENS_A_PASS // length], waiting[TOKENS_A_PASS // length :]
+            ids = torch.tensor([each.ids + [1] * (length - len(each.ids)) for each in group])
+            types = torch.tensor([each.types + [0] * (length - len(each.ids)) for each in group])
+            groups.append((ids, types, torch.arange(length) < torch.tensor([[len(each.ids)] for each in group])))
+        return cls(groups, torch.tensor(order).argsort())
+
+
+@dataclass
+class Step:
+    batch: Batch
+    targets: dict[str, Tensor]
+
+
+class Network(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, base: str, *, outputs: int, rank: int) -> None:
-        (folder,) = {Path(hf_hub_download(base, name, revision=REVISIONS[base])).parent for name in FILES}
+        super().__init__()
         torch.manual_seed(0)
-        self.base, self.vocabulary = base, Vocabulary(folder / "tokenizer.json")
-        self.checkpoint = read_checkpoint(folder)
-        self.frozen = {name: torch.from_numpy(x).to(PRECISION) for name, x in self.checkpoint.weights.items()}
-        width = self.checkpoint.width
-        head = torch.eye(width) if outputs == width else torch.randn(outputs, width) * 0.02
-        self.learned = {"head.weight": head, "head.bias": torch.zeros(outputs)}
-        for name in (f"{layer}.{part}" for layer in range(self.checkpoint.layers) for part in LINEAR_PARTS):
-            rows, columns = self.frozen[f"{name}.weight"].shape
-            self.learned[f"{name}.a"] = torch.randn(rank, columns) / columns**0.5
-            self.learned[f"{name}.b"] = torch.zeros(rows, rank)
-        for tensor in self.learned.values():
-            tensor.requires_grad_()
-
-    def linear(self, name: str, x: Tensor) -> Tensor:
-        a, b = (self.learned[f"{name}.{part}"].to(PRECISION) for part in "ab")
-        return torch.addmm(
-            functional.linear(x, self.frozen[f"{name}.weight"], self.frozen[f"{name}.bias"]), x @ a.T, b.T
+        encoder = AutoModel.from_pretrained(
+            base, revision=REVISIONS[base], add_pooling_layer=False, attention_probs_dropout_prob=0.0
         )
+        # With alpha equal to the rank, an adapter is merged by adding the product of its two matrices.
+        adapters = LoraConfig(r=rank, lora_alpha=rank, target_modules=["query", "key", "value", "dense"])
+        self.base, self.vocabulary = base, vocabulary_of(base)
+        self.encoder = inject_adapter_in_model(adapters, encoder)
+        self.head = torch.nn.Linear(encoder.config.hidden_size, outputs)
+        if outputs == encoder.config.hidden_size:  # it starts as the embedder that it was
+            torch.nn.init.eye_(self.head.weight)
+        torch.nn.init.zeros_(self.head.bias)
+        self.to(DEVICE).eval()
 
-    def norm(self, name: str, x: Tensor) -> Tensor:
-        gain, bias = self.frozen[f"{name}.weight"], self.frozen[f"{name}.bias"]
-        return functional.layer_norm(x, gain.shape, gain, bias, self.checkpoint.epsilon)
-
-    def __call__(self, batch: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
-        """The head's outputs for each token, and the mask of real tokens."""
-        count, length = len(batch), -(-max(len(tokens.ids) for tokens in batch) // 4) * 4
-        ids = torch.tensor([tokens.ids + [0] * (length - len(tokens.ids)) for tokens in batch])
-        types = torch.tensor([tokens.types + [0] * (length - len(tokens.ids)) for tokens in batch])
-        mask = torch.arange(length) < torch.tensor([len(tokens.ids) for tokens in batch])[:, None]
-        x = self.frozen["words"][ids] + self.frozen["types"][types] + self.frozen["positions"][:length]
-        x = self.norm("norm", x).flatten(0, 1)
-        padding = (~mask[:, None, None, :]) * -1e4
-        if torch.is_grad_enabled():
-            x = functional.dropout(x, 0.1)
-        for layer in range(self.checkpoint.layers):
-            split = self.linear(f"{layer}.attend", x).view(count, length, 3, self.checkpoint.heads, -1)
-            query, key, value = split.permute(2, 0, 3, 1, 4).to(torch.float32, memory_format=torch.contiguous_format)
-            attended = attention(query, key, value, padding)
-            x = self.norm(
-                f"{layer}.mix_norm", x + self.linear(f"{layer}.mix", attended.transpose(1, 2).reshape(x.shape))
+    def forward(self, batch: Batch) -> Tensor:
+        """The head's outputs for each token of each text. They are zero on padding."""
+        longest, outputs = batch.groups[0][0].shape[1], []
+        for group in batch.groups:
+            ids, types, mask = (each.to(DEVICE, non_blocking=True) for each in group)
+            with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda"):
+                states = self.encoder(input_ids=ids, token_type_ids=types, attention_mask=mask).last_hidden_state
+            outputs.append(
+                functional.pad(self.head(states.float()) * mask[..., None], (0, 0, 0, longest - ids.shape[1]))
             )
-            wide = functional.gelu(self.linear(f"{layer}.up", x))
-            x = self.norm(f"{layer}.down_norm", x + self.linear(f"{layer}.down", wide))
-        outputs = functional.linear(x.float(), self.learned["head.weight"], self.learned["head.bias"])
-        return outputs.view(count, length, -1), mask
+        return torch.cat(outputs)[batch.places.to(DEVICE)]
 
-    def pooled(self, batch: Sequence[Tokens]) -> Tensor:
-        outputs, mask = self(batch)
-        return (outputs * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-
-    def fit(self, batches: Sequence[Example], loss_of: Callable[[Example], Tensor], *, rate: float) -> None:
-        optimizer = torch.optim.AdamW(self.learned.values(), lr=rate, weight_decay=0.05, betas=(0.9, 0.98), fused=True)
-        steps, started, recent = len(batches), time.monotonic(), []
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 40, 1 - step / steps))
-        for step, batch in enumerate(batches, 1):
-            loss = loss_of(batch)
+    def fit(
+        self,
+        step_of: Callable[[random.Random], Step],
+        loss_of: Callable[[Tensor, dict[str, Tensor]], Tensor],
+        *,
+        steps: int,
+        rate: float,
+    ) -> None:
+        learned = [each for each in self.parameters() if each.requires_grad]
+        optimizer = torch.optim.AdamW(learned, lr=rate, weight_decay=0.05, betas=(0.9, 0.98), fused=True)
+        schedule = get_linear_schedule_with_warmup(optimizer, WARM_UP_STEPS, steps)
+        # Each step has a seed of its own, so that any number of workers draw the same examples.
+        drawn = DataLoader(
+            range(steps), batch_size=None, collate_fn=lambda seed: step_of(random.Random(seed)), num_workers=WORKERS
+        )
+        started, recent = time.monotonic(), []
+        self.train()
+        for number, step in enumerate(drawn, 1):
+            loss = loss_of(self(step.batch), {name: x.to(DEVICE) for name, x in step.targets.items()})
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(self.learned.values(), 1.0)
+            torch.nn.utils.clip_grad_norm_(learned, 1.0)
             optimizer.step()
             schedule.step()
             optimizer.zero_grad()
-            recent.append(loss.item())
-            if step % 100 == 0 or step == steps:
-                mean, recent = sum(recent) / len(recent), []
-                print(f"step {step} of {steps}: loss {mean:.3f}, {time.monotonic() - started:.0f} s", flush=True)
+            recent.append(loss.detach())
+            if number % 100 == 0 or number == steps:
+                mean, recent = torch.stack(recent).mean(), []
+                print(f"Step {number} of {steps}: loss {mean:.3f}, {time.monotonic() - started:.0f} s", flush=True)
+        self.eval()
 
     def save(self, path: Path) -> None:
-        save_file({name: x.detach().half() for name, x in self.learned.items()}, path, {"base": self.base})
+        adapters = get_peft_model_state_dict(self.encoder, save_embedding_layers=False)
+        learned = adapters | self.head.state_dict(prefix="head.")
+        save_file(
+            {name: x.detach().half().cpu().contiguous() for name, x in learned.items()}, path, {"base": self.base}
+        )
         path.chmod(0o644)
-
-    def load(self, path: Path) -> None:
-        self.learned = {name: x.float().requires_grad_() for name, x in load_file(path).items()}
-
-
-def batched(examples: Sequence[Example], length: Callable[[Example], int], size: int, seed: int) -> list[list[Example]]:
-    """Shuffled batches of similar length, so that little work goes into padding."""
-    chance = random.Random(seed)
-    ordered = sorted(examples, key=lambda example: length(example) + chance.random() * 4)
-    batches = [ordered[i : i + size] for i in range(0, len(ordered), size)]
-    chance.shuffle(batches)
-    return batches

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 from memory.access import Actor, Door
 from memory.people import person_find, workspace_find
@@ -18,8 +20,6 @@ from memory.search.messages import finder_for, gather
 from memory.search.query import read_query
 from memory.search.ranking import SIGNALS, WEIGHTS_FILE, signals
 
-STEPS = 400
-RATE = 0.15
 SHRINKAGE = 0.0005
 
 
@@ -42,25 +42,20 @@ def cases_of(workspace_name: str, questions: Path) -> list[Case]:
     return cases
 
 
-def gradient(weights: NDArray[np.float64], cases: list[Case]) -> NDArray[np.float64]:
-    """Of the likelihood that a softmax over each question's candidates picks its evidence."""
-    total = np.zeros_like(weights)
-    for case in cases:
-        if case.is_evidence.any():
-            shares = np.exp((scores := case.signals @ weights) - scores.max())
-            total += case.signals[case.is_evidence].mean(axis=0) - shares @ case.signals / shares.sum()
-    return total / len(cases)
+def loss_and_slope(weights: NDArray[np.float64], sets: list[list[Case]]) -> tuple[float, NDArray[np.float64]]:
+    """How seldom a softmax over each question's candidates picks its evidence. Every set counts the same."""
+    loss, slope = SHRINKAGE * float(weights @ weights) / 2, SHRINKAGE * weights
+    for cases in sets:
+        for case in (each for each in cases if each.is_evidence.any()):
+            logs, share = log_softmax(case.signals @ weights), 1 / len(cases) / len(sets)
+            loss -= share * logs[case.is_evidence].mean()
+            slope += share * (np.exp(logs) @ case.signals - case.signals[case.is_evidence].mean(axis=0))
+    return loss, slope
 
 
 def fit(sets: list[list[Case]]) -> NDArray[np.float64]:
-    """Every set counts the same, whatever its size."""
-    weights = np.zeros(sets[0][0].signals.shape[1])
-    momentum, scale = np.zeros_like(weights), np.zeros_like(weights)
-    for step in range(1, STEPS + 1):
-        slope = np.mean([gradient(weights, cases) for cases in sets], axis=0) - SHRINKAGE * weights
-        momentum, scale = 0.9 * momentum + 0.1 * slope, 0.99 * scale + 0.01 * slope**2
-        weights += RATE * momentum / (np.sqrt(scale / (1 - 0.99**step)) + 1e-8)
-    return weights
+    start = np.zeros(sets[0][0].signals.shape[1])
+    return np.asarray(minimize(loss_and_slope, start, args=(sets,), jac=True, method="L-BFGS-B").x)
 
 
 def recall(weights: NDArray[np.float64], cases: list[Case], depth: int) -> float:

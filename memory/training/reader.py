@@ -6,161 +6,177 @@ from dataclasses import dataclass, replace
 import torch
 from torch.nn import functional
 
-from memory.capture.passages import SETTLED, SIGNALS, STANCES, TAGS, Span, Turn, reader_context, spoken, windows
-from memory.neural.words import Tokens, Word
-from memory.training.corpus import Organisation, turns
-from memory.training.network import Network, Tensor, batched
-from memory.training.stories import Post
+from memory.capture.passages import (
+    OUTSIDE,
+    SETTLED,
+    SIGNAL_COLUMNS,
+    SIGNALS,
+    STANCE_COLUMNS,
+    STANCES,
+    SUBJECT,
+    TAG_COLUMNS,
+    TAGS,
+    VALUE,
+    VALUE_START,
+    Span,
+    Stance,
+    Turn,
+    reader_context,
+    spoken,
+    windows,
+)
+from memory.neural.words import MOST_TOKENS, Tokens, Vocabulary, Word
+from memory.training.corpus import Message
+from memory.training.material import Material
+from memory.training.network import Batch, Network, Step, Tensor
+from memory.training.patterns import Patterns
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
-EPOCHS = 3
+STEPS, RATE = 2500, 1.2e-3
+# Of each step's messages: from stories, from patterns, real and worth keeping, real and not.
+TOLD, PATTERNED, KEPT_REAL, NOISE = 36, 6, 2, 36
 STANCE_LETTERS = "DFOTCpynxq."  # in the order of STANCES
 SIGNAL_OF = {"change": 1, "add": 2, "off": 3}
-IGNORED = -100
+APPROVAL = STANCES.index(Stance.APPROVAL)
+KEPT = [*range(len(SETTLED)), APPROVAL]
+NOT_KEPT = [place for place in range(len(STANCES)) if place not in KEPT]
+LONGEST_TAUGHT_VALUE = 6
+ABSENT = -1e4
+
+
+@dataclass
+class Lesson:
+    """What is known of some words. An archive's labels leave more than one stance or signal possible."""
+
+    words: list[int]
+    stances: list[int]
+    signals: list[int]
+    weight: float = 1
 
 
 @dataclass
 class Example:
     tokens: Tokens
-    stance: int
-    signal: int
-    tags: list[int]
-    """For each word."""
-    values: list[tuple[list[int], int, int]]
-    """For each value: its words, stance and signal."""
+    lessons: list[Lesson]
+    tags: list[list[int]]
+    """The possible tags of each word. Empty where they go untaught."""
 
 
 def inside(words: list[Word], span: Span) -> list[int]:
     return [i for i, word in enumerate(words) if word.start < span[1] and word.end > span[0]]
 
 
-def example_of(post: Post, words: list[Word], tokens: Tokens) -> Example:
-    words = words[: len(tokens.positions)]
-    labels = [(STANCE_LETTERS.index(label.stance), SIGNAL_OF.get(label.relation, 0)) for label in post.labels]
-    tags, values = [0] * len(words), []
-    for i in (i for span in post.subjects for i in inside(words, span)):
-        tags[i] = TAGS.index("subject")
-    for number, span in enumerate(post.values):
-        if found := inside(words, span):
-            values.append((found, *labels[min(number, len(labels) - 1)]))
-            for i in found:
-                tags[i] = TAGS.index("value_start" if i == found[0] else "value")
-    stance, signal = values[0][1:] if values else labels[0]
-    if post.values and not values:  # the statement is in another window
-        stance = STANCE_LETTERS.index(".")
-    states_something = STANCE_LETTERS[stance] in "DFOTCy"
+def window_of(message: Message) -> list[Word]:
+    runs = windows(spoken(message.text)) or [[]]
+    return next((words for words in runs if message.values and inside(words, message.values[0])), runs[0])
+
+
+def tags_of(words: list[Word], message: Message, others: list[int]) -> list[list[int]]:
+    tags = [others] * len(words)
+    for i in (i for span in message.subjects for i in inside(words, span)):
+        tags[i] = [SUBJECT]
+    for found in (inside(words, span) for span in message.values):
+        for i in found:
+            tags[i] = [VALUE_START if i == found[0] else VALUE]
+    return tags
+
+
+def story_example(vocabulary: Vocabulary, message: Message, context: list[Turn]) -> Example:
+    words = window_of(message)
+    tokens = vocabulary.encode(reader_context(message.author, context), words)
+    words, lessons = words[: len(tokens.positions)], []
+    for number, found in enumerate([range(len(words)), *(inside(words, span) for span in message.values)]):
+        label = message.labels[min(max(number - 1, 0), len(message.labels) - 1)]
+        stance = STANCE_LETTERS.index(label.stance)
+        signals = [SIGNAL_OF.get(label.relation, 0)] if stance in KEPT else list(range(len(SIGNALS)))
+        lessons.append(Lesson(list(found), [stance], signals, 0.3 if number else 1))
     # Where nothing is stated the tags go untaught, so that a missed statement still gets its likeliest value.
-    return Example(tokens, stance, signal if states_something else IGNORED, tags if values else [], values)
+    return Example(tokens, lessons, tags_of(words, message, [OUTSIDE]) if message.values else [])
 
 
-def padded(post: Post, chatter: list[str], chance: random.Random) -> Post:
+def archive_example(vocabulary: Vocabulary, message: Message) -> Example:
+    words = window_of(message)
+    tokens = vocabulary.encode(reader_context(message.author, message.turns), words)
+    words = words[: len(tokens.positions)]
+    stances = [STANCE_LETTERS.index(message.labels[0].stance), APPROVAL] if message.labels else NOT_KEPT
+    has_value = message.values and 0 < len(inside(words, message.values[0])) <= LONGEST_TAUGHT_VALUE
+    lesson = Lesson(list(range(len(words))), stances, list(range(len(SIGNALS))))
+    return Example(tokens, [lesson], tags_of(words, message, [OUTSIDE, SUBJECT]) if has_value else [])
+
+
+def padded(message: Message, chatter: str, chance: random.Random) -> Message:
     """Real statements come wrapped in other talk, and length alone must not give one away."""
-    before = chance.choice(chatter) + chance.choice([". ", "\n", " "]) if chance.random() < 0.3 else ""
-    after = chance.choice([". ", "\n"]) + chance.choice(chatter) if chance.random() < 0.2 else ""
-    values, subjects = (
-        [(a + len(before), b + len(before)) for a, b in spans] for spans in (post.values, post.subjects)
-    )
-    return replace(post, text=before + post.text + after, values=values, subjects=subjects)
+    if message.labels[0].stance not in "DFOTCx." or chance.random() < 0.75:
+        return message
+    if chance.random() < 0.4:
+        return replace(message, text=message.text + chance.choice([". ", "\n"]) + chatter)
+    before = chatter + chance.choice([". ", "\n", " "])
+    values, subjects = ([(a + len(before), b + len(before)) for a, b in s] for s in (message.values, message.subjects))
+    return replace(message, text=before + message.text, values=values, subjects=subjects)
 
 
-def varied_context(organisation: Organisation, post: Post, context: list[Turn], chance: random.Random) -> list[Turn]:
+def varied_context(message: Message, stranger: Message, chance: random.Random) -> list[Turn]:
     # Stories start in a quiet channel, and real messages seldom do.
-    if not context and chance.random() < 0.5:
-        stranger = chance.choice(organisation.stories)
-        return [turn for turn in turns(stranger, chance.randrange(len(stranger.posts))) if not turn.is_parent]
-    stands_alone = post.subjects or post.labels[0].stance in "xq"
-    return [] if stands_alone and chance.random() < 0.3 else context
+    if not message.turns and chance.random() < 0.5:
+        return [turn for turn in stranger.turns if not turn.is_parent]
+    stands_alone = message.subjects or message.labels[0].stance in "xq"
+    return [] if stands_alone and chance.random() < 0.3 else message.turns
 
 
-def examples_of(
-    network: Network, organisations: list[Organisation], chance: random.Random | None, *, pad: bool = False
-) -> list[Example]:
-    examples = []
-    for organisation in organisations:
-        posts = [post for story in organisation.stories for post in story.posts]
-        chatter = [post.text for post in posts if post.labels[0].stance == "." and len(post.text) < 120]
-        for story in organisation.stories:
-            for index, post in enumerate(story.posts):
-                context = turns(story, index)
-                if chance:
-                    context = varied_context(organisation, post, context, chance)
-                    post = (
-                        padded(post, chatter, chance)
-                        if pad and chatter and post.labels[0].stance in "DFOTCx."
-                        else post
-                    )
-                for words in windows(spoken(post.text)):
-                    tokens = network.vocabulary.encode(reader_context(post.author, context), words)
-                    examples.append(example_of(post, words, tokens))
-    return examples
+def flags(rows: list[list[int]], width: int) -> Tensor:
+    table = torch.zeros(len(rows), width, dtype=torch.bool)
+    table[[row for row, each in enumerate(rows) for _ in each], [place for each in rows for place in each]] = True
+    return table
 
 
-def read(network: Network, batch: list[Example]) -> tuple[Tensor, Tensor]:
-    """The outputs for each token, and their mean over each message's words."""
-    outputs, _ = network([example.tokens for example in batch])
-    weights = torch.zeros(outputs.shape[:2])
-    for row, example in enumerate(batch):
-        weights[row, example.tokens.positions] = 1 / len(example.tokens.positions)
-    return outputs, (outputs * weights[..., None]).sum(1)
+def targets_of(examples: list[Example]) -> dict[str, Tensor]:
+    lessons = [(row, lesson) for row, each in enumerate(examples) for lesson in each.lessons if lesson.words]
+    tagged = [(row, *pair) for row, e in enumerate(examples) for pair in zip(e.tokens.positions, e.tags, strict=False)]
+    return {
+        "text": torch.tensor([row for row, _ in lessons]),
+        "words": flags([[examples[row].tokens.positions[i] for i in each.words] for row, each in lessons], MOST_TOKENS),
+        "stances": flags([each.stances for _, each in lessons], len(STANCES)),
+        "signals": flags([each.signals for _, each in lessons], len(SIGNALS)),
+        "weight": torch.tensor([each.weight for _, each in lessons]),
+        "tagged": torch.tensor([(row, position) for row, position, _ in tagged]),
+        "tags": flags([tags for _, _, tags in tagged], len(TAGS)),
+    }
 
 
-def label_loss(outputs: Tensor, stances: list[int], signals: list[int]) -> Tensor:
-    stance, signal, _ = outputs.split([len(STANCES), len(SIGNALS), len(TAGS)], dim=-1)
-    wanted = torch.tensor(stances)
-    settled = stance[:, : len(SETTLED)].logsumexp(-1) - stance[:, len(SETTLED) :].logsumexp(-1)
-    return (
-        functional.cross_entropy(stance, wanted, reduction="sum", label_smoothing=0.05)
-        + functional.binary_cross_entropy_with_logits(settled, (wanted < len(SETTLED)) * 0.96 + 0.02, reduction="sum")
-        + functional.cross_entropy(signal, torch.tensor(signals), reduction="sum")
+def surprise(scores: Tensor, possible: Tensor) -> Tensor:
+    return scores.logsumexp(-1) - scores.masked_fill(~possible, ABSENT).logsumexp(-1)
+
+
+def loss_of(outputs: Tensor, targets: dict[str, Tensor]) -> Tensor:
+    words = targets["words"][:, : outputs.shape[1], None]
+    means = (outputs[targets["text"]] * words).sum(1) / words.sum(1)
+    stances, wanted = means[:, STANCE_COLUMNS], targets["stances"]
+    kept = stances[:, KEPT].logsumexp(-1) - stances[:, NOT_KEPT].logsumexp(-1)
+    lessons = (
+        surprise(stances, wanted)
+        + functional.binary_cross_entropy_with_logits(kept, wanted[:, KEPT].any(-1) * 0.96 + 0.005, reduction="none")
+        + surprise(means[:, SIGNAL_COLUMNS], targets["signals"])
     )
+    tags = surprise(outputs[targets["tagged"][:, 0], targets["tagged"][:, 1], TAG_COLUMNS], targets["tags"])
+    return ((lessons * targets["weight"]).sum() + 0.25 * tags.sum()) / len(outputs)
 
 
-def loss_of(network: Network, batch: list[Example]) -> Tensor:
-    outputs, means = read(network, batch)
-    loss = label_loss(means, [example.stance for example in batch], [example.signal for example in batch])
-    tags = torch.full(outputs.shape[:2], IGNORED)
-    spans, stances, signals = [], [], []
-    for row, example in enumerate(batch):
-        if example.tags:
-            tags[row, example.tokens.positions] = torch.tensor(example.tags)
-        for words, stance, signal in example.values:
-            spans.append((row, [example.tokens.positions[i] for i in words]))
-            stances.append(stance)
-            signals.append(signal if stance < len(SETTLED) else IGNORED)
-    if spans:
-        weights = torch.zeros(len(spans), *outputs.shape[:2])
-        for number, (row, positions) in enumerate(spans):
-            weights[number, row, positions] = 1 / len(positions)
-        loss += 0.3 * label_loss(weights.flatten(1) @ outputs.flatten(0, 1), stances, signals)
-        loss += 0.25 * functional.cross_entropy(
-            outputs[..., -len(TAGS) :].flatten(0, 1), tags.flatten(), reduction="sum"
-        )
-    return loss / len(batch)
-
-
-def check(network: Network, organisations: list[Organisation]) -> str:
-    taken = wanted = both = 0
-    for batch in batched(examples_of(network, organisations, None), lambda each: len(each.tokens.ids), 32, 0):
-        with torch.no_grad():
-            said = read(network, batch)[1][:, : len(STANCES)].softmax(-1)[:, : len(SETTLED)].sum(-1) > 0.5
-        truth = torch.tensor([example.stance < len(SETTLED) for example in batch])
-        taken, wanted, both = taken + said.sum(), wanted + truth.sum(), both + (said & truth).sum()
-    return f"settled statements: precision {both / taken:.3f}, recall {both / wanted:.3f}"
-
-
-def fit(network: Network, rounds: list[list[Example]], rate: float) -> None:
-    batches = [b for seed, each in enumerate(rounds) for b in batched(each, lambda e: len(e.tokens.ids), 32, seed)]
-    network.fit(batches, lambda batch: loss_of(network, batch), rate=rate)
-
-
-def polish(network: Network, organisations: list[Organisation]) -> None:
-    """A last round that leans on the stories most like real Slack: plain, hedged and long-winded."""
-    plain = [each for each in organisations if each.name.startswith("plain-")]
-    fit(network, [examples_of(network, organisations + 2 * plain, random.Random(EPOCHS), pad=True)], 8e-4)
-
-
-def train(organisations: list[Organisation]) -> Network:
+def train(material: Material) -> Network:
     network = Network(BASE, outputs=len(STANCES) + len(SIGNALS) + len(TAGS), rank=32)
-    fit(network, [examples_of(network, organisations, random.Random(epoch)) for epoch in range(EPOCHS)], 1.5e-3)
-    polish(network, organisations)
+    told, real = ([each for chat in its for each in chat.messages] for its in (material.stories, material.archives))
+    kept = [each for each in real if each.labels]
+    noise = [each for each in real if not each.labels and not each.is_arguable]
+    chatter = [each.text for each in told if each.labels[0].stance == "." and len(each.text) < 120]
+    patterns = Patterns(material.stories, material.names)
+
+    def step(chance: random.Random) -> Step:
+        examples = []
+        for message in chance.sample(told, TOLD) + [patterns.message(chance) for _ in range(PATTERNED)]:
+            context = varied_context(message, chance.choice(chance.choice([told, noise])), chance)
+            examples.append(story_example(network.vocabulary, padded(message, chance.choice(chatter), chance), context))
+        for message in chance.sample(kept, KEPT_REAL) + chance.sample(noise, NOISE):
+            examples.append(archive_example(network.vocabulary, message))
+        return Step(Batch.of([each.tokens for each in examples]), targets_of(examples))
+
+    network.fit(step, loss_of, steps=STEPS, rate=RATE)
     return network

@@ -2,70 +2,74 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Hashable
 
 import torch
 from torch.nn import functional
 
-from memory.training.corpus import Organisation
-from memory.training.network import Network, Tensor
+from memory.training.corpus import Chat
+from memory.training.material import Material
+from memory.training.network import Batch, Network, Step, Tensor
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
-EPOCHS = 1
-TEXTS_A_BATCH = 72
+EPOCHS = 2
+TEXTS_A_STEP = 160
 SHARPNESS = 20
 
-Batch = list[tuple[str, Hashable]]
+Group = list[tuple[str, str]]
 
 
-def embed(network: Network, texts: list[str]) -> Tensor:
-    tokens = [network.vocabulary.encode(text) for text in texts]
-    order = sorted(range(len(texts)), key=lambda i: len(tokens[i].ids))
-    vectors = torch.cat([network.pooled([tokens[i] for i in order[at : at + 18]]) for at in range(0, len(order), 18)])
-    return functional.normalize(vectors[torch.tensor(order).argsort()], dim=-1)
+def untrained() -> Network:
+    return Network(BASE, outputs=384, rank=16)
 
 
-def batches_of(organisation: Organisation, chance: random.Random) -> list[Batch]:
+def vectors_of(outputs: Tensor) -> Tensor:
+    return functional.normalize(outputs.sum(1), dim=-1)
+
+
+def story_groups(chat: Chat, chance: random.Random) -> list[Group]:
     """Whole stories of one organisation, so that sibling subjects are told apart."""
-    stories: dict[int, Batch] = defaultdict(list)
-    for each in organisation.passages():
-        if each.settles:
-            stories[each.story].append((each.text, each.subject))
-    for text, (story, key) in organisation.questions():
+    stories: dict[str, Group] = defaultdict(list)
+    for statement in chat.statements:
+        stories[statement.subject.rsplit("/", 1)[0]].append((statement.passage, statement.subject))
+    for question in chat.questions:
         if chance.random() < 0.6:
-            stories[story].append((text, (story, key) if key != "-" else text))
-    batches: list[Batch] = [[]]
+            subject = question.subject if question.right else question.text
+            stories[question.subject.rsplit("/", 1)[0]].append((question.text, subject))
+    groups: list[Group] = [[]]
     for texts in chance.sample(list(stories.values()), len(stories)):
-        if len(batches[-1]) >= TEXTS_A_BATCH:
-            batches.append([])
-        batches[-1] += texts
-    return [batch for batch in batches if len(batch) > TEXTS_A_BATCH // 4]
+        if len(groups[-1]) >= TEXTS_A_STEP:
+            groups.append([])
+        groups[-1] += texts
+    return [group for group in groups if len(group) > TEXTS_A_STEP // 6]
 
 
-def loss_of(network: Network, batch: Batch) -> Tensor:
-    vectors = embed(network, [text for text, _ in batch])
-    same = torch.tensor([[a == b for _, b in batch] for _, a in batch])
+def archive_groups(chat: Chat, chance: random.Random) -> list[Group]:
+    """Runs of statements, each with the questions that it answers."""
+    texts: Group = []
+    for statement in chat.statements:
+        asking = (each.text for each in chat.questions if statement.message in each.right)
+        texts += [(text, statement.subject) for text in (statement.passage, *asking)]
+    starts = range(chance.randrange(TEXTS_A_STEP // 4), len(texts) - TEXTS_A_STEP // 2, TEXTS_A_STEP)
+    return [texts[start : start + TEXTS_A_STEP] for start in starts]
+
+
+def loss_of(outputs: Tensor, targets: dict[str, Tensor]) -> Tensor:
+    vectors, same = vectors_of(outputs), targets["same"]
     scores = vectors @ vectors.T * SHARPNESS
     others = scores.masked_fill(same, -1e4).logsumexp(-1, keepdim=True)
-    return functional.softplus(others - scores)[same & ~torch.eye(len(batch), dtype=torch.bool)].mean()
+    pairs = same & ~torch.eye(len(same), dtype=torch.bool, device=same.device)
+    return functional.softplus(others - scores)[pairs].sum() / pairs.sum().clamp(1)
 
 
-def check(network: Network, organisations: list[Organisation]) -> str:
-    hits = []
-    for organisation in organisations:
-        passages = [each for each in organisation.passages() if each.settles]
-        questions = [(text, subject) for text, subject in organisation.questions() if subject[1] != "-"]
-        with torch.no_grad():
-            scores = embed(network, [text for text, _ in questions]) @ embed(network, [p.text for p in passages]).T
-        for (_, subject), row in zip(questions, scores, strict=True):
-            wanted = {i for i, each in enumerate(passages) if each.subject == subject}
-            hits.append(len(wanted & set(row.topk(len(wanted)).indices.tolist())) / len(wanted))
-    return f"share of a question's statements that rank first: {sum(hits) / len(hits):.3f}"
+def train(material: Material) -> Network:
+    network, chance = untrained(), random.Random(0)
+    groups = [group for chat in material.stories * EPOCHS for group in story_groups(chat, chance)]
+    groups += [group for chat in material.archives * EPOCHS for group in archive_groups(chat, chance)]
 
+    def step(chance: random.Random) -> Step:
+        texts, subjects = zip(*chance.choice(groups), strict=True)
+        same = torch.tensor([[a == b for b in subjects] for a in subjects])
+        return Step(Batch.of([network.vocabulary.encode(text) for text in texts]), {"same": same})
 
-def train(organisations: list[Organisation]) -> Network:
-    network, chance = Network(BASE, outputs=384, rank=16), random.Random(0)
-    batches = [batch for _ in range(EPOCHS) for each in organisations for batch in batches_of(each, chance)]
-    chance.shuffle(batches)
-    network.fit(batches, lambda batch: loss_of(network, batch), rate=4e-4)
+    network.fit(step, loss_of, steps=len(groups), rate=5e-4)
     return network

@@ -1,128 +1,102 @@
-"""From weighed evidence to the timeline that answers the question, or to none.
-
-Small linear models decide which statement `leads`, which others `resemble` it, which of those `belong` with it given
-their company, and whether that `answers` at all. `research.fitting` fits them. The resolver alone then says which value
-is current.
-"""
+"""How likely each option is to be the right answer: one logistic model, which `research.training.choice` fits."""
 
 import json
 import math
+from collections.abc import Iterable
 from pathlib import Path
-from uuid import UUID
 
-from django.db.models import Q
-
-from memory.capture.details import CAPTURE_FROM
 from memory.capture.values import same_value
-from memory.models import Fact, Ruling
-from memory.search.terms import index_terms
-from memory.timeline.chain import Chain, Rulings, resolve, ruling_on
-from memory.timeline.reading import rulings_on
-from research.answering.belonging import Companions, companions, excludes
-from research.answering.company import company_signals
-from research.answering.inquiry import Evidence, Inquiry
-from research.answering.signals import Signals
+from memory.models import Fact, Message
+from memory.search.terms import index_terms, query_terms
+from research.answering.intent import Intent, Wants
+from research.answering.options import Option
+
+Features = dict[str, float]
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text())
-MOST_CONTENDERS = 9
+WEIGHTS: Features = json.loads(WEIGHTS_FILE.read_text())
 
 
-def log_odds(decision: str, signals: Signals) -> float:
-    return sum(WEIGHTS[decision].get(name, 0) * value for name, value in (signals | {"bias": 1}).items())
+def sigmoid(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))
 
 
-def relevance(evidence: Evidence) -> float:
-    return log_odds("leads", evidence.signals)
+def says_the_same(a: Option, b: Option) -> bool:
+    """Whether both give one value, as far as that can be told."""
+    if a.lead.fact and b.lead.fact:
+        return same_value(a.lead.fact.value_key, b.lead.fact.value_key)
+    fact, other = (a.lead.fact, b) if a.lead.fact else (b.lead.fact, a)
+    return bool(fact and fact.value and fact.value.casefold() in other.lead.said.text.casefold())
 
 
-def contenders(inquiry: Inquiry) -> list[Evidence]:
-    """The statements that are worth the judge's time, judged."""
-
-    def promise(each: Evidence) -> float:
-        signals = each.signals
-        return 7 * signals["subject"] + 2 * signals["found"] + signals["words"] + 1.5 * signals["confidence"]
-
-    inquiry.first_pass()
-    best = sorted(inquiry.found.values(), key=promise, reverse=True)[:MOST_CONTENDERS]
-    inquiry.judge(best)
-    return best
+def terms_of(messages: Iterable[Message]) -> set[str]:
+    texts = (f"{m.text} {m.author_name} {m.channel.name} {m.at:%B %b %Y} {m.at.day}" for m in messages)
+    return set(index_terms(" ".join(texts)))
 
 
-def in_company(inquiry: Inquiry, lead: Evidence, beside: Companions) -> Companions:
-    """The same statements, with the further signs that a first opinion of all the others gives."""
-    chances = {each: (1 + math.tanh(log_odds("resembles", signals) / 2)) / 2 for each, signals in beside} | {lead: 1}
-    return [(each, signals | company_signals(inquiry, lead, each, chances)) for each, signals in beside]
+def is_own_update(older: Option, newer: Option) -> bool:
+    """One person's statements on two occasions, the later perhaps made in passing."""
+    is_apart = older.lead.talk is not newer.lead.talk
+    states = newer.lead.fact or newer.lead.part or newer.lead.odds > 0
+    return bool(is_apart and older.author == newer.author and older.lead.fact and states)
 
 
-def members_with(inquiry: Inquiry, lead: Evidence, beside: Companions) -> list[Evidence]:
-    """The lead and those that belong with it. Of two that exclude each other, the likelier stays."""
-    odds = [(log_odds("belongs", signals), each) for each, signals in in_company(inquiry, lead, beside)]
-    members = [lead]
-    for value, each in sorted(odds, key=lambda pair: -pair[0]):
-        if value > 0 and not any(excludes(other.fact, each.fact) for other in members[1:]):
-            members.append(each)
-    return members
+def strongest(options: Iterable[Option]) -> float:
+    return max((sigmoid(each.best.odds) for each in options), default=0)
 
 
-def answer_signals(inquiry: Inquiry, members: list[Evidence]) -> Signals:
-    """Whether the timeline is about what was asked, or only about the nearest thing to it."""
-    lead, asked = members[0], inquiry.asked
-    terms = {term for each in members for term in index_terms(each.passage)}
-    judged = [each for each in inquiry.found.values() if "judge" in each.signals]
-    sources = {each.fact.message_id for each in members}
-    others = [relevance(each) for each in judged if each.fact.message_id not in sources]
-    return lead.signals | {
-        "best_judge": max(each.signals["judge"] for each in members),
-        "best_subject": max(each.signals["subject"] for each in members),
-        "best_confidence": max(each.fact.confidence for each in members),
-        "ahead_of_others": min(relevance(lead) - max(others), 8) if others else 0,
-        "all_words": asked.share_of(terms),
-        "unseen_words": len(asked.unseen - terms) / max(len(asked.terms), 1),
-        "name_missing": bool(asked.names - terms),
+def rivalry(option: Option, options: list[Option], intent: Intent) -> Features:
+    """A change that no link holds is still a reason to lead with the newer words, though never to tell a history."""
+    rivals = [each for each in options if each is not option and not says_the_same(each, option)]
+    wants_older = intent.wants != Wants.VALUE
+    newer = [each for each in rivals if (each.at > option.at) != wants_older]
+    older = [each for each in rivals if each not in newer]
+    return {
+        "restates": any(each not in rivals and each.chain and each.at < option.at for each in options),
+        "rival_fact": strongest(each for each in rivals if each.chain),
+        "rival_of_talk": 0 if option.chain else strongest(rivals),
+        "newer_fact": strongest(each for each in newer if each.chain),
+        "newer_own": math.sqrt(strongest(each for each in newer if is_own_update(option, each))),
+        "updates_own": math.sqrt(strongest([option])) * strongest(e for e in older if is_own_update(e, option)),
     }
 
 
-def timeline_for(inquiry: Inquiry) -> Chain | None:
-    if (lead := max(contenders(inquiry), key=relevance, default=None)) is None:
-        return None
-    members = members_with(inquiry, lead, companions(inquiry, lead))
-    if log_odds("answers", answer_signals(inquiry, members)) < inquiry.actor.workspace.policy.answer_threshold:
-        return None
-    return with_peoples_word(inquiry, firmest([each.fact for each in members]))
+def features_of(option: Option, options: list[Option], intent: Intent) -> Features:
+    best, fact = option.best, option.lead.fact
+    asked = set(query_terms(intent.topic))
+    near = terms_of([*best.earlier, *filter(None, [best.message])]) | set(index_terms(best.said.text))
+    numbers = {term for term in asked if any(map(str.isdigit, term))}
+    return rivalry(option, options, intent) | {
+        "bias": 1,
+        "judge": best.odds,
+        "lead_behind": 0 if option.is_ruled else max(best.odds - option.lead.odds, 0),
+        "subject": 10 * (option.on_subject - 0.5),
+        "rank": max(best.rank, option.lead.rank),
+        "stored": fact is not None,
+        "news": bool(fact and fact.signal != Fact.Signal.PLAIN),
+        "words": len(asked & near) / max(len(asked), 1),
+        "number_missing": bool(numbers - near - terms_of(best.talk)),
+    }
 
 
-def firmest(facts: list[Fact]) -> list[Fact]:
-    """A value is established where it was settled, not where it was first floated."""
-    settled = [fact for fact in facts if fact.confidence >= CAPTURE_FROM]
-    return [f for f in facts if f in settled or not any(same_value(f.value_key, s.value_key) for s in settled)]
+def allowed(options: list[Option], intent: Intent) -> list[Option]:
+    """Among credible answers, a member's outranks a visitor's, and a ruling or fresh news outranks what is older."""
+
+    def outranks(a: Option, b: Option) -> bool:
+        if a.best.odds <= 0 or is_by_visitor(a) != is_by_visitor(b):
+            return a.best.odds > 0 and is_by_visitor(b)
+        return a.at > b.at and (a.is_ruled or (a.is_fresh and intent.wants == Wants.VALUE))
+
+    return [option for option in options if not any(outranks(each, option) for each in options)]
 
 
-def with_peoples_word(inquiry: Inquiry, facts: list[Fact]) -> Chain:
-    """Corrections, disputes, edits and rulings are not for a model to weigh: they count whatever it thinks of them."""
-    rulings = dict(rulings_on(inquiry.actor, facts))
-    chosen: dict[UUID, Fact] = {}
-    for fact in facts:
-        if not any(verdict(fact, other, rulings) == Ruling.Verdict.UNRELATED for other in chosen.values()):
-            chosen[fact.pk] = fact
-    while tied := inquiry.load(tied_to(inquiry, list(chosen.values()), rulings)):
-        chosen |= {fact.pk: fact for fact in tied}
-        rulings |= rulings_on(inquiry.actor, tied)
-    return resolve(chosen.values(), rulings)
+def is_by_visitor(option: Option) -> bool:
+    return option.author is not None and not option.author.is_full_member
 
 
-def verdict(a: Fact, b: Fact, rulings: Rulings) -> str | None:
-    return ruling.verdict if (ruling := ruling_on(a, b, rulings)) else None
-
-
-def tied_to(inquiry: Inquiry, facts: list[Fact], rulings: Rulings) -> list[UUID]:
-    ids, amended = [fact.pk for fact in facts], [fact.amends_id for fact in facts if fact.amends_id]
-    anchors = {fact.anchor for fact in facts}.union(*rulings)
-    near = inquiry.visible.filter(Q(anchor__in=anchors) | Q(amends__in=ids) | Q(pk__in=amended)).exclude(pk__in=ids)
-    return [each.pk for each in near.only("anchor", "amends") if any(is_tied(each, fact, rulings) for fact in facts)]
-
-
-def is_tied(a: Fact, b: Fact, rulings: Rulings) -> bool:
-    if ruled := verdict(a, b, rulings):
-        return ruled != Ruling.Verdict.UNRELATED
-    return a.anchor == b.anchor or a.amends_id == b.pk or b.amends_id == a.pk
+def ranked(options: list[Option], intent: Intent) -> list[Option]:
+    """The options that may lead, each with its odds, the likeliest first."""
+    options = allowed(options, intent)
+    for option in options:
+        option.odds = sum(WEIGHTS[name] * value for name, value in features_of(option, options, intent).items())
+    return sorted(options, key=lambda each: -each.odds)

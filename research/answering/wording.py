@@ -1,20 +1,18 @@
 """Word an answer from a timeline. Every value, name and date in it comes from a statement."""
 
 import re
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 from memory.capture.details import CAPTURE_FROM
 from memory.capture.values import ValueType
-from memory.dates import spelled
-from memory.models import Fact, Message
-from memory.search.messages import Hit
-from memory.search.terms import query_terms
-from memory.sources import link_sources, message_source, sources_of
+from memory.dates import WEEKDAYS, periods_in, spelled
+from memory.models import Fact, Message, Person
+from memory.sources import byline_of, link_sources, message_source, sources_of
 from memory.timeline.chain import Chain, Status, Step
 from memory.timeline.reading import views_of
 from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
-from research.answering.signals import expected_types, is_other_type
+from research.answering.question import value_fits
 
 LONGEST_VALUE = 70
 SHORTEST_QUOTE = 30
@@ -22,7 +20,7 @@ MOST_NAME_WORDS = 4
 MOST_RESTATEMENTS = 3
 MOST_LINKS = 3
 MOST_EARLIER = 20
-NEAREST = 3
+LOOKS_AHEAD = re.compile(r"(?:\b(?:will|by|until|due)|['’]ll)\b[^.?!]*$", re.IGNORECASE)
 
 
 def day_of(at: datetime, zone: ZoneInfo) -> str:
@@ -32,7 +30,7 @@ def day_of(at: datetime, zone: ZoneInfo) -> str:
 def speaker(fact: Fact) -> str:
     if fact.message and fact.message.document_id:
         return fact.message.author_name
-    return fact.author.name if fact.author else "Someone"
+    return byline_of(fact)
 
 
 def value_of(fact: Fact) -> str:
@@ -52,12 +50,26 @@ def told(fact: Fact, zone: ZoneInfo) -> str:
     return f"{speaker(fact)} {verb}{place} on {day_of(fact.said_at, zone)}: “{fact.text}”{reason}"
 
 
+def quoted(text: str, at: datetime, author: Person | None, room: int, due_on: date | None = None) -> str:
+    """Someone's words, with the date that "tomorrow" and the like stood for."""
+    text, day = re.sub(r"[*`]", "", text), at.astimezone(author.zone if author else UTC).date()
+    for period in sorted(periods_in(text, day), key=lambda period: period.span, reverse=True):
+        start, end = period.span
+        # A weekday alone may be a routine, or lie in the past.
+        is_certain = text[start:end].lower() not in WEEKDAYS or LOOKS_AHEAD.search(text[:start])
+        is_one_day = period.last == due_on or (period.first == period.last and is_certain)
+        if period.is_relative and is_one_day and period.last != day:
+            text = f"{text[:end]} [{spelled(period.last)}]{text[end:]}"
+    return f"“{shortened(text, room)}”"
+
+
 def excerpt(fact: Fact, room: int) -> str:
     """The statement's own words, from near the value where they must be cut."""
-    text = re.sub(r"[*`]", "", fact.text)
+    text = fact.text
     if len(text) > room and (at := text.find(fact.value)) > max(room // 2, room - LONGEST_VALUE):
         text = "…" + text[at - room // 2 :].split(" ", 1)[-1]
-    return f"“{shortened(text, room)}”"
+    said_at = fact.proposal.at if fact.proposal else fact.said_at
+    return quoted(text, said_at, fact.author, room, fact.due_on)
 
 
 def with_quote(lead: str, fact: Fact) -> str:
@@ -96,7 +108,7 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
             f"{value_of(step.first)} ({speaker(step.first)}, {day_of(step.first.said_at, zone)})" for step in steps
         )
         lead = headline = f"Disputed: {' or '.join(sides)}."
-    elif all(has_telling_value(question, step.first) for step in steps):
+    elif all(has_telling_value(question, step.first, chain) for step in steps):
         values = " and ".join(value_of(step.first) for step in steps)
         values = f"Ended: it was {values}" if steps[0].status == Status.EXPIRED else values
         lead = f"{values} {validity(steps[0], earlier, zone)} {notes}".strip()
@@ -130,10 +142,9 @@ def is_crisp(fact: Fact) -> bool:
     return bool(fact.value) and not (fact.value_type == ValueType.NAME and is_loose and not fact.due_on)
 
 
-def has_telling_value(question: str, fact: Fact) -> bool:
-    """Where the value is of another kind than was asked for, or only repeats the question, the sentence says more."""
-    is_echo = fact.value_type == ValueType.NAME and set(query_terms(fact.value)) <= set(query_terms(question))
-    return is_crisp(fact) and not is_other_type(expected_types(question), fact) and not is_echo
+def has_telling_value(question: str, fact: Fact, chain: Chain) -> bool:
+    """Whether to lead with the bare value. In any doubt the sentence says more."""
+    return is_crisp(fact) and value_fits(question, fact, [each.subject for each in chain.facts])
 
 
 def validity(step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
@@ -178,13 +189,6 @@ def age_note(chain: Chain, step: Step, as_of: datetime | None) -> str:
         return "Marked done."
     is_old = step.status == Status.CURRENT and views_of([chain], now=as_of)[step.first.pk].strength.is_old
     return "This is old and unconfirmed." if is_old else ""
-
-
-def unknown(hits: list[Hit]) -> Answer:
-    headline = "I don't know: I found nothing that settles this."
-    nearest = [hit.message for hit in hits[:NEAREST]]
-    claim = Claim(headline + (" The nearest messages may help." if nearest else ""))
-    return Answer("unknown", [claim], nearest=list(map(message_source, nearest)), summary=headline, messages=nearest)
 
 
 def best_passage(message: Message, zone: ZoneInfo) -> Answer:

@@ -1,7 +1,6 @@
 """Capture afterwards what capture missed. Only people's stored messages are read, never Lore's own prose."""
 
 from collections.abc import Iterable
-from uuid import UUID
 
 from django.db import transaction
 
@@ -20,10 +19,10 @@ MOST_LEARNT = 20
 
 
 def schedule_learning(workspace: Workspace, facts: Iterable[Fact]) -> int:
-    missed = [fact for fact in facts if fact._state.adding and fact.message_id and fact.confidence >= DOUBTFUL_FROM]
-    if missed := missed[:MOST_LEARNT]:
-        key = ",".join(sorted(str(fact.pk) for fact in missed))
-        job_add(workspace=workspace, kind=LEARN, key=key, payload={"messages": [fact.message_id for fact in missed]})
+    """`facts` are what a report rests on. One that is not stored is a message that capture took nothing from."""
+    missed = sorted({fact.message_id for fact in facts if fact._state.adding and fact.message_id})[:MOST_LEARNT]
+    if missed:
+        job_add(workspace=workspace, kind=LEARN, key=",".join(map(str, missed)), payload={"messages": missed})
     return len(missed)
 
 
@@ -48,7 +47,6 @@ def statement_keep(workspace: Workspace, statement: Statement) -> None:
             schedule_catch_up(workspace)
 
 
-def learn(workspace: Workspace, message_ids: list[int], fact_ids: list[UUID]) -> None:
+def learn(workspace: Workspace, message_ids: list[int]) -> None:
     for statement in doubtful_statements(workspace, message_ids):
-        if statement.fact.pk in fact_ids:
-            statement_keep(workspace, statement)
+        statement_keep(workspace, statement)

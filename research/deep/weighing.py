@@ -44,7 +44,7 @@ class Weighed:
     signals: dict[str, Column]
 
     def scores(self, stage: str) -> Column:
-        return np.sum([WEIGHTS[stage].get(name, 0) * column for name, column in self.signals.items()], axis=0)
+        return np.sum([weight * self.signals[name] for name, weight in WEIGHTS[stage].items()], axis=0)
 
     def best_discussions(self, stage: str) -> list[list[int]]:
         score = self.scores(stage)

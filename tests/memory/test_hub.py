@@ -7,7 +7,8 @@ from huggingface_hub import constants
 from safetensors import safe_open
 
 from memory.neural.encoders import ADAPTERS
-from memory.neural.hub import REVISIONS, model_folder
+from memory.neural.hub import model_folder
+from memory.neural.revisions import REVISIONS
 
 
 class Hub(BaseHTTPRequestHandler):

@@ -7,7 +7,7 @@ from memory.capture.values import ValueType
 from memory.errors import ModelUnavailable
 from research.answering.ask import ask
 from research.answering.intent import Wants, intent_of
-from research.answering.signals import expected_types
+from research.answering.question import expected_types, wants_value
 from research.respond import respond
 from tests.cast import actor
 
@@ -114,8 +114,51 @@ def test_without_its_models_ask_gives_the_passage_and_says_so(cast, monkeypatch)
         raise ModelUnavailable("No model.")
 
     message = cast.post(cast.pricing, cast.member, "The Pro plan is $29")
-    monkeypatch.setattr("research.answering.evidence.encoder", unavailable)
+    monkeypatch.setattr("research.answering.candidates.encoder", unavailable)
     reply = answer(cast, "What is the Pro plan?")
     assert reply.citations[0]["message"] == message.ref
     assert "cannot tell" in reply.notices[0]
     assert answer(cast, "Where is the office?").status == "unknown"
+
+
+def test_a_reply_is_quoted_with_what_it_replies_to_and_never_as_a_bare_value(cast):
+    asking = cast.say(cast.general, cast.colleague, "dark mode in v1 or later?")
+    reply = cast.say(cast.general, cast.chief, "no dark mode in v1. cut it", "2026-03-02 10:05", reply_to=asking)
+    given = answer(cast, "is dark mode in v1")
+    assert given.headline.startswith("“no dark mode in v1. cut it” (Cyrus Vale, 2 March 2026)")
+    assert [each["message"] for each in given.citations] == [reply.ref, asking.ref]
+
+
+def test_a_message_that_capture_passed_over_answers_with_its_date_resolved(cast):
+    cast.general.captures = False
+    cast.general.save()
+    message = cast.say(cast.general, cast.colleague, "The fire drill is tomorrow")
+    given = answer(cast, "When is the fire drill?")
+    assert given.headline.startswith("“The fire drill is tomorrow [3 March 2026]” (Bo Lund, 2 March 2026)")
+    assert (given.citations[0]["message"], given.history) == (message.ref, [])
+
+
+def test_when_unsure_it_opens_with_the_closest_discussion_and_for_nonsense_shows_nothing(cast):
+    asking = cast.say(cast.general, cast.colleague, "Has anyone picked a venue for the winter offsite?")
+    cast.say(cast.general, cast.chief, "no idea, sorry", "2026-03-02 10:05", reply_to=asking)
+    given = answer(cast, "Which venue did we pick for the winter offsite?")
+    assert (given.status, given.citations) == ("unknown", [])
+    assert given.headline.startswith("The closest discussion")
+    assert asking.text in given.text
+    assert "know" not in given.text
+    assert answer(cast, "xqzv blorf wubwub").nearest == []
+
+
+@pytest.mark.parametrize(
+    ("question", "wanted"),
+    [
+        ("does it work with Power BI", False),
+        ("For the launch, are we on Postgres?", False),
+        ("why did we pick Postgres?", False),
+        ("how do I get a refund", False),
+        ("how long is the refund window", True),
+        ("pro price", True),
+    ],
+)
+def test_a_yes_a_reason_or_a_method_is_not_a_value(question, wanted):
+    assert wants_value(question) == wanted

@@ -1,3 +1,5 @@
+import re
+
 from memory.facts.stating import fact_remember
 from memory.models import Fact
 from research.models import Run
@@ -27,7 +29,7 @@ def test_an_early_rung_never_serves_a_replaced_value(cast):
 
     def assert_current(value):
         for conversation in (thread, "chat"):
-            assert ask(cast, conversation=conversation)[1].startswith(value)
+            assert re.search(r"\$\d+", ask(cast, conversation=conversation)[1])[0] == value
 
     assert_current("$29")
     change = cast.post(cast.general, cast.member, "We changed the Pro plan to $49 a month.", "2026-03-24 10:00")

@@ -1,0 +1,123 @@
+"""Answer in people's own words, or show the closest discussions and claim nothing."""
+
+from dataclasses import replace
+from zoneinfo import ZoneInfo
+
+from memory.capture.direct import statement_quoting
+from memory.capture.passages import sentences, squeezed
+from memory.models import Message
+from memory.sources import Source, message_source, statement_source
+from memory.timeline.chain import Chain, Step
+from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
+from research.answering.candidates import Candidate
+from research.answering.evidence import Evidence
+from research.answering.options import Option
+from research.answering.wording import answer_from, day_of, quoted, speaker
+
+LONGEST_QUOTE = 225
+SHORTEST_LINE = 40
+# A reply this short seldom says what it is about.
+SHORT_REPLY = 100
+NEAREST = 3
+NOTHING = "I don't know: I found nothing on this."
+
+
+def words_near(text: str, at: int, room: int = LONGEST_QUOTE) -> str:
+    """The sentence that holds a place in the text, with as many of those around it as fit."""
+    if len(squeezed(text)) <= room:
+        return squeezed(text)
+    spans = sentences(text)
+    first = last = next((place for place, (_, end) in enumerate(spans) if at < end), 0)
+    if spans[first][1] - spans[first][0] > room:
+        start = max(spans[first][0], min(at - room // 2, spans[first][1] - room))
+        start = start and text.rfind(" ", 0, start + 1) + 1
+        return "…" * bool(start) + shortened(text[start:], room - 1)
+    for ahead, back in [(1, 0), (0, 1)] * len(spans):
+        wider = max(first - back, 0), min(last + ahead, len(spans) - 1)
+        if spans[wider[1]][1] - spans[wider[0]][0] <= room - 2:
+            first, last = wider
+    return "…" * bool(first) + squeezed(text[spans[first][0] : spans[last][1]]) + "…" * (last < len(spans) - 1)
+
+
+def source_of(candidate: Candidate) -> Source:
+    said = candidate.said
+    source = message_source(said) if isinstance(said, Message) else statement_source(said)
+    return source | {"quote": words_near(said.text, candidate.place).strip("…")}
+
+
+def replied_to(candidate: Candidate) -> Message | None:
+    """What a short message is about: the nearest question before it, or else the message before it."""
+    said = candidate.said
+    if not isinstance(said, Message) or len(said.text) > SHORT_REPLY:
+        return None
+    before = candidate.earlier[::-1]
+    return next((each for each in before if "?" in each.text), next(iter(before), None))
+
+
+def answer_of(option: Option, options: list[Option], evidence: Evidence) -> Answer:
+    chain, steps, zone = option.chain, option.steps, evidence.actor.zone
+    if chain is None:  # as a fact that is not stored, so that people can confirm or correct it
+        said = option.best.message
+        assert said is not None
+        steps = [Step([statement_quoting(said, words_near(said.text, option.best.place))])]
+        chain = Chain(steps)
+    answer = answer_from(evidence.question, chain, steps, zone, evidence.before)
+    if answer.status == "answered" and len(steps) == 1 and answer.summary == answer.lead:
+        if not option.chain:
+            answer.citations[0] |= {"quote": source_of(option.lead)["quote"]}
+        add_context(answer, option.lead, options, zone)
+    return answer
+
+
+def add_context(answer: Answer, lead: Candidate, options: list[Option], zone: ZoneInfo) -> None:
+    """Where there is room, add the discussion's other lines that answer, and what a short reply is about."""
+    beside = [each.best for each in options if not each.chain and each.best.talk is lead.talk and each.best is not lead]
+    # An earlier line may be what the lead put right, so it is told as what came before.
+    lines = {each.said: each.place for each in beside if each.odds > 0}
+    if asking := replied_to(lead):
+        lines.setdefault(asking, len(asking.text) - 1)
+    for message, at in lines.items():
+        opening = f" {'After' if message.at < lead.at else 'Then'} {message.author_name.split(' ')[0]}: "
+        room = MOST_HEADLINE_CHARACTERS - len(answer.lead) - len(opening) - 2
+        source = message_source(message)
+        if room >= SHORTEST_LINE and all(each["permalink"] != source["permalink"] for each in answer.citations):
+            words = quoted(words_near(message.text, at, room), message.at, message.author, room)
+            answer.claims[0] = replace(answer.claims[0], text=f"{answer.lead}{opening}{words}")
+            answer.summary = answer.lead
+            answer.claims[0].sources.append(source)
+            answer.citations.append(source)
+            answer.messages.append(message)
+
+
+def closest(candidates: list[Candidate], zone: ZoneInfo) -> Answer:
+    """`candidates` come best first. Those of one conversation are shown together."""
+    candidates = candidates[:NEAREST]
+    if not candidates:
+        return Answer("unknown", [Claim(NOTHING)])
+    discussions: dict[int, list[Candidate]] = {}
+    for candidate in candidates:
+        discussions.setdefault(id(candidate.talk), []).append(candidate)
+    claims = [discussion(each, zone, is_first=not number) for number, each in enumerate(discussions.values())]
+    said = [each for candidate in candidates for each in (candidate.said, replied_to(candidate)) if each]
+    return Answer(
+        "unknown",
+        claims,
+        nearest=[source_of(each) for each in candidates],
+        facts=[each for each in said if not isinstance(each, Message)],
+        messages=[each for each in said if isinstance(each, Message)],
+    )
+
+
+def discussion(candidates: list[Candidate], zone: ZoneInfo, *, is_first: bool) -> Claim:
+    best = candidates[0]
+    places = {each.said: each.place for each in sorted(candidates, key=lambda each: each.at)}
+    if asking := replied_to(min(candidates, key=lambda each: each.at)):
+        places = {asking: len(asking.text) - 1} | places
+    room = LONGEST_QUOTE if len(places) == 1 else LONGEST_QUOTE * 2 // 3
+    lines = []
+    for said, at in places.items():
+        who, when = (said.author_name, said.at) if isinstance(said, Message) else (speaker(said), said.said_at)
+        lines.append(f"{who}: {quoted(words_near(said.text, at, room), when, said.author, 2 * room)}")
+    where = f"{f'#{best.said.channel.name}, ' if best.said.channel else ''}{day_of(best.at, zone)}"
+    title = f"The closest discussion, which may not settle it ({where})." if is_first else f"Also close ({where})."
+    return Claim(" ".join([title, *lines]), [source_of(each) for each in candidates])

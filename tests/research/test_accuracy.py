@@ -1,0 +1,30 @@
+"""The shipped weights, scored on a story set that is in no fit. The floors lie a little below today's figures."""
+
+from statistics import mean
+
+import pytest
+
+from memory.access import Actor, Door
+from memory.facts.selectors import fact_list
+from memory.sources import fact_json
+from research.answering.ask import ask
+from research.training.story_sets import FITTED, StorySet
+
+
+@pytest.mark.install
+@pytest.mark.django_db
+@pytest.mark.parametrize("name", ["cannery"])
+def test_accuracy_with_no_language_model(name):
+    assert name not in FITTED
+    stories = StorySet(name)
+    replies = [(each, ask(actor=Actor.of(each.asker, Door.CLI), question=each.text)) for each in stories.questions]
+    facts = map(fact_json, fact_list(actor=Actor.system(stories.workspace), statuses=None))
+    captured = {source for fact in facts for source in fact["sources"]} & stories.worth_keeping.keys()
+    figures = {
+        "right": mean(each.is_answered_by(reply) for each, reply in replies),
+        "right where answered": mean(each.is_answered_by(r) for each, r in replies if r.status != "unknown"),
+        "capture precision": mean(stories.worth_keeping[each] for each in captured),
+        "capture recall": mean(each in captured for each, worth in stories.worth_keeping.items() if worth),
+    }
+    floors = {"right": 0.6, "right where answered": 0.8, "capture precision": 0.85, "capture recall": 0.75}
+    assert all(figures[each] >= floor for each, floor in floors.items()), figures
