@@ -129,7 +129,12 @@ class Checker:
         full_names = (name for name in self.authors if name in claim and name.split()[0] in Words(known))
         words = Words(" ".join([known, *full_names, *(f"{day:%A %a %B %b}" for day in days.days)]))
         for name, is_sure in names_in(ADDRESS.sub("link", claim), self.people):
-            if name in rest and name not in words and (is_sure or name not in self.everything):
+            if (
+                name in rest
+                and name not in words
+                and not words.run_together(name, rest)
+                and (is_sure or name not in self.everything)
+            ):
                 yield name
         figures = Figures(known, [each.quote or each.passage.text for each in citations])
         yield from unsupported_numbers(rest, known, figures, days, is_english(claim))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memory.search.terms import STOP_WORDS, fold, stem
+from memory.search.terms import CAMEL_PART, STOP_WORDS, fold, stem
 
 WORD = re.compile(r"(?<![^\W_])[A-Za-z]{2,}(?![^\W\d_])")
 SENTENCE_START = re.compile(r"""(?:^|[.!?:;]["”')]?\s|["“'(\[«¿¡]|\s[-–—]\s)\W*$""")
@@ -18,8 +18,9 @@ GERMAN = re.compile(
     r"\b(?:der|die|das|de[nm]|und|ist|sind|wird|wurden?|nicht|k?eine?[nmr]?|vo[nm]|zu[mr]?|seit|fur|pro|ab|es|ja|nein"
     r"|laut|mit|wir|hat|haben|auf|[ai]m|bis|bei|nach|noch)\b"
 )
+OFFSET = re.compile(r":\d\d(?:Z|[-+]\d\d:?\d\d)")
 ENGLISH = re.compile(r"\b(?:the|is|of|to|and|it|for|with|has|are|at|by|not|since|from|were|that)\b", re.IGNORECASE)
-SHORTEST_STEM = 5
+SHORTEST_STEM, SHORTEST_PREFIX = 5, 4
 
 
 def is_english(text: str) -> bool:
@@ -46,7 +47,8 @@ def names_in(claim: str, people: set[str]) -> Iterator[tuple[str, bool]]:
 
 class Words:
     def __init__(self, text: str) -> None:
-        self.words = set(re.findall(r"[a-z]+", fold(text).lower()))
+        self.words = set(re.findall(r"[a-z]+", fold(text).lower())) | set(map(str.lower, CAMEL_PART.findall(text)))
+        self.words |= {"utc"} if OFFSET.search(text) else set()
         self.stems = set(map(stem, self.words))
         self.joined = re.sub(r"[\W_]+", "", fold(text).lower())
 
@@ -56,4 +58,11 @@ class Words:
         if name in self.words or stem(name) in self.stems or name.removesuffix("s") in self.words:
             return True
         is_long = len(name) >= SHORTEST_STEM
-        return is_long and (name in self.joined or any(name[:n] in self.words for n in range(SHORTEST_STEM, len(name))))
+        return is_long and (
+            name in self.joined or any(name[:n] in self.words for n in range(SHORTEST_PREFIX, len(name)))
+        )
+
+    def run_together(self, name: str, claim: str) -> bool:
+        """Whether it is half of a name that the sources write as one word, such as "Red Hat"."""
+        pairs = re.findall(rf"(?=\b([A-Z]\w+ {name}|{name} [A-Z]\w+)\b)", claim)
+        return any(pair.replace(" ", "").lower() in self.words for pair in pairs)

@@ -15,7 +15,11 @@ SAID = [
     ("Ines Duarte", "2026-04-22", "still open: PAY-12, PAY-31 and PAY-1042. we got 6,393 replies"),
     ("Cyrus Vale", "2026-04-23", "👍"),
     ("Yuki Mori", "2026-04-24", "来週リリースします。価格は4900円です"),
-    ("Bo Lund", "2026-04-29", "I'll book the October offsite this weekend, see pull 88. ines pays"),
+    (
+        "Bo Lund",
+        "2026-04-29",
+        "I'll book the October offsite this weekend, see pull 88. ines pays redhat at 2026-05-04T17:00+02:00",
+    ),
 ]
 
 
@@ -56,7 +60,7 @@ def check(claim, *numbers):
         ("Yes, Cyrus agreed.", [6]),
         ("The launch PR has notes.", [2]),
         ("It costs 4,900 yen.", [7]),
-        ("It is paid by Ines Duarte.", [8]),
+        ("It is paid by Ines Duarte to Red Hat at 17:00 (UTC+02:00).", [8]),
         ("Bo will book the October 2026 offsite by 3 May, as PR 88 says.", [8]),
     ],
 )
