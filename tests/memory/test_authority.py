@@ -201,12 +201,13 @@ def test_every_door_marks_a_visitors_words(cast, kind, byline):
     said = cast.say(cast.partners, otto, PRICE).facts.get()
     told = fact_remember(actor=actor(otto), text="The office opens at 8am.", scope=Scope(channel=cast.partners)).fact
     rest, client = Rest(cast.member), browser(cast.member)
-    shown = []
+    questions = ["How much is the Pro plan?", "When does the office open?"]
+    shown = [rest("POST /ask", {"question": each}).text for each in questions]
     shown += [
         rest(f"GET {path}").text for path in ("/search?q=plan", "/facts", f"/facts/{told.pk}", f"/guidance/{said.pk}")
     ]
     shown += [client.get(f"/console/{path}").text for path in ("memory/fact/", f"memory/fact/{said.pk}/change/")]
-    shown += [printed("search", "Pro plan"), printed("facts")]
+    shown += [printed("search", "Pro plan"), printed("facts"), printed("ask", questions[0])]
     for text in shown:
         assert text.count("Otto Kask") == text.count(byline) > 0, text
 
