@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 
+from memory.conversations.forwards import Forward, forward_holding
 from memory.models import Fact, Message
 from memory.models.documents import LIBRARY
 from memory.timeline.reading import FactView
@@ -39,7 +40,12 @@ def is_dated(source: Source) -> bool:
 
 
 def byline_of(fact: Fact) -> str:
-    return fact.author.byline if fact.author else "Someone"
+    sender, forward = fact.author.byline if fact.author else "Someone", forward_of(fact)
+    return f"{forward.author}, forwarded by {sender}" if forward and forward.author else sender
+
+
+def forward_of(fact: Fact) -> Forward | None:
+    return forward_holding(fact.message.text, fact.quote or fact.text) if fact.message else None
 
 
 def fact_url(fact: Fact) -> str:
@@ -51,7 +57,12 @@ def statement_source(fact: Fact) -> Source:
     if message := fact.message:
         # The rest of the message may have been forgotten, or the wording edited since.
         is_whole = message.state == Message.State.LIVE and fact.edited_at == message.edited_at
-        return message_source(message) | ({} if is_whole or fact.proposal_id else {"text": fact.quote or fact.text})
+        first = {"author": byline_of(fact), "at": fact.said_at.isoformat()} if forward_of(fact) else {}
+        return (
+            message_source(message)
+            | first
+            | ({} if is_whole or fact.proposal_id else {"text": fact.quote or fact.text})
+        )
     return {
         "fact": str(fact.pk),
         "text": fact.text,

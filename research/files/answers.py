@@ -54,7 +54,10 @@ def with_close(chat: Answer, close: list[Finding], zone: ZoneInfo) -> Answer:
     claims, shown = [claim_of(each, zone) for each in close], [each.message for each in close]
     others = [each for each in chat.nearest if each.get("passage_id") not in {message.pk for message in shown}]
     nearest = [*(claim.sources[0] for claim in claims), *others]
-    return Answer("unknown", [Claim(UNSURE), *claims, *chat.details], nearest=nearest, messages=shown + chat.messages)
+    claims += [each for each in chat.claims if each.sources]
+    return Answer(
+        "unknown", [Claim(UNSURE), *claims], nearest=nearest, facts=chat.facts, messages=shown + chat.messages
+    )
 
 
 def latest_first(findings: list[Finding]) -> list[Finding]:

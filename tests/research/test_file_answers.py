@@ -96,7 +96,11 @@ def test_a_change_counts_however_it_is_posted(cast, how):
         "forward": (cast.member, {"text": "", "attachments": forward(cast, change, 9)}),
     }[how]
     hear(cast, person, 10, **record)
-    assert answer(cast, FEE).headline.startswith("$15")
+    found = answer(cast, FEE)
+    assert found.headline.startswith("$15")
+    if how == "forward":
+        source = found.citations[0]
+        assert (source["author"], source["at"][:10]) == ("Bo Lund, forwarded by Mina Park", "2026-03-11")
 
 
 @pytest.mark.parametrize("how", ["old", "by a guest", "alert"])
