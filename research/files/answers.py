@@ -32,9 +32,9 @@ def with_documents(chat: Answer, evidence: Evidence) -> Answer:
         close = [each for each in judged[:MOST_CLOSE] if each.odds >= CLOSE_FROM]
         return with_close(chat, close, evidence.actor.zone) if chat.status == "unknown" and close else chat
     best, own = findings[0], answer_of(findings, evidence)
-    if chat.status == "unknown" or not chat.citations:
-        chat = stated_in_chat(evidence, question, best) or chat
-    if not chat.citations or chat.citations[0]["permalink"] == own.citations[0]["permalink"]:
+    if not chat.citations or "document" in chat.citations[0]:  # a timeline may end in a file
+        chat = stated_in_chat(evidence, question, best) or own
+    if chat.citations[0]["permalink"] == own.citations[0]["permalink"]:
         return own
     said, fact = chat.citations[0], chat.facts[0] if chat.facts else None
     lead = best.share - question.share(question.credits(f"{said['text']} {fact.subject if fact else ''}"))

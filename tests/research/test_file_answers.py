@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from memory.facts.selectors import change_list
+from memory.facts.stating import fact_correct
 from memory.ingest.messages import messages_store
 from memory.models import Fact
 from memory.timeline.reading import chains_of
@@ -72,6 +73,12 @@ def test_a_file_replaces_chat_only_if_it_is_dated_later(cast, top, leading, is_h
     assert ("$10" in found.text, "$15" in found.text, bool(found.history)) == (True, True, is_history)
     (chain,) = chains_of(actor(cast.member), Fact.objects.filter(message__document=None).values_list("pk", flat=True))
     assert leading in chain.standing[0].first.text
+
+
+def test_a_correction_outranks_the_file(cast):
+    add(cast, "The delivery fee is $10.", "handbook.txt")
+    fact_correct(actor=actor(cast.reviewer), fact_id=answer(cast, FEE).fact_id, value="$12", reason="It went up")
+    assert answer(cast, FEE).headline.startswith("$12")
 
 
 def hear(cast, person, day, **record):
