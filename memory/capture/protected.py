@@ -10,6 +10,7 @@ from memory.search.terms import index_terms
 QUOTED = "#quoted-"
 """In the anchor of a fact that is a passage of its message, and that no reader made."""
 LEAST_SHARED = 0.5
+ONE_THOUGHT = 60  # characters
 
 
 def is_protected(stored: Fact, message: Message) -> bool:
@@ -24,7 +25,7 @@ def says_the_same(a: str, b: str) -> bool:
 
 def rests_on(fact: Fact, message: Message, quote: str) -> bool:
     """Whether a fact of a message is about these words of it. A long message may have facts about other things."""
-    return not quote or 2 * len(quote) >= len(message.text) or says_the_same(fact.text, quote)
+    return not quote or len(message.text) <= ONE_THOUGHT or says_the_same(fact.quote or fact.text, quote)
 
 
 def is_ruled_out(new: Fact, protected: Iterable[Fact]) -> bool:
@@ -33,7 +34,7 @@ def is_ruled_out(new: Fact, protected: Iterable[Fact]) -> bool:
         if old.message_id == new.message_id:
             is_edited = old.edited_at != new.edited_at and old.text != new.text
             is_whole = old.message is not None and old.text == squeezed(old.message.text)
-            is_alike = not is_edited and (is_whole or says_the_same(old.text, new.text))
+            is_alike = not is_edited and (is_whole or says_the_same(old.quote or old.text, new.quote or new.text))
             if old.pk == new.pk or same_value(old.value_key, new.value_key) or is_alike:
                 return True
     return False

@@ -80,6 +80,7 @@ def change_list(*, actor: Actor, since: datetime, until: datetime | None = None)
     """The values first stated in a stretch of time, latest first. `FactView.replaces` has what went before."""
     said = Fact.objects.filter(said_at__gte=since).exclude(message__document__dating=Document.Dating.NONE)
     views = fact_list(actor=actor, among=said, statuses=None, before=until)
+    views = (view for view in views if not view.step.is_edited_out)
     return (view for view in views if since <= view.fact.said_at and not (until and until <= view.fact.said_at))
 
 

@@ -1,13 +1,10 @@
 """The timeline of one subject. `memory.timeline.resolver` makes it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
-from itertools import combinations
 from zoneinfo import ZoneInfo
-
-from django.utils import timezone
 
 from memory.models import Fact, Ruling
 from memory.timeline.authority import may_replace, within_authority
@@ -149,12 +146,3 @@ def ruling_on(a: Fact, b: Fact, rulings: Rulings) -> Ruling | None:
 def judge(step: Step, fact: Fact, chosen: Judgement | None = None) -> Judgement:
     """The first statement of a value says most about it, and the last says who stands behind it now."""
     return within_authority(relate(step.authoritative[-1], fact, chosen, value_of=step.first), fact, step.facts)
-
-
-def resolve(facts: Iterable[Fact], rulings: Rulings) -> Chain:
-    """For statements that the caller has already found to share a subject."""
-    from memory.timeline import resolver
-
-    ordered = sorted(facts, key=when_said)
-    ties = {(a.pk, b.pk): resolver.CERTAIN for a, b in combinations(ordered, 2)}
-    return resolver.resolve(ordered, rulings, ties, timezone.now().date())

@@ -4,12 +4,13 @@ from contextlib import suppress
 from uuid import UUID
 
 from memory.access import Actor
+from memory.capture.passages import squeezed
 from memory.errors import NotFound
 from memory.facts.audiences import audience_choices
 from memory.facts.dismissal import dismissal_undo, fact_dismiss
+from memory.facts.quotations import quotation_remember
 from memory.facts.rights import may_correct
 from memory.facts.selectors import fact_get
-from memory.facts.stating import message_remember
 from memory.facts.upkeep import fact_confirm, fact_forget
 from memory.models import Message
 from memory.timeline.chain import Step
@@ -43,15 +44,17 @@ DISPUTE_NOTE = "Only its author, its owner or a reviewer can correct this. Your 
 NOT_FROM_MEMORY = "This answer rests on nothing in my memory. Write a whole sentence, and I will remember it here."
 
 
-def uncaptured(click: Interaction) -> Message | None:
-    """The message behind an answer whose statement capture has not stored."""
-    message_id = click.value.partition(" ")[2]
-    return Message.objects.visible_to(click.actor).filter(pk=int(message_id or 0), facts=None).first()
+def uncaptured(click: Interaction) -> tuple[Message, str] | None:
+    """The message and its words behind an answer whose statement capture has not stored."""
+    _, *numbers = click.value.split(" ")
+    message_id, *span = map(int, numbers or ["0"])
+    messages = Message.objects.visible_to(click.actor).filter(pk=message_id, **({} if span else {"facts": None}))
+    return (message, squeezed(message.text)[slice(*span)] if span else "") if (message := messages.first()) else None
 
 
 def fact_clicked(click: Interaction) -> FactView:
-    if message := uncaptured(click):
-        return message_remember(actor=click.actor, message_id=message.pk)
+    if said := uncaptured(click):
+        return quotation_remember(actor=click.actor, message=said[0], quote=said[1])
     try:
         return fact_get(actor=click.actor, fact_id=click.value.split(" ")[0])
     except NotFound:
@@ -74,7 +77,7 @@ def forget(click: Interaction) -> Card:
 
 @opens_modal("fact_correct")
 def open_correction(click: Interaction) -> Block:
-    step = unstored_step(message) if (message := uncaptured(click)) else fact_clicked(click).step
+    step = unstored_step(said[0]) if (said := uncaptured(click)) else fact_clicked(click).step
     about = [section(quote(step.first.text)), audience_input(step)]
     return correction_form("fact", about, "fact_correction", may_correct(click.actor, step))
 

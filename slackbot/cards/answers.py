@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from django.db.models import Q
 from django.utils import timezone
 
+from memory.capture.passages import squeezed
 from memory.conversations.excerpts import shown_text
 from memory.facts.dismissal import is_dismissable
 from memory.facts.selectors import fact_views, parse_id
@@ -94,7 +95,11 @@ def standing_lead(answer: Answer) -> Fact | None:
 
 def fact_buttons(fact: Fact) -> Block:
     # A statement that capture missed is stored, from its message, by the first click.
-    value = f"{fact.pk} {fact.message_id or ''}".strip()
+    value = str(fact.pk)
+    if fact._state.adding and fact.message:
+        words = squeezed(fact.text).strip("…")
+        start = max(squeezed(fact.message.text).find(words), 0)
+        value += f" {fact.message_id} {start} {start + len(words)}"
     return actions(
         button("Confirm", "fact_confirm", value, style="primary"),
         button("Correct", "fact_correct", value),

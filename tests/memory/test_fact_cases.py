@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 from django.db import connection
 
-from memory.facts.selectors import conflict_list, fact_list
+from memory.facts.selectors import change_list, conflict_list, fact_list
 from memory.ingest.messages import IncomingMessage, messages_store
 from memory.models import Fact
 from memory.pipeline import catch_up
@@ -218,6 +218,7 @@ def test_an_edit_supersedes_the_earlier_wording_and_removing_the_claim_withdraws
     cast.edit(message, "Pro is $39")
     assert {fact["value"]: fact["status"] != "superseded" for fact in facts(cast, None)} == {"$29": False, "$39": True}
     assert price(cast).history == []
+    assert [view.fact.value for view in change_list(actor=actor(cast.member), since=message.at)] == ["$39"]
     cast.edit(message, "oops, wrong channel", 10)
     assert facts(cast, None) == []
 

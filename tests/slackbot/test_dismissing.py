@@ -1,5 +1,7 @@
 """Dismissing a fact from a card or a list, and correcting an answer that has no one fact behind it."""
 
+from memory.facts.quotations import quotation_remember
+from tests.cast import actor
 from tests.slackbot.fake.limits import shown
 from tests.slackbot.fake.team import buttons
 from tests.slackbot.scene import CHIEF, MEMBER, PRICE
@@ -48,3 +50,18 @@ def test_an_item_of_a_list_is_corrected_in_a_modal(lore, team):
     team.submit(MEMBER, lore.opened(), value="$35", reason="I misread the sheet", citation="1 channel:pricing")
     assert "Corrected to $35" in shown(lore.whispered(MEMBER))
     assert lore.facts()[-1].amends.value == "$29 a month"
+
+
+def test_words_that_are_no_fact_are_corrected_and_other_facts_of_their_message_stand(lore, team):
+    filler = "There was a long chat about the weather, the coffee machine and who had the best holiday. " * 3
+    lore.workspace.channels.update(captures=False)
+    lore.say(team.pricing, MEMBER, f"The office opens at 8am. {filler}The Pro plan is $29 a month.")
+    said = {"actor": actor(lore.person(MEMBER)), "message": lore.channel(team.pricing).messages.get()}
+    other = quotation_remember(**said, quote="The office opens at 8am.").fact
+    card = lore.ask(team.general, CHIEF, PRICE)
+    assert "$29" in shown(card).partition("\n")[0]
+    team.click(team.general, MEMBER, card, "Correct")
+    team.submit(MEMBER, lore.opened(), value="$35", reason="I misread the sheet")
+    assert "Corrected to $35" in shown(lore.whispered(MEMBER))
+    assert lore.facts()[-1].amends != other
+    assert shown(lore.ask(team.general, CHIEF, PRICE)).startswith("*$35")
