@@ -10,25 +10,15 @@ from memory.errors import ModelUnavailable
 from memory.search.query import checked_text
 from research.answering.answer import Answer
 from research.answering.evidence import Evidence, searched
-from research.answering.intent import Intent, Wants, intent_of
-from research.answering.lists import list_answer
+from research.answering.intent import Intent, intent_of
 from research.answering.local import answer_by_reading, answer_by_words
 from research.files.answers import with_documents
-
-LISTS = (Wants.CHANGES, Wants.COMMITMENTS, Wants.OVERDUE)
 
 
 def ask(*, actor: Actor, question: str, as_of: date | None = None) -> Answer:
     """Answer with no language model, as things stand now or stood at the end of the day `as_of`."""
     question = checked_text(question)
-    return listed(actor, question, as_of) or read_locally(searched(actor, question, end_of(as_of, actor)).build())
-
-
-def listed(actor: Actor, question: str, as_of: date | None) -> Answer | None:
-    """The answer to a question that asks for a list of changes or commitments."""
-    today = as_of or timezone.localdate(timezone=actor.zone)
-    intent = intent_of(question, today)
-    return list_answer(actor, intent, today, end_of(as_of, actor)) if intent.wants in LISTS else None
+    return read_locally(searched(actor, question, end_of(as_of, actor)).build())
 
 
 def read_locally(evidence: Evidence) -> Answer:

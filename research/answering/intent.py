@@ -1,4 +1,4 @@
-"""What kind of answer a question wants: today's value, a past one, or a list."""
+"""What kind of answer a question wants: today's value, or a past one."""
 
 import re
 from dataclasses import dataclass
@@ -12,9 +12,6 @@ class Wants(StrEnum):
     VALUE = "value"
     PREVIOUS_VALUE = "previous_value"
     FIRST_VALUE = "first_value"
-    CHANGES = "changes"
-    COMMITMENTS = "commitments"
-    OVERDUE = "overdue"
 
 
 @dataclass(frozen=True)
@@ -29,23 +26,8 @@ def pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-WHAT = r"^(?:what(?:['’]?s)?|which|any(?:thing)?|list|show(?: me)?|is anything)\b"
-FILLER = r"(?:(?:is|are|was|were|has|have|been|all|the|else|there|of|our|open|commitments|tasks|things|items) ){0,8}"
-WHO = r"(?P<who>.{1,60}?)"
-PROMISED = r"(?:committed to|commit to|promised?|agreed to do|on the hook for|signed up for)(?: doing| do| to do)?"
-CHANGED = r"(?:changed|new|decided|made|changes|decisions|(?:did )?we (?:decided?|changed?|ma[dk]e))"
 SAYS_WHEN = r"as of|back|in|on|during|around|at|by|of|the|end|start|beginning|middle|early|mid|late"
 
-OVERDUE = pattern(rf"(?:{WHAT} {FILLER}|^)(?:overdue|past due)(?: commitments| tasks| items)?(?: for {WHO})?$")
-COMMITMENTS = [
-    pattern(rf"^what (?:has|have|did|is|am|are) {WHO} {PROMISED}$"),
-    pattern(rf"^what (?:does|do) {WHO} (?:still )?owe(?: us| me)?$"),
-    pattern(rf"(?:{WHAT} {FILLER}|^)(?:{WHO}(?:['’]s|(?<=\bmy)) )?(?:open )?(?:commitments|action items)$"),
-]
-CHANGES = pattern(
-    rf"{WHAT} {FILLER}(?:(?:decisions|changes|facts) )?{FILLER}{CHANGED}"
-    r"(?: (?:recently|lately|since|in|during|over|for|the)){0,3}$"
-)
 PAST_TENSE = pattern(r"\b(?:was|were|did|had|could|used to|as of|back in)\b")
 WHEN_WORDS = pattern(rf"(?:\b(?:{SAYS_WHEN})\b[ -]*){{1,6}}$")
 PREVIOUS = pattern(r"\b(?:used? to\b|previous(?:ly)?\b|former(?:ly)?\b|old\b(?<=the old)|(?:before|prior to)\b.*)")
@@ -55,24 +37,9 @@ FIRST = pattern(
 )
 
 
-def list_owner(question: str) -> str:
-    """Whose commitments a list question names, if anyone's."""
-    matches = (each.search(question.strip(" ?!.")) for each in (OVERDUE, *COMMITMENTS))
-    return next((match["who"] or "" for match in matches if match), "")
-
-
 def intent_of(question: str, today: date) -> Intent:
-    bare = question.strip(" ?!.")
-    if OVERDUE.search(bare):
-        return Intent(Wants.OVERDUE, question)
-    if any(each.search(bare) for each in COMMITMENTS):
-        return Intent(Wants.COMMITMENTS, question)
     period = next(periods_in(question, today, past=True), None)
     start, end = period.span if period else (0, 0)
-    if CHANGES.search(" ".join((question[:start] + question[end:]).strip(" ?!.").split())):
-        if period and re.search(r"\bsince\b", question, re.IGNORECASE):
-            period = Period(period.first, today)
-        return Intent(Wants.CHANGES, question, period)
     if not PAST_TENSE.search(question):
         return Intent(Wants.VALUE, question)
     lead = WHEN_WORDS.sub("", question[:start])

@@ -111,7 +111,7 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
     elif all(has_telling_value(question, step.first, chain) for step in steps):
         values = " and ".join(value_of(step.first) for step in steps)
         values = f"Ended: it was {values}" if steps[0].status == Status.EXPIRED else values
-        lead = f"{values} {validity(steps[0], earlier, zone)} {notes}".strip()
+        lead = f"{values}{validity(steps[0], earlier, zone)}. {notes}".strip()
         headline = with_quote(lead, first)
     else:
         after = f"{change_note(steps[0], earlier, zone)} {notes}".strip()
@@ -148,18 +148,22 @@ def has_telling_value(question: str, fact: Fact, chain: Chain) -> bool:
 
 
 def validity(step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
+    """What follows a value. The day on which it was said is in its source, so it is given only for a change."""
     since, until = spelled(step.since(zone)), f" until {spelled(step.ends_on)}" if step.ends_on else ""
     if step.successor:
         successor = step.successor.first
         then = f", then {value_of(successor)}" if is_crisp(successor) else ""
-        return f"from {since} until {spelled(end_of(step, step.successor, zone))}{then}."
+        return f" from {since} until {spelled(end_of(step, step.successor, zone))}{then}"
     if step.first.signal == Fact.Signal.CANCELLATION:
-        return f"on {since}."
+        return f" on {since}"
     if step.timing != Status.CURRENT:
-        return f"from {since}{until}."
+        return f" from {since}{until}"
     was = f", was {value_of(earlier[0].first)}" if earlier and is_crisp(earlier[0].first) else ""
     # "9 May since 3 April" would read as nonsense.
-    return f"(set on {since}){was}." if step.first.value_type == "date" else f"since {since}{until}{was}."
+    if (earlier or step.starts_on) and step.first.value_type != ValueType.DATE:
+        return f" since {since}{until}{was}"
+    whose = f" for {shortened(step.first.subject, LONGEST_VALUE)}" if step.first.subject else ""
+    return f"{whose}{until}{was}"
 
 
 def end_of(step: Step, successor: Step, zone: ZoneInfo) -> date:

@@ -27,7 +27,7 @@ def prices(cast):
     [
         ("How much is the Pro plan?", "$59 since 10 June 2025, was $49."),
         ("What did we decide about the Pro plan price?", "$59 "),
-        ("What did the Pro plan cost in March 2025?", "$29 "),
+        ("What did the Pro plan cost in March 2025?", "$29 for "),
         ("How much was the Pro plan on 1 May 2025?", "$49 "),
         ("What was the Pro plan price before?", "$49 from 10 April 2025 until 10 June 2025, then $59."),
         ("What did the Pro plan cost before it went to $49?", "$29 "),
