@@ -11,7 +11,7 @@ from memory.capture.details import Statement, set_person
 from memory.capture.statements import statements_in
 from memory.capture.utterances import Utterance
 from memory.capture.values import same_value
-from memory.conversations.forwards import first_said
+from memory.conversations.forwards import MARK, first_said
 from memory.models import Fact, Message, Person
 from memory.neural.encoders import encoder
 from memory.neural.runtime import on_all_cores
@@ -57,6 +57,8 @@ def placed(statements: list[Statement], message: Message, edited_at: datetime | 
         fact.workspace_id, fact.channel, fact.message = message.channel.workspace_id, message.channel, message
         fact.anchor, fact.edited_at = f"{message.channel_id}/{message.ts}#{number}", edited_at
         fact.said_at = first_said(message.text, fact.text, fact.said_at)
+        # A passage's headings and a forward's opening line say where the words are, and are not part of them.
+        fact.text = MARK.sub("", fact.text).removeprefix(message.section).strip() or fact.text
         # The same words in the same place are the same fact, whichever worker reads them and however often.
         fact.pk = uuid.uuid5(FACT_IDS, f"{fact.anchor} {fact.value_key}")
         fact.links = list(dict.fromkeys(message.links + (fact.proposal.links if fact.proposal else [])))

@@ -43,6 +43,8 @@ def value_of(fact: Fact) -> str:
 
 
 def told(fact: Fact, zone: ZoneInfo) -> str:
+    if fact.message and fact.message.document_id:
+        return f"{speaker(fact)} says: “{fact.text}”"
     place = f" in #{fact.channel.name}" if fact.channel else ""
     verbs: dict[str, str] = {Fact.Origin.CORRECTED: "corrected it", Fact.Origin.DISPUTED: "disputed it"}
     verb = "approved" if fact.proposal_id else verbs.get(fact.origin, "said")

@@ -33,7 +33,10 @@ def test_sections_of_a_file_stand_side_by_side(cast):
     assert all(words in both.headline for words in ("$30", "Contractors", "$70", "Employees"))
     assert answer(cast, "What is the taxi limit for interns?").status == "unknown"
     chains = chains_of(actor(cast.member), Fact.objects.values_list("pk", flat=True))
-    assert [len(chain.steps) for chain in chains] == [1, 1]
+    assert sorted([fact.text for fact in chain.facts] for chain in chains) == [
+        ["The taxi limit is $30."],
+        ["The taxi limit is $70."],
+    ]
 
 
 def test_a_file_with_no_date_is_no_news(cast):
@@ -71,6 +74,7 @@ def test_a_file_replaces_chat_only_if_it_is_dated_later(cast, top, leading, is_h
     found = answer(cast, FEE)
     assert leading in found.headline.split("was")[0]
     assert ("$10" in found.text, "$15" in found.text, bool(found.history)) == (True, True, is_history)
+    assert "#library" not in found.text
     (chain,) = chains_of(actor(cast.member), Fact.objects.filter(message__document=None).values_list("pk", flat=True))
     assert leading in chain.standing[0].first.text
 
