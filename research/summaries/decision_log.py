@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import batched
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memory.access import Actor
 from memory.dates import Period, spelled
 from memory.errors import InvalidInput
 from memory.facts.selectors import fact_list
-from memory.models import Channel, Fact, Message
+from memory.models import Channel, Fact, Link, Message, Relation
 from memory.search.facts import search_facts
 from memory.search.terms import query_terms
 from memory.sources import Source, link_sources, sources_of, statement_source
@@ -102,7 +103,7 @@ class DecisionLog:
 
     def views(self) -> Iterator[FactView]:
         """Latest first. A topic brings the whole timeline of each decision that names it."""
-        among = Fact.objects.exclude(kind=Fact.Kind.COMMITMENT).exclude(origin=Fact.Origin.GOVERNED)
+        among = candidates()
         among = among.filter(channel__in=self.channels) if self.channels else among
         if period := self.period:
             first, end = start_of(period.first, self.actor), start_of(period.last + timedelta(days=1), self.actor)
@@ -144,6 +145,15 @@ class DecisionLog:
         if entry.successor:
             parts.append(f"It was replaced on {spelled(entry.successor.first.said_at.astimezone(zone).date())}.")
         return " ".join(parts + (["This is disputed."] if entry.status == "disputed" else []))
+
+
+def candidates() -> QuerySet[Fact]:
+    """Plain facts that nothing changed are most of memory, and need not be resolved to be left out."""
+    changes = Link.objects.filter(relation=Relation.SUPERSEDES)
+    is_changed = Exists(changes.filter(earlier=OuterRef("pk"))) | Exists(changes.filter(later=OuterRef("pk")))
+    is_plain = Q(kind=Fact.Kind.FACT, signal=Fact.Signal.PLAIN, origin=Fact.Origin.CAPTURED)
+    facts = Fact.objects.exclude(kind=Fact.Kind.COMMITMENT).exclude(origin=Fact.Origin.GOVERNED)
+    return facts.filter(~is_plain | is_changed)
 
 
 def log_between(

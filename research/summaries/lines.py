@@ -28,20 +28,24 @@ Openers = dict[tuple[int, str], Message]
 
 
 class Section(StrEnum):
-    """In the order in which they are shown."""
+    """In the order in which they are shown. What only a rule picked out stands under a heading that claims less."""
 
     OPENING = "How it began"
     OUTCOME = "Outcome"
     NOW = "Where it stands"
     LATEST = "The latest word"
     DECISIONS = "Decisions and changes"
+    SOUNDS_SETTLED = "Sounded settled when it was said"
     POINTS = "Main points"
     WHY = "Why"
     HISTORY = "How it got there"
     BLOCKERS = "What blocks it"
+    HELD_UP = "Said to hold it up"
     FOR_YOU = "Needs you"
     TASKS = "Who does what"
+    PROMISED = "Offered or promised, and perhaps done since"
     OPEN = "Still open"
+    ASKED = "Asked, with no reply in its conversation"
     FACTS = "Worth knowing"
     PEOPLE = "People"
     TOPICS = "Main discussions"

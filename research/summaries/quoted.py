@@ -90,7 +90,7 @@ class Quoter:
         lines = self.fresh(fact_lines(self.material.actor, latest))
         found = [
             *self.agreed(),
-            *(line for each in self.sentences(cues.SETTLES) for line in self.in_context(Section.DECISIONS, *each)),
+            *(line for each in self.sentences(cues.SETTLES) for line in self.in_context(Section.SOUNDS_SETTLED, *each)),
         ]
         return sorted(lines + self.fresh(found), key=lambda line: line.at)
 
@@ -107,8 +107,8 @@ class Quoter:
                 ):
                     others = (each for each in talk[place + 1 : place + 4] if each.author_id != message.author_id)
                     if (reply := next(others, None)) and reply in self.said and cues.AGREES.match(reply.text):
-                        text = f"{quoted(message, proposal)} Agreed by {reply.author_name}."
-                        yield Line.quoting(Section.DECISIONS, text, message, reply)
+                        text = f"{quoted(message, proposal)} Then {quoted(reply, most=SHORT_QUOTE)}"
+                        yield Line.quoting(Section.SOUNDS_SETTLED, text, message, reply)
 
     def facts(self) -> list[Line]:
         standing = (view for view in self.material.views if not view.step.successor and self.is_here(view.fact))
@@ -129,7 +129,7 @@ class Quoter:
         for talk, message, sentence in self.sentences(cues.PROMISES):
             is_over = is_bygone(sentence, material.today - message.at.date() if is_a_list else timedelta())
             if not (is_over or re.search(r"\bI can\b.*\bbut\b", sentence)) and (not people or message.author in people):
-                for line in self.in_context(Section.TASKS, talk, message, sentence):
+                for line in self.in_context(Section.PROMISED, talk, message, sentence):
                     found += [] if closing_message(message, message.author_id, line.text, self.messages) else [line]
         return lines + self.fresh(sorted(found, key=lambda line: line.at, reverse=True))
 
@@ -157,7 +157,7 @@ class Quoter:
     def questions(self) -> list[Line]:
         """Those after which nobody else said anything."""
         lines = [
-            Line.quoting(Section.OPEN, f"{quoted(message, sentence)} Nobody has replied.", message)
+            Line.quoting(Section.ASKED, quoted(message, sentence), message)
             for talk in self.conversations
             for message in substance_of(talk)
             if message in self.said and not message.reactions and not self.answerers(talk, message)
@@ -189,7 +189,7 @@ class Quoter:
 
     def open_items(self) -> list[Line]:
         people = self.material.request.people
-        return self.tasks() + (self.asked_of(Section.OPEN, people) if people else self.questions())
+        return self.tasks() + (self.asked_of(Section.ASKED, people) if people else self.questions())
 
     def thread(self) -> list[Line]:
         opening = self.messages[0] if words_of(self.messages[0]) else opening_of(self.messages)
@@ -200,7 +200,7 @@ class Quoter:
         settled = [
             self.messages.index(m)
             for line in lines
-            if line.section == Section.DECISIONS
+            if line.section in (Section.DECISIONS, Section.SOUNDS_SETTLED)
             for m in line.messages[:1]
             if m in self.said
         ]

@@ -13,14 +13,16 @@ from memory.checker.claims import Checked, Checker, Refused
 from memory.conversations.transcript import Passage, numbered, plain, transcript
 from memory.exposure import Exposure, exposure_of_question
 from memory.models import Message
+from memory.search.terms import query_terms
 from research.answering.passages import decisions_in, passages_in, states
 from research.reader.rulings import contradicts
 from research.summaries import prompts
 from research.summaries.cues import PROMISES, SETTLES
-from research.summaries.lines import CHANGED_SINCE, Line, full_stop
+from research.summaries.lines import CHANGED_SINCE, Line, Section, full_stop
 from research.summaries.material import Material
 from research.summaries.periods import period_words
 from research.summaries.prompts import Choice, ProposedSummary
+from research.summaries.quotations import best_sentence, has_substance, quoted
 from research.summaries.requests import Kind
 
 STAGE_TOKENS = 22_000
@@ -162,9 +164,27 @@ class Writer:
         self.refused += len(proposed.lines[:MOST_LINES]) - len(lines)
         if proposed.lines and not lines:
             raise NotAsked("said nothing that the sources bear out")
+        lines += self.in_place_of_refused(proposed, checker, lines)
         self.stages += 1
         self.read |= {each.message for each in stage if each.message}
         return lines
+
+    def in_place_of_refused(self, proposed: ProposedSummary, checker: Checker, lines: list[Line]) -> list[Line]:
+        """A line that failed on one word may be about what mattered most, so its message is quoted."""
+        cited, quotations = {message for line in lines for message in line.messages}, []
+        for each in (line for line in proposed.lines[:MOST_LINES] if line.sources):
+            with suppress(Refused):
+                passage = checker.citation(*each.cited[0]).passage
+                if (
+                    (message := passage.message)
+                    and message not in cited
+                    and not passage.notes
+                    and has_substance(message)
+                ):
+                    cited.add(message)
+                    text = quoted(message, best_sentence(message, query_terms(each.cited[0][1])))
+                    quotations.append(Line.quoting(Section.FACTS, text, message))
+        return quotations
 
     def line_of(self, checked: Checked, section: str) -> Line:
         lead, text = checked.passages[0], full_stop(checked.text)

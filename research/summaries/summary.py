@@ -20,7 +20,14 @@ from research.summaries.requests import Kind, Request
 from research.summaries.stages import Writer
 from research.summaries.topics import Topic, activity
 
-MOST_LINES = {Section.DECISIONS: 16, Section.TASKS: 15, Section.TOPICS: 7, Section.POINTS: 9}
+MOST_LINES = {
+    Section.SOUNDS_SETTLED: 10,
+    Section.PROMISED: 10,
+    Section.DECISIONS: 16,
+    Section.TASKS: 15,
+    Section.TOPICS: 7,
+    Section.POINTS: 9,
+}
 MOST_OTHER_LINES = 5
 RIVAL_HITS = 10
 QUOTED = "These are quotations, chosen with no language model."

@@ -83,9 +83,7 @@ class Topic:
         for each in self.worth:
             days[each.at.date()] += [] if each in used or any(each.at > m.at for m in latest) else [each]
         steps = self.best([each for said in days.values() for each in self.best(said, 1)], STEPS)
-        return (
-            lines + [self.line(Section.HISTORY, m) for m in steps] + [self.line(Section.BLOCKERS, m) for m in blocked]
-        )
+        return lines + [self.line(Section.HISTORY, m) for m in steps] + [self.line(Section.HELD_UP, m) for m in blocked]
 
     def experts(self) -> list[Line]:
         """Its owner, then those who said most about it in different discussions. Asking does not count."""

@@ -11,6 +11,7 @@ from memory.facts.stating import fact_correct
 from memory.models import Fact
 from research.models import Run
 from research.respond import respond
+from research.summaries.lines import Section
 from tests.cast import actor
 from tests.console.helpers import stated
 from tests.playing import Cue
@@ -68,8 +69,8 @@ def test_a_period_holds_only_its_place_and_time_with_decisions_first(week):
     reply = ask(week, WEEK)
     found = sections(reply)
     assert reply.lead == "Summary of 6 messages from 3 people in #pricing from 2 to 6 March 2026"
-    assert list(found)[:3] == ["Decisions and changes", "Needs you", "Who does what"]
-    assert found["Decisions and changes"] == "Cyrus Vale: “We decided to use Heron for invoices.” (2 March)\n"
+    assert list(found)[:3] == [Section.SOUNDS_SETTLED, "Needs you", Section.PROMISED]
+    assert found[Section.SOUNDS_SETTLED] == "Cyrus Vale: “We decided to use Heron for invoices.” (2 March)\n"
     assert "discount table" in found["Needs you"]
     assert not any(word in reply.text for word in ("Starter", "lobby", "pizza"))
     assert all(claim.sources for claim in reply.details)
@@ -97,8 +98,8 @@ def test_a_hidden_channel_or_thread_looks_absent(cast):
 
 def test_a_thread_gives_its_outcome_its_reason_and_who_does_what(week):
     found = sections(ask(week, "what did we decide here?", conversation=week.thread.ref))
-    assert ["Heron" in found["Decisions and changes"], "yen" in found["Why"]] == [True, True]
-    assert "Bo Lund: “I'll send the vendor contract" in found["Who does what"]
+    assert ["Heron" in found[Section.SOUNDS_SETTLED], "yen" in found["Why"]] == [True, True]
+    assert "Bo Lund: “I'll send the vendor contract" in found[Section.PROMISED]
 
 
 def test_a_request_that_someone_took_on_is_an_open_item(cast):
@@ -150,12 +151,16 @@ def test_a_model_writes_the_lines_and_what_it_invents_is_left_out(week, model):
         writes(
             ("decision", "Invoices move to Heron, as Egret cannot bill in yen.", "use Heron", "cannot bill in yen"),
             ("decision", "Heron costs $900 a month.", "use Heron"),
+            ("you", "Review the Initech discounts.", "review the discount table"),
         )
     )
     reply = ask(week, WEEK)
-    assert [each.text for each in reply.details] == ["Invoices move to Heron, as Egret cannot bill in yen. (2 March)"]
+    assert [each.text for each in reply.details] == [
+        "Invoices move to Heron, as Egret cannot bill in yen. (2 March)",
+        "Ines Duarte: “@Mina Park could you review the discount table for resellers?” (4 March)",
+    ]
     assert reply.citations[0]["message"] == week.choice.ref
-    assert "Left out 1 line" in reply.notices[0]
+    assert "Left out 2 lines" in reply.notices[0]
     assert not any(word in model.heard for word in ("Starter", "lobby"))
 
 
