@@ -9,12 +9,15 @@ from research.answering.choice import ranked
 from research.answering.evidence import Evidence
 from research.answering.intent import Intent
 from research.answering.options import options_in
+from research.answering.passages import decisions_in
 from research.answering.quotes import answer_of, closest
-from research.answering.wording import best_passage
+from research.answering.wording import answer_from, best_passage
 
 # The log odds of being right from which Lore answers, and from which it shows a discussion as close.
 SURE_FROM = 0.5
 CLOSE_FROM = -3.2
+# A correction is often a bare value, which the judge underrates.
+RULED_ALLOWANCE = 1.0
 # With no model to judge it, a passage must hold this share of the question's words to count as an answer.
 LEAST_SHARED_WORDS = 0.6
 NEARLY_AS_MANY = 0.6
@@ -24,7 +27,8 @@ HITS_COMPARED = 14
 def answer_by_reading(evidence: Evidence, intent: Intent, until: datetime | None) -> Answer:
     """`until` ends the time that the question is about. Raises `ModelUnavailable`."""
     options = ranked(options_in(evidence, intent, until), intent)
-    if options and options[0].odds >= SURE_FROM + evidence.actor.workspace.policy.answer_threshold:
+    sure_from = SURE_FROM + evidence.actor.workspace.policy.answer_threshold
+    if options and options[0].odds + RULED_ALLOWANCE * options[0].is_ruled >= sure_from:
         return answer_of(options[0], options, evidence)
     close = options if options and options[0].odds >= CLOSE_FROM else []
     return closest([each.lead for each in close], evidence.actor.zone)
@@ -38,4 +42,8 @@ def answer_by_words(evidence: Evidence) -> Answer:
     if best < LEAST_SHARED_WORDS or len(unseen) > len(evidence.weights):
         return closest([Candidate(each, None, [each]) for each in hits], zone)
     close = [message for message, share in shares.items() if share >= NEARLY_AS_MANY * best]
-    return best_passage(max(close, key=lambda message: message.at), zone)
+    newest = max(close, key=lambda message: message.at)
+    for chain in (each.chain for each in decisions_in(evidence)):  # people's corrections hold in any language
+        if any(fact.message_id == newest.pk for fact in chain.facts):
+            return answer_from("", chain, chain.standing, zone, evidence.before)
+    return best_passage(newest, zone)

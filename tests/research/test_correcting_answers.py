@@ -86,3 +86,12 @@ def test_where_an_answer_rests_on_nothing_the_words_are_remembered_for_the_quest
     run_id = respond(actor=actor(cast.member), question=QUESTION).run_id
     view = run_correct(actor=actor(cast.member), run_id=run_id, value="The Kestrel importer uses Kafka", reason="")
     assert (view.fact.origin, view.fact.private_to) == ("remembered", cast.member)
+
+
+def test_a_correction_holds_for_a_question_in_another_script(cast):
+    cast.say(cast.general, cast.member, "新しい倉庫の開始日は6月19日です")
+    asked = {"actor": actor(cast.member), "question": "新しい倉庫の開始日"}
+    first = respond(**asked)
+    assert "6月19日" in first.headline
+    run_correct(actor=asked["actor"], run_id=first.run_id, value="7月1日", reason="延期")
+    assert respond(**asked).headline.startswith("7月1日")
