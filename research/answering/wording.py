@@ -164,7 +164,8 @@ def validity(step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
     # "9 May since 3 April" would read as nonsense.
     if (earlier or step.starts_on) and step.first.value_type != ValueType.DATE:
         return f" since {since}{until}{was}"
-    whose = f" for {shortened(step.first.subject, LONGEST_VALUE)}" if step.first.subject else ""
+    subject = re.sub(r"^(?:The|Our|An?) ", lambda article: article[0].lower(), step.first.subject)
+    whose = f" for {shortened(subject, LONGEST_VALUE)}" if subject else ""
     return f"{whose}{until}{was}"
 
 

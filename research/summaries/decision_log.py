@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import batched
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from memory.access import Actor
@@ -13,6 +13,7 @@ from memory.dates import Period, spelled
 from memory.errors import InvalidInput
 from memory.facts.selectors import fact_list
 from memory.models import Channel, Fact, Link, Message, Relation
+from memory.models.facts import FactQuerySet
 from memory.search.facts import search_facts
 from memory.search.terms import query_terms
 from memory.sources import Source, link_sources, sources_of, statement_source
@@ -147,7 +148,7 @@ class DecisionLog:
         return " ".join(parts + (["This is disputed."] if entry.status == "disputed" else []))
 
 
-def candidates() -> QuerySet[Fact]:
+def candidates() -> FactQuerySet:
     """Plain facts that nothing changed are most of memory, and need not be resolved to be left out."""
     changes = Link.objects.filter(relation=Relation.SUPERSEDES)
     is_changed = Exists(changes.filter(earlier=OuterRef("pk"))) | Exists(changes.filter(later=OuterRef("pk")))

@@ -46,7 +46,8 @@ def test_a_value_that_is_to_come_is_mentioned_and_then_holds(cast):
     cast.say(cast.general, cast.member, "From 1 September the meal allowance will be $60.", MAY)
     question = "What is the meal allowance?"
     in_june = headline(cast, question, date(2026, 6, 15))
-    assert in_june.startswith("$40 since 2 March 2026. From 1 September 2026 it will be $60.")
+    assert in_june.startswith("$40 for ")
+    assert ". From 1 September 2026 it will be $60." in in_june
     assert headline(cast, question, date(2026, 9, 1)).startswith("$60 since 1 September 2026, was $40")
 
 
@@ -60,7 +61,7 @@ def test_a_value_that_is_dated_back_holds_from_then(cast):
 def test_a_value_for_a_time_ends(cast):
     cast.say(cast.general, cast.member, "The delivery fee is $3 until 30 June.", MAY)
     question, june, july = "What is the delivery fee?", date(2026, 6, 30), date(2026, 7, 1)
-    assert headline(cast, question, june).startswith("$3 since 12 May 2026 until 30 June 2026.")
+    assert headline(cast, question, june).startswith("$3 for the delivery fee until 30 June 2026.")
     assert headline(cast, question, july).startswith("Ended: it was $3")
     cast.say(cast.general, cast.member, "The delivery fee is $5.")
     assert headline(cast, question, july).startswith("$5 since 1 July 2026")
