@@ -9,11 +9,14 @@ from pydantic import BaseModel, Field
 
 from memory.access import Actor
 from memory.api.lookups import moment_of, offset_of
+from memory.api.shapes import snippet
 from memory.conversations.pages import conversation_read, history_read
 from memory.conversations.transcript import VISITOR
-from memory.models import Channel, Message
+from memory.facts.selectors import successors
+from memory.models import Channel, Fact, Message
 from memory.models.documents import LIBRARY
 from memory.sources import Source, message_source, ref_of
+from memory.timeline.reading import rulings_on
 
 CHANNELS_A_PAGE = 200
 
@@ -45,10 +48,11 @@ class ConversationOut(BaseModel):
     messages: list[MessageOut] = Field(description="Oldest first")
 
     @classmethod
-    def of(cls, messages: Sequence[Message], replies: Mapping[int, int]) -> Self:
+    def of(cls, messages: Sequence[Message], replies: Mapping[int, int], overruled: Mapping[int, str]) -> Self:
         def notes(message: Message) -> list[str]:
             is_visitor = message.author and not message.author.is_full_member
-            return [VISITOR] * bool(is_visitor) + [f"replies: {replies.get(message.pk)}"] * (message.pk in replies)
+            count = f"replies: {replies[message.pk]}" if message.pk in replies else ""
+            return list(filter(None, (overruled.get(message.pk), VISITOR if is_visitor else "", count)))
 
         shown = [MessageOut.of(message_source(each), notes=notes(each)) for each in messages]
         return cls(channel=message_source(messages[0])["channel"], messages=shown)
@@ -81,9 +85,22 @@ class Conversations(BaseModel):
         return "\n".join([*lines, *(f'{words}: pass cursor="{cursor}".' for words, cursor in cursors if cursor)])
 
 
+def overruled_in(actor: Actor, messages: Sequence[Message]) -> dict[int, str]:
+    """A note for each message that a person's correction or ruling has replaced."""
+    standing = successors(actor=actor, messages=messages)
+    ruled = {anchor for pair in rulings_on(actor, standing.values()) for anchor in pair}
+    return {
+        pk: f"a person overruled this, and what holds is: {snippet(fact.text)}"
+        for pk, fact in standing.items()
+        if fact.origin == Fact.Origin.CORRECTED or fact.anchor in ruled
+    }
+
+
 def conversation(actor: Actor, ref: str, cursor: str | None) -> Conversations:
     page = conversation_read(actor=actor, ref=ref, cursor=cursor)
-    found = [ConversationOut.of(page.messages, page.replies)] if page.messages else []
+    found = (
+        [ConversationOut.of(page.messages, page.replies, overruled_in(actor, page.messages))] if page.messages else []
+    )
     return Conversations(conversations=found, earlier_cursor=page.earlier, next_cursor=page.later)
 
 
@@ -94,7 +111,8 @@ def history(
         return channels(actor, offset_of(cursor))
     start, end = (moment_of(actor, each) if each else None for each in (after, before))
     page = history_read(actor=actor, channel=channel, after=start, before=end, cursor=cursor)
-    found = [ConversationOut.of(each, page.replies) for each in page.conversations]
+    overruled = overruled_in(actor, page.messages)
+    found = [ConversationOut.of(each, page.replies, overruled) for each in page.conversations]
     return Conversations(conversations=found, earlier_cursor=page.earlier, next_cursor=page.later)
 
 

@@ -179,7 +179,7 @@ def link(workspace: Workspace, facts: Sequence[Fact]) -> None:
     }
     known = {(row.earlier_id, row.later_id): row for row in Link.objects.filter(later__in=facts)}
     unwanted = [row.pk for pair, row in known.items() if pair not in wanted]
-    Link.objects.filter(pk__in=unwanted, maker=None, reader=Link.Reader.LOCAL).delete()
+    Link.objects.filter(pk__in=unwanted, maker=None).exclude(reader=Link.Reader.MODEL).delete()
     rows = Fact.objects.defer("vector", "terms").in_bulk({pk for pair in wanted.keys() - known.keys() for pk in pair})
     pairs = [(rows[earlier], rows[later], wanted[earlier, later]) for earlier, later in wanted.keys() - known.keys()]
     unsure = [(a, b, similarity) for a, b, similarity in pairs if a.anchor != b.anchor and not is_repeat(a, b)]

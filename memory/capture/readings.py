@@ -1,22 +1,23 @@
 """Store what a language model read in a window, in place of what any reader had made of those messages."""
 
 import uuid
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 from django.db import transaction
 
 from memory.access import Actor
 from memory.capture.details import Statement
+from memory.capture.direct import kept
 from memory.capture.messages import FACT_IDS
 from memory.capture.protected import is_protected, is_ruled_out
-from memory.capture.retirement import facts_retire, held_by_people
+from memory.capture.retirement import facts_retire, held_by_people, outlasting_edit
 from memory.capture.storing import differs, write
 from memory.capture.values import same_value
 from memory.capture.windows import Window
 from memory.ingest.messages import lock_channel
 from memory.models import Fact, Message, Reading
+from memory.search.terms import index_terms
 
 REWORDABLE = (Fact.State.ACTIVE, Fact.State.RETIRED)
 
@@ -46,20 +47,15 @@ def reconcile(actor: Actor, window: Window, statements: Sequence[Statement]) -> 
     protected = [fact for fact in stored if is_protected(fact, window.read[fact.message_id or 0])]
     anchors, stored = {fact.anchor for fact in stored}, [fact for fact in stored if fact not in protected]
     statements = [each for each in statements if not is_ruled_out(each.fact, protected)]
-    held, by_message = held_by_people(stored), defaultdict(list)
-    for fact in stored:
-        by_message[fact.message_id].append(fact)
+    held, earlier = held_by_people(stored), matches(statements, stored)
     new: list[Statement] = []
     reread: list[Statement] = []
-    kept: set[uuid.UUID] = set()
-    for statement in statements:
+    for number, statement in enumerate(statements):
         fact, message = statement.fact, window.read[statement.fact.message_id or 0]
-        old = max((each for each in by_message[message.pk] if each.pk not in kept), key=likeness(fact), default=None)
-        if old is None:
+        if (old := earlier.get(number)) is None:
             fact.anchor = free_anchor(message, anchors)
         else:
             fact.anchor, has_same_value = old.anchor, same_value(old.value_key, fact.value_key)
-            kept.add(old.pk)
             if old.edited_at == fact.edited_at or has_same_value or not (old.value_key and fact.value_key):
                 is_restated = has_same_value or old.pk not in held or old.quote == old.text
                 if old.state in REWORDABLE and is_restated:
@@ -71,18 +67,37 @@ def reconcile(actor: Actor, window: Window, statements: Sequence[Statement]) -> 
         fact.pk = uuid.uuid5(FACT_IDS, f"{fact.anchor} {fact.value_key} {fact.edited_at}")
         new.append(statement)
     still_said = {each.fact.anchor for each in statements}
-    left = [fact for fact in stored if fact.pk not in kept and fact.anchor not in still_said]
+    left = [fact for fact in stored if fact.anchor not in still_said]
     edited_out = [fact for fact in left if fact.edited_at != window.read[fact.message_id or 0].edited_at]
-    write(actor, new, reread, [fact for fact in edited_out if fact.state in REWORDABLE])
+    lasting = outlasting_edit(edited_out, window.read)
+    gone = [fact for fact in edited_out if fact.state in REWORDABLE and fact.pk not in lasting]
+    for fact in [each for each in gone if each.origin == Fact.Origin.REMEMBERED]:  # it follows its message
+        reread.append(whole := kept(window.read[fact.message_id or 0], []))
+        whole.fact.pk = fact.pk
+        gone.remove(fact)
+    write(actor, new, reread, gone)
     facts_retire(actor, [fact for fact in left if fact not in edited_out and fact.pk not in held])
 
 
-def likeness(fact: Fact) -> Callable[[Fact], tuple[bool, bool, int]]:
-    def of(old: Fact) -> tuple[bool, bool, int]:
-        shared = len(set(old.terms) & set(fact.terms))
-        return old.edited_at == fact.edited_at, same_value(old.value_key, fact.value_key), shared
+def matches(statements: Sequence[Statement], stored: Sequence[Fact]) -> dict[int, Fact]:
+    """By position, the stored fact of its message that each statement is most like. The closest pairs choose first."""
+    pairs = [
+        (likeness(each.fact, old), number, old)
+        for number, each in enumerate(statements)
+        for old in stored
+        if old.message_id == each.fact.message_id
+    ]
+    found: dict[int, Fact] = {}
+    for (has_same_value, shared, _), number, old in sorted(pairs, key=lambda pair: pair[0], reverse=True):
+        if (has_same_value or shared) and number not in found and old not in found.values():
+            found[number] = old
+    return found
 
-    return of
+
+def likeness(fact: Fact, old: Fact) -> tuple[bool, float, bool]:
+    ours, theirs = (set(index_terms(f"{each.text} {each.quote}")) for each in (fact, old))
+    shared = len(ours & theirs) / max(len(ours | theirs), 1) + (fact.quote == old.quote)
+    return same_value(old.value_key, fact.value_key), shared, old.edited_at == fact.edited_at
 
 
 def free_anchor(message: Message, taken: set[str]) -> str:

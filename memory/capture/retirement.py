@@ -1,6 +1,6 @@
 """Retire the facts that a better reading no longer finds. They leave every list, and their ids still resolve."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -10,7 +10,8 @@ from django.dispatch import receiver
 from memory.access import Actor
 from memory.audit import audit_each
 from memory.capture.linking import unlink
-from memory.models import Fact, Ruling
+from memory.checker.quotations import quotation_in
+from memory.models import Fact, Message, Ruling
 from memory.signals import changed, retiring, vouched
 
 
@@ -27,6 +28,19 @@ def held_by_people(facts: Collection[Fact]) -> set[UUID]:
     held = set(rows.filter(touched).values_list("pk", flat=True))
     replies: list[tuple[Any, Any]] = retiring.send(sender=Fact, fact_ids=[fact.pk for fact in facts])
     return held.union(*(ids for _, ids in replies))
+
+
+def outlasting_edit(facts: Collection[Fact], messages: Mapping[int, Message]) -> set[UUID]:
+    """Those that people hold, and whose words the edited message still has. They now count as of that wording."""
+    held = held_by_people(facts)
+    kept = [
+        (fact, message)
+        for fact in facts
+        if fact.pk in held and quotation_in((message := messages[fact.message_id or 0]).text, fact.quote or fact.text)
+    ]
+    for fact, message in kept:
+        Fact.objects.filter(pk=fact.pk).update(edited_at=message.edited_at)
+    return {fact.pk for fact, _ in kept}
 
 
 def facts_retire(actor: Actor, facts: Collection[Fact]) -> None:

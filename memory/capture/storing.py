@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
@@ -15,10 +16,11 @@ from memory.capture.linking import unlink
 from memory.capture.messages import read_messages
 from memory.capture.passages import spoken
 from memory.capture.protected import is_protected, is_ruled_out
-from memory.capture.retirement import facts_retire, held_by_people
+from memory.capture.retirement import facts_retire, held_by_people, outlasting_edit
 from memory.capture.utterances import is_english_script
 from memory.ingest.messages import lock_channel
 from memory.models import Fact, Message, Workspace
+from memory.search.terms import index_terms
 from memory.signals import captured, erasing
 
 BATCH = 128
@@ -82,7 +84,9 @@ def reconcile(workspace: Workspace, messages: Sequence[Message], statements: dic
     left = [fact for pk, fact in stored.items() if pk not in {each.fact.pk for each in wanted}]
     outvoted = [fact for fact in left if is_from_another_reader(fact, sources[fact.message_id])]
     held = held_by_people(outvoted)
-    write(Actor.system(workspace), new, reread, [fact for fact in left if fact not in outvoted])
+    gone = [fact for fact in left if fact not in outvoted]
+    lasting = outlasting_edit([fact for fact in gone if fact.quote], {message.pk: message for message in messages})
+    write(Actor.system(workspace), new, reread, [fact for fact in gone if fact.pk not in lasting])
     facts_retire(Actor.system(workspace), [fact for fact in outvoted if fact.pk not in held])
 
 
@@ -98,6 +102,18 @@ def differs(a: Fact, b: Fact) -> bool:
     return any(getattr(a, name) != getattr(b, name) for name in READ_FIELDS)
 
 
+def pass_subjects_on(subjects: dict[UUID, str]) -> None:
+    """A correction borrows its subject, and lost it when the fact that it amends was withdrawn."""
+    while subjects:
+        amendments = list(Fact.objects.filter(amends__in=subjects, subject="").exclude(state=Fact.State.ERASED))
+        for fact in amendments:
+            fact.subject = subjects[fact.amends_id or fact.pk]
+            fact.passage, fact.vector, fact.is_linked = f"{fact.subject}: {fact.text}", None, False
+            fact.terms = index_terms(fact.passage)
+        Fact.objects.bulk_update(amendments, ["subject", "passage", "terms", "vector", "is_linked"])
+        subjects = {fact.pk: fact.subject for fact in amendments}
+
+
 def write(actor: Actor, new: list[Statement], reread: list[Statement], gone: list[Fact]) -> None:
     if outdated := [fact.pk for fact in gone] + [each.fact.pk for each in reread]:
         unlink(actor.workspace, outdated)
@@ -107,6 +123,7 @@ def write(actor: Actor, new: list[Statement], reread: list[Statement], gone: lis
         audit_each(actor=actor, event="fact.withdrawn", targets=gone)
         Fact.objects.filter(pk__in=[fact.pk for fact in gone]).delete()
     Fact.objects.bulk_update([each.fact for each in reread], [*READ_FIELDS, "vector"])
+    pass_subjects_on({each.fact.pk: each.fact.subject for each in reread if each.fact.subject})
     for fact in (each.fact for each in new):
         fact.is_unwitnessed = bool(fact.message and fact.message.document and fact.message.document.is_unwitnessed)
     Fact.objects.bulk_create(each.fact for each in new)

@@ -19,18 +19,18 @@ def readings_withdraw(message_ids: Collection[int]) -> list[UUID]:
     fact_ids = list(facts.values_list("pk", flat=True))
     if fact_ids:
         erasing.send(sender=Fact, message_ids=[], fact_ids=fact_ids, is_reworded=True)
-    unquoted = facts.exclude(quote__icontains=F("value"))
-    unquoted.update(value="", value_key="", value_type="", due_on=None, holds_from=None, holds_until=None)
+    facts.exclude(quote__icontains=F("value")).update(value="", value_key="", value_type="")
     facts.exclude(owner=F("author")).update(owner=None)
-    facts.update(text=F("quote"), reason="", reading=None)
+    facts.update(text=F("quote"), reason="", reading=None, due_on=None, holds_from=None, holds_until=None)
     read_again(Q(reading__in=readings))
     Reading.objects.filter(pk__in=readings).delete()
     return fact_ids
 
 
 def read_again(which: Q, *, by_model: bool = True) -> None:
-    """By the model where it may, and meanwhile by the local reader."""
-    Message.objects.live().filter(which).update(reading=None, awaits_model=by_model, unread=F("unread") + 1)
+    """By the model where it may, and meanwhile by the local reader. One that is hidden is read when it comes back."""
+    messages = Message.objects.filter(which).exclude(state=Message.State.ERASED)
+    messages.update(reading=None, awaits_model=by_model, unread=F("unread") + 1)
 
 
 def follow_edits(message_ids: Collection[int], *, by_model: bool) -> None:

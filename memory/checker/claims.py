@@ -25,8 +25,9 @@ MOST_SOURCES = 12
 MARKUP = re.compile(r"<[!@#]|\]\(|(?<!\w)@(?:channel|here|everyone)\b|</?(?:a|img|script|iframe)\b", re.IGNORECASE)
 STYLING = re.compile(r"\s?\[\d+(?:, ?\d+)*\]|\*\*|`|~~")
 ADDRESS = re.compile(
-    r"(?:(?P<scheme>[a-z]{2,10}://)|(?<![\w.@-])(?=www\.|(?:[a-z\d-]{2,63}\.){1,5}[a-z]{2,10}\b))"
-    r"(?P<rest>[^\s<>\"“”]*[^\s<>\"“”.,;:!?)'])"
+    r"(?:(?P<scheme>[a-z]{2,10}://)|(?<![\w.@-])(?=www\.|(?:[a-z\d-]{1,63}\.){1,5}[a-z]{2,10}\b))"
+    r"(?P<rest>[^\s<>\"“”]*[^\s<>\"“”.,;:!?)'])",
+    re.IGNORECASE,
 )
 VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+){2,}")
 ORDINAL = re.compile(r"\b[12](?:st|nd)\b")

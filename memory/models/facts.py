@@ -205,6 +205,7 @@ class Link(models.Model):
     class Reader(models.TextChoices):
         LOCAL = "local"  # it scores the subject, and rules choose the relation
         MODEL = "model"  # a language model, which chose the relation itself
+        FALLBACK = "fallback"  # local, for a pair that the model was asked about and could not judge
 
     earlier = models.ForeignKey(Fact, models.CASCADE, related_name="links_to_later", db_index=False)
     later = models.ForeignKey(Fact, models.CASCADE, related_name="links_to_earlier")

@@ -58,6 +58,8 @@ class Evidence:
     weights: dict[str, float]
     """How telling each of the question's terms is."""
     notices: list[str] = field(default_factory=list)
+    later: list[Message] = field(default_factory=list)
+    """For each of the best hits, the later message that is most like it."""
 
     @property
     def messages(self) -> list[Message]:
@@ -83,6 +85,7 @@ class EvidenceBuilder:
         self.weights: dict[str, float] = {}
         self.fact_texts: list[str] = []
         self.seen: set[int] = set()
+        self.later: list[int] = []
         self.finder: Finder | None = None
         """Of the first search."""
 
@@ -90,6 +93,7 @@ class EvidenceBuilder:
         """One with no leads yet, which gives little room to the messages that the reader has `seen`."""
         builder = EvidenceBuilder(self.actor, self.question, self.before, self.asked_in)
         builder.seen, builder.weights, builder.fact_texts = set(seen), self.weights, self.fact_texts[:1]
+        builder.later = self.later
         return builder
 
     @cached_property
@@ -134,6 +138,7 @@ class EvidenceBuilder:
             both = Probe(probe.model, probe.vector + np.array(vector, np.float32))
             later = replace(self.finder, query=replace(self.query, after=at), probe=both).by_meaning(LATER_HITS)
             self.selection.add([pk for pk in later if pk not in self.asking_ids], LATER_WEIGHT, leading=0)
+            self.later += later[:1]
 
     def timelines(self) -> list[Chain]:
         visible = narrowed(Fact.objects.visible_to(self.actor), self.query)
@@ -166,7 +171,7 @@ class EvidenceBuilder:
             if length and channel in channels and exposure_of_channel(channels[channel]) <= clearance
         }
         chosen = best(worth, lengths, characters, [*self.first[:1], *standing, *self.first])
-        rows = visible.select_related("author", "document").defer("terms").in_bulk([*chosen, *self.scores])
+        rows = visible.select_related("author", "document").defer("terms").in_bulk([*chosen, *self.scores, *self.later])
         for message in rows.values():
             message.channel = channels[message.channel_id]
             message.channel.workspace, message.text = self.actor.workspace, wording_before(message, self.before)
@@ -183,6 +188,7 @@ class EvidenceBuilder:
             adjacent=self.selection.adjacent,
             chains=chains,
             weights=self.weights,
+            later=[rows[pk] for pk in self.later if pk in rows and pk not in self.asking_ids],
             notices=list(dict.fromkeys(self.query.notices)),
         )
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial
 from itertools import batched
 
 from django.utils import timezone
 
 from integrations.llm.endpoints import configured_endpoint, default_endpoint
-from integrations.llm.models import Endpoint
+from integrations.llm.models import Call, Endpoint
 from integrations.llm.session import CHARACTERS_PER_TOKEN, Session, tokens_of, with_schema
-from integrations.llm.wire import ModelFailed, Nonsense, TooLong
+from integrations.llm.wire import ModelFailed, Nonsense, NotAsked, TooLong
 from memory.capture.model import NotRead
 from memory.capture.readings import reading_store
 from memory.capture.windows import LONGEST_MESSAGE, PAUSE, WINDOW_CHARACTERS, Window, awaiting_model, next_windows
@@ -73,24 +72,36 @@ def room_of(model: Session) -> int:
 def read_conversations(model: Session, workspace: Workspace, advance: Advance) -> None:
     """The newest first, and planned afresh after each few calls, so that live talk never waits behind old history."""
     waiting, pausing = awaiting_model(workspace, model.endpoint.clearance), set[int]()
-    while True:
-        room, started = room_of(model), timezone.now()
-        windows, later = next_windows(waiting.exclude(pk__in=pausing), started, room)
-        if not windows and not later:
-            return
-        pausing |= {each.pk for each in later}
-        for some in batched(windows, CALLS_AT_ONCE):
-            read_windows(model, some, room, advance)
-            give_way_if_stopping()
-            if room_of(model) < room or waiting.filter(at__gt=started, at__lt=timezone.now() - PAUSE).exists():
-                pausing.clear()
+    failed: dict[int, ModelFailed] = {}
+    try:
+        while True:
+            room, started = room_of(model), timezone.now()
+            windows, later = next_windows(waiting.exclude(pk__in=[*pausing, *failed]), started, room)
+            if not windows and not later:
                 break
+            pausing |= {each.pk for each in later}
+            for some in batched(windows, CALLS_AT_ONCE):
+                failed |= read_windows(model, some, room, advance)
+                if stop := next((error for error in failed.values() if isinstance(error, NotAsked)), None):
+                    raise stop
+                give_way_if_stopping()
+                if room_of(model) < room or waiting.filter(at__gt=started, at__lt=timezone.now() - PAUSE).exists():
+                    pausing.clear()
+                    break
+    finally:
+        # Where the endpoint reads other windows, a refusal or a timeout is that window's, and would come again.
+        if any(call.outcome == Call.Outcome.ANSWERED for call in model.calls):
+            refused = [pk for pk, error in failed.items() if not (error.may_retry or isinstance(error, NotAsked))]
+            Message.objects.filter(pk__in=refused).update(awaits_model=False)
+    if failed:
+        raise next(iter(failed.values()))
 
 
-def read_windows(model: Session, windows: Sequence[Window], room: int, advance: Advance) -> None:
+def read_windows(model: Session, windows: Sequence[Window], room: int, advance: Advance) -> dict[int, ModelFailed]:
+    """Returns, by message, why the model did not read it."""
     shown = [passages_in(window) for window in windows]
     calls = [partial(proposed_for, model, *each) for each in zip(windows, shown, strict=True)]
-    failure: ModelFailed | None = None
+    failed: dict[int, ModelFailed] = {}
     for window, passages, future in zip(windows, shown, side_by_side(calls), strict=True):
         try:
             if reading_store(window, statements_from(future.result(), passages, window), model.endpoint.label):
@@ -99,10 +110,9 @@ def read_windows(model: Session, windows: Sequence[Window], room: int, advance: 
             if room_of(model) >= room:  # asking again would get the same, so the local reader has these
                 Message.objects.filter(pk__in=window.read).update(awaits_model=False)
                 advance(len(window.read))
-        except ModelFailed as error:  # what the other calls brought is paid for, so it is stored first
-            failure = error
-    if failure:
-        raise failure
+        except ModelFailed as error:
+            failed |= dict.fromkeys(window.read, error)
+    return failed
 
 
 def side_by_side[T](calls: Sequence[Callable[[], T]]) -> Iterator[Future[T]]:
@@ -119,13 +129,17 @@ def link_facts(model: Session, workspace: Workspace, meter: Meter) -> None:
         for some in batched(ids, FACTS_AT_ONCE):
             rows = Fact.objects.filter(pk__in=some).select_related("channel", "author").defer("vector", "terms")
             facts = list(rows.order_by("said_at", "anchor"))
-            calls = calls_for(pairs_for(facts, model.endpoint.clearance), room_of(model))
+            calls = list(calls_for(pairs_for(facts, model.endpoint.clearance), room_of(model)))
             relations: dict[Pair, str] = {}
+            unjudged: list[Pair] = []
             try:
-                for future in side_by_side([partial(relations_of, model, pairs) for pairs in calls]):
-                    with suppress(Nonsense, TooLong):
+                futures = side_by_side([partial(relations_of, model, pairs) for pairs in calls])
+                for pairs, future in zip(calls, futures, strict=True):
+                    try:
                         relations |= future.result()
+                    except (Nonsense, TooLong):
+                        unjudged += pairs
             finally:
-                links_store(workspace, facts, relations)
+                links_store(workspace, facts, relations, unjudged)
             advance(len(some))
             give_way_if_stopping()

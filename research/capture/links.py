@@ -106,7 +106,7 @@ def described(fact: Fact) -> str:
 
 
 @transaction.atomic
-def links_store(workspace: Workspace, facts: Sequence[Fact], relations: dict[Pair, str]) -> None:
+def links_store(workspace: Workspace, facts: Sequence[Fact], relations: dict[Pair, str], unjudged: list[Pair]) -> None:
     """Less any pair that changed meanwhile. The local reader judges the pairs that the model could not."""
     take_turn(workspace.pk)
     ids = {fact.pk for pair in relations for fact in pair} | {fact.pk for fact in facts}
@@ -127,3 +127,5 @@ def links_store(workspace: Workspace, facts: Sequence[Fact], relations: dict[Pai
     columns = ["relation", "score", "reason", "reader"]
     Link.objects.bulk_create(links, update_conflicts=True, unique_fields=["earlier", "later"], update_fields=columns)
     link(workspace, [fact for fact in facts if now.get(fact.pk) == fact.text])
+    for earlier, later in unjudged:  # asking again would cost as much and bring as little
+        Link.objects.filter(earlier=earlier, later=later, maker=None).update(reader=Link.Reader.FALLBACK)

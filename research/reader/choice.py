@@ -17,7 +17,7 @@ from research.answering.passages import decisions_in, states
 from research.answering.wording import answer_from
 from research.reader.answers import NEAREST, answer_of, not_found
 from research.reader.rounds import ModelReader, Round
-from research.reader.rulings import contradicts, hides_dispute
+from research.reader.rulings import contradicts, hides_dispute, outranking
 from research.runs.asking import Asking
 
 LOCAL = "This is Lore's local answer."
@@ -77,14 +77,19 @@ def model_answer(asking: Asking, builder: EvidenceBuilder, *, is_report: bool = 
 
 
 def ruled_answer(last: Round, today: date) -> Answer | None:
-    """What a person decided, in place of a reading that goes against it. A question about the past is left alone."""
+    """What a person decided, in place of a reading that goes against it. A question about the past is left alone.
+
+    Any lesser claim that goes against it is dropped.
+    """
     evidence = last.evidence
     intent = intent_of(evidence.question, today)
-    if last.proposed.status == "unknown" or intent.wants != Wants.VALUE or intent.period:
+    if intent.wants != Wants.VALUE or intent.period:
         return None
-    for decision in decisions_in(evidence):
+    decisions, main = decisions_in(evidence), int(last.proposed.status != "unknown")
+    last.claims[main:] = [each for each in last.claims[main:] if not any(contradicts(each, it) for it in decisions)]
+    for decision in [*decisions, *outranking(last.claims[0], evidence.chains)] if main else []:
         is_hidden = last.proposed.status != "disputed" and hides_dispute(last.claims[0], decision)
-        if is_hidden or contradicts(last.claims[0], decision):
+        if is_hidden or decision not in decisions or contradicts(last.claims[0], decision):
             chain = decision.chain
             answer = answer_from(evidence.question, chain, chain.standing, evidence.actor.zone, evidence.before)
             answer.notices.append("A person decided this, which outranks what the language model said.")
@@ -98,7 +103,8 @@ def later_unread(last: Round, clearance: Exposure) -> list[Message | Fact]:
     evidence, lead = last.evidence, last.claims[0].passages[0] if last.proposed.status != "unknown" else None
     ranked = [hit.message for hit in evidence.hits]
     place = ranked.index(lead.message) if lead and lead.message in ranked else 0
-    rivals = [each for each in ranked[: place + RIVAL_HITS] if exposure_of_channel(each.channel) > clearance]
+    near = dict.fromkeys([*ranked[: place + RIVAL_HITS], *evidence.later])
+    rivals = [each for each in near if exposure_of_channel(each.channel) > clearance]
     facts = [
         fact
         for chain in evidence.chains

@@ -6,16 +6,31 @@ from collections.abc import Sequence
 from memory.checker.claims import Checked
 from memory.checker.quotations import WORD
 from memory.models import Fact
-from memory.timeline.chain import Status
+from memory.timeline.chain import Chain, Status
 from research.answering.passages import Decision, states
 
 
 def position_of(facts: Sequence[Fact], text: str) -> float:
     """Where the text first gives one of these values. "$49 a month" may be written "$49"."""
-    words = f" {' '.join(WORD.findall(text.casefold()))} "
+    words = WORD.findall(text.casefold())
     keys = [re.findall(r"\d+", fact.value) or WORD.findall(fact.value.casefold()) for fact in facts]
-    found = [match.start() for key in keys if key and (match := re.search(f" {' (?:.+? )??'.join(key)} ", words))]
-    return min(found, default=float("inf"))
+    return min((words.index(key[0]) for key in keys if key and holds_in_order(words, key)), default=float("inf"))
+
+
+def holds_in_order(words: list[str], parts: list[str]) -> bool:
+    rest = iter(words)
+    return all(part in rest for part in parts)
+
+
+def outranking(claim: Checked, chains: Sequence[Chain]) -> list[Decision]:
+    """The timelines in which a member's value stands against the guest's or outsider's that a claim leads with."""
+    lead = claim.passages[0]
+    return [
+        Decision(chain, is_ruling=False)
+        for chain in chains
+        if lead.is_from_visitor and states(lead, chain.facts) and not states(lead, chain.standing[0].facts)
+        if any(fact.author and fact.author.is_full_member for fact in chain.standing[0].facts)
+    ]
 
 
 def contradicts(claim: Checked, decision: Decision) -> bool:

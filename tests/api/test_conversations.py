@@ -27,6 +27,8 @@ def test_an_answer_comes_with_its_evidence_and_what_people_decided(cast, prices)
     shown = [(each["ref"], each["notes"], each["is_cut"]) for talk in evidence for each in talk["messages"]]
     assert shown[1] == (prices[1].message.ref, ["a person overruled this"], False)
     assert [each[1:] for each in shown[2:]] == [([], True), (["a person's correction, which holds"], False)]
+    (talk,) = Rest(cast.member).ok(f"GET /conversation?ref={prices[1].message.ref}")["conversations"]
+    assert talk["messages"][0]["notes"] == ["a person overruled this, and what holds is: $55"]
 
 
 def test_a_run_of_talk_ends_at_a_pause_and_a_thread_is_read_by_any_of_its_names(cast, get):

@@ -89,6 +89,7 @@ def test_a_claim_may_use_its_own_words_and_what_code_can_work_out(claim, numbers
         ("The offsite is in October 2029.", [8], "October 2029"),
         ("Seven are open.", [5], "7"),
         ("See https://docs.example.com/launch?leak=heron", [2], "leak=heron"),
+        ("See x.evil.com/heron for it.", [2], "x.evil.com"),
         ("See evil.example for it.", [2], "evil.example"),
         ("It is $49 <!channel>", [1], "plain text"),
         ("It is $49, @here", [1], "plain text"),

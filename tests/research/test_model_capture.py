@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from memory.capture.recapture import coverage
 from memory.facts.selectors import fact_get, fact_list
-from memory.facts.upkeep import fact_confirm, fact_forget
+from memory.facts.stating import fact_correct
+from memory.facts.upkeep import fact_confirm, fact_forget, fact_restore
 from memory.jobs import run_due_jobs
 from memory.models import Fact, Job, Link
 from memory.pipeline import catch_up, schedule_catch_up
@@ -234,3 +235,49 @@ def test_recapture_keeps_what_people_touched_and_an_old_id_still_resolves(cast, 
     assert fact_get(actor=actor(cast.member), fact_id=dropped.pk).status == "retired"
     fact_confirm(actor=actor(cast.member), fact_id=dropped.pk)
     assert texts[2] in listed(cast.member)
+
+
+def test_what_people_did_outlasts_a_typo_a_neighbours_erasure_and_a_second_fact(cast, post, model):
+    aside = post(cast.general, cast.chief, "morning")
+    said = post(cast.general, cast.member, "we use hubspot. and the offsite is in oslo, teh end", "2026-03-02 10:01")
+    model.colleague.relation = None
+    model.notes("use hubspot", "The team uses HubSpot.", subject="the sales tool", value="HubSpot")
+    cast.settle()
+    fact = Fact.objects.get()
+    corrected = fact_correct(actor=actor(cast.member), fact_id=fact.pk, value="Salesforce", reason="Moved").fact
+    entries = model.colleague.entries
+    model.colleague.entries = {"in oslo": {"text": "The offsite is in Oslo."}} | entries
+    cast.delete(aside)
+    assert Fact.objects.get(pk=fact.pk).text == "The team uses HubSpot."
+    assert Fact.objects.get(pk=corrected.pk).subject == "the sales tool"
+    model.colleague.entries = {}
+    cast.edit(said, said.text.replace("teh", "the"), by_model=True)
+    assert Fact.objects.in_force().get(pk=corrected.pk).amends_id == fact.pk
+
+
+def test_a_restored_fact_is_written_again(cast, post, model):
+    post(cast.general, cast.member, "ok sqs it is")
+    model.notes("sqs it is", "The queue runs on SQS.")
+    cast.settle()
+    (fact,) = fact_forget(actor=actor(cast.member), fact_id=Fact.objects.get().pk)
+    cast.settle()
+    fact_restore(actor=actor(cast.reviewer), fact_id=fact.pk)
+    cast.settle()
+    assert listed(cast.member) == ["The queue runs on SQS."]
+
+
+def test_a_refused_window_or_link_is_not_paid_for_again_and_holds_nothing_up(cast, post, model):
+    def reply(request):
+        text = Cue.of(request).text
+        return Fails(400) if "axolotl" in text else Says("no") if "Compare:" in text else model.colleague(request)
+
+    for price, day in ((29, "03"), (49, "04")):
+        post(cast.pricing, cast.member, f"Pro is ${price}", f"2026-{day}-01")
+        model.notes(f"${price}", f"The Pro plan costs ${price}.", value=f"${price}")
+    post(cast.general, cast.member, "axolotl", "2026-05-01")
+    model.will(reply)
+    assert "HTTP 400" in catch_up(cast.workspace)[0]
+    cast.settle()
+    asked = len(model.requests)
+    cast.settle()
+    assert (len(model.requests), Fact.objects.exclude(reading=None).count()) == (asked, 2)

@@ -120,6 +120,8 @@ def test_a_correction_and_a_dispute_hold_whatever_the_model_says(priced, model):
         model.will(answers(claim))
         found = ask(priced)
         assert (found.headline[:3], found.worded_by) == ("$55", "")
+    model.will(answers(RIGHT, status="unknown"))
+    assert "$49" not in ask(priced).text
     assert "{a person overruled this}: We changed" in prompts(model)[-1]
     model.will(answers(("It is $55, since Mina Park corrected it.", "$55")))
     assert ask(priced).headline == "It is $55, since Mina Park corrected it."
