@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import hf_hub_download
 from peft import LoraConfig, get_peft_model_state_dict, inject_adapter_in_model
 from safetensors.torch import save_file
-from tokenizers import Tokenizer
 from torch.nn import functional
 from torch.utils.data import DataLoader
-from transformers import AutoModel, get_linear_schedule_with_warmup
+from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from memory.neural.revisions import REVISIONS
 from memory.neural.words import Tokens, Vocabulary
@@ -26,9 +24,8 @@ WARM_UP_STEPS = 60
 
 
 def vocabulary_of(base: str) -> Vocabulary:
-    tokenizer = Tokenizer.from_file(hf_hub_download(base, "tokenizer.json", revision=REVISIONS[base]))
-    tokenizer.no_padding()
-    return Vocabulary(lambda text: tokenizer.encode(text).ids, is_roberta=tokenizer.token_to_id("[CLS]") is None)
+    tokenizer = AutoTokenizer.from_pretrained(base, revision=REVISIONS[base])
+    return Vocabulary(tokenizer.encode, is_roberta=tokenizer.cls_token != "[CLS]")
 
 
 @dataclass

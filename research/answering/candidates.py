@@ -123,7 +123,8 @@ class Candidates:
         others = sorted(ranked[count:], key=lambda each: -share_of(evidence, each))
         messages = ranked[:count] + others[:OTHERS_JUDGED]
         stated = Fact.objects.visible_to(evidence.actor).filter(Q(message__in=messages) | Q(proposal__in=messages))
-        facts, found = list(stated.select_related("author", "channel").defer("terms").order_by("anchor")), []
+        facts = list(stated.select_related("author", "channel").defer("terms").order_by("anchor"))
+        found: list[Candidate] = []
         for message in messages:
             own = [fact for fact in facts if message.pk in (fact.message_id, fact.proposal_id)]
             own.sort(key=lambda fact: -len(evidence.weights.keys() & set(index_terms(fact.text))))

@@ -41,4 +41,6 @@ def value_fits(question: str, fact: Fact, subjects: list[str]) -> bool:
     asked, named = set(query_terms(question)), set(index_terms(" ".join(subjects)))
     is_echo = set(query_terms(fact.value)) <= asked
     is_on_subject = bool(asked & named) or not named
-    return wants_value(question) and is_on_subject and not is_echo and not is_other_type(expected_types(question), fact)
+    expected = expected_types(question)
+    is_astray = is_other_type(expected, fact) or (fact.value_type == ValueType.PERSON and not expected)
+    return wants_value(question) and is_on_subject and not is_echo and not is_astray

@@ -73,7 +73,7 @@ def add_context(answer: Answer, lead: Candidate, options: list[Option], zone: Zo
     """Where there is room, add the discussion's other lines that answer, and what a short reply is about."""
     beside = [each.best for each in options if not each.chain and each.best.talk is lead.talk and each.best is not lead]
     # An earlier line may be what the lead put right, so it is told as what came before.
-    lines = {each.said: each.place for each in beside if each.odds > 0}
+    lines = {each.message: each.place for each in beside if each.message and each.odds > 0}
     if asking := replied_to(lead):
         lines.setdefault(asking, len(asking.text) - 1)
     for message, at in lines.items():

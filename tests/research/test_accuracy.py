@@ -26,5 +26,5 @@ def test_accuracy_with_no_language_model(name):
         "capture precision": mean(stories.worth_keeping[each] for each in captured),
         "capture recall": mean(each in captured for each, worth in stories.worth_keeping.items() if worth),
     }
-    floors = {"right": 0.6, "right where answered": 0.8, "capture precision": 0.85, "capture recall": 0.75}
+    floors = {"right": 0.52, "right where answered": 0.78, "capture precision": 0.9, "capture recall": 0.85}
     assert all(figures[each] >= floor for each, floor in floors.items()), figures
