@@ -213,12 +213,15 @@ def test_a_failure_is_told_from_an_unknown_outcome_and_neither_is_retried(cast, 
     assert len(tickets.made("deploy")) == 2
 
 
-def test_an_approved_write_runs_exactly_once_though_its_worker_is_killed(transactional_db, cast, tickets, deployer):
+def test_an_approved_write_runs_exactly_once_though_its_worker_is_killed(
+    transactional_db, cast, tickets, deployer, settings
+):
     quick, slow = request(cast).approval, request(cast, "Deploy search slowly").approval
     for each in (quick, slow):
         decide(cast.operator, each)
     command = [*LORE, "shell", "--no-imports", "-c", "from memory.jobs import run_due_jobs; run_due_jobs()"]
-    with subprocess.Popen(command, env=server_environment(), stdin=subprocess.DEVNULL) as worker:
+    environment = server_environment() | {"LORE_SECRET_KEY": settings.SECRET_KEY}
+    with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL) as worker:
         try:
             until(lambda: len(tickets.calls) == 2 or worker.poll() is not None, seconds=240)
             assert worker.poll() is None, "The worker ended by itself."

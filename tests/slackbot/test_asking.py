@@ -18,7 +18,8 @@ def test_a_mention_gets_the_current_value_then_what_it_replaced_and_the_sources(
     assert text.index("Replaces") < text.index("Mina Park in #pricing") < text.index("Bo Lund in #pricing")
     for source in (old, new):
         assert f"https://acme.slack.com/archives/CPRICING/p{source['ts'].replace('.', '')}|" in text
-    assert [each["text"]["text"] for each in buttons(card)] == ["Confirm", "Correct", "Follow", "Forget", *RATINGS]
+    labels = [each["text"]["text"] for each in buttons(card)]
+    assert labels == ["Confirm", "Correct", "Follow", "Dismiss", "Forget", *RATINGS]
     # Neither the question nor the answer becomes evidence, and thanks add nothing.
     lore.say(team.general, CHIEF, "thanks!", thread=card)
     assert (lore.texts(team.general), len(lore.facts())) == (["thanks!"], 2)
