@@ -69,7 +69,9 @@ STATUS = [
 ]
 EXPERTS = [
     r"\b(?:who|anyone|anybody)(?: \w+){0,3} (?:knows?|understands?)(?: the most| most| a lot| anything| much)?"
-    rf"(?: about| (?:their|his|her) way around)? (?!(?:if|whether|how|wh\w+)\b){TOPIC}",
+    # "Does anyone know the wifi password?" wants the password, and no expert.
+    r"(?: about| (?:their|his|her) way around|(?! (?:the|our|my|an?|of)\b(?!.*\b(?:best|well)\b)))"
+    rf" (?!(?:if|whether|how|wh\w+)\b){TOPIC}",
     r"\bwho(?:'?s|'d| \w+){0,7} (?:ask|talk to|speak to|ping|go to|bug|contact|reach out to|help(?: me)?) "
     rf"(?:about|on|re|regarding|with|for help with) {TOPIC}",
     r"\b(?:who|anyone|anybody)(?:'?s| \w+){0,4} (?:experts?|go-to(?: person)?|best person|right person|familiar|"
