@@ -13,7 +13,7 @@ from research.answering.answer import shortened
 from research.answering.wording import value_of
 
 NAME = "supported"
-CUT_WORD = re.compile(r"[^\s“”]*…[^\s“”]*")
+CUT_WORD = re.compile(r"(?<![^\s“”])[^\s“”]*…[^\s“”]*")
 QUOTATION = re.compile(r"“([^“”]+)”")
 LEADING_CITATIONS = 2  # an approval is followed by the proposal that holds its value
 

@@ -225,7 +225,7 @@ def test_an_export_with_spoilt_records_is_imported_or_refused(db, sample, tmp_pa
     assert stored
 
 
-def test_an_export_with_spoilt_bytes_is_read_or_refused(sample, tmp_path):
+def test_an_export_with_spoilt_bytes_is_read_or_refused(db, sample, tmp_path):
     with ZipFile(path := tmp_path / "spoilt.zip", "w", ZIP_DEFLATED) as export:
         for name, records in sample.items():
             export.writestr(name, json.dumps(records))

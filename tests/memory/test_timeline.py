@@ -26,6 +26,7 @@ def said(day, marked, by=ANN, **more):
     fact = Fact(text=marked.translate(dict.fromkeys(map(ord, "{}[]"))), subject=subject, said_at=at)
     fact.author = Person(pk=by, is_guest=by == GUEST)
     fact.anchor, fact.message_id = f"{number:06}", number
+    fact.document_id = fact.dating = None  # As loading a timeline sets them for chat.
     if words:
         value = read_value(words, at.date())
         fact.value, fact.value_type, fact.value_key = value.shown, value.type, value.key

@@ -84,7 +84,8 @@ def test_a_pasted_table_names_its_columns():
     ]
     pasted = {"fallback": "[no preview available]", "blocks": [{"type": "table", "rows": rows}]}
     record = {"user": "U1", "text": "Prices", "attachments": [pasted]}
-    assert message_text(record, NAMES) == "Prices\n| Lizenz: Pro & Co | 5: 90 |"
+    # The header stands too, since no row carries the name of the empty column.
+    assert message_text(record, NAMES) == "Prices\nLizenz, 10, 5\n| Lizenz: Pro & Co | 5: 90 |"
 
 
 @pytest.mark.parametrize(
