@@ -62,7 +62,7 @@ class ConversationOut(BaseModel):
         return "\n".join([heading, *map(str, self.messages)])
 
 
-class ChannelOut(BaseModel):
+class ListedChannel(BaseModel):
     id: str
     name: str
     is_private: bool
@@ -75,7 +75,7 @@ class ChannelOut(BaseModel):
 
 class Conversations(BaseModel):
     conversations: list[ConversationOut]
-    channels: list[ChannelOut] = Field(default=[], description="Only from lore_history with no channel")
+    channels: list[ListedChannel] = Field(default=[], description="Only from lore_history with no channel")
     earlier_cursor: str | None = Field(default=None, description="Gives the page before this one")
     next_cursor: str | None = Field(description="Gives the page after this one")
 
@@ -121,7 +121,7 @@ def channels(actor: Actor, offset: int) -> Conversations:
     rows = Channel.objects.visible_to(actor).exclude(slack_id=LIBRARY).annotate(last=Subquery(latest)).order_by("name")
     end = offset + CHANNELS_A_PAGE
     found = [
-        ChannelOut(id=slack_id, name=name, is_private=is_private, last_message_at=last)
+        ListedChannel(id=slack_id, name=name, is_private=is_private, last_message_at=last)
         for slack_id, name, is_private, last in rows.values_list("slack_id", "name", "is_private", "last")[
             offset : end + 1
         ]
