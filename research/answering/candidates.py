@@ -133,7 +133,7 @@ class Candidates:
                 found.append(Candidate(message, None, self.talks[message], self.ranks.get(message.pk, 0)))
         unmet = [chain for chain in evidence.chains if self.of_facts.keys().isdisjoint(chain.facts)]
         telling = [step.first for chain in unmet for step in chain.standing] + [each.steps[0].first for each in unmet]
-        telling = [fact for fact in dict.fromkeys(telling) if not (fact.message and fact.message.document_id)]
+        telling = [fact for fact in dict.fromkeys(telling) if not fact.document_id]
         return list(dict.fromkeys([*found, *map(self.of_fact, telling[:FACTS_JUDGED])]))
 
     def later_like(self, candidate: Candidate, asked: Floats) -> list[Candidate]:

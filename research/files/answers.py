@@ -5,7 +5,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from memory.dates import spelled
-from memory.models import Fact, Message
+from memory.models import Message
 from memory.sources import Source, message_source, statement_source
 from memory.timeline.chain import Chain
 from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
@@ -69,11 +69,11 @@ def latest_first(findings: list[Finding]) -> list[Finding]:
 
 def stated_in_chat(evidence: Evidence, question: Question, finding: Finding) -> Answer | None:
     """A fact that is about as much to the point as the file, though it was too little to answer from alone."""
-    steps = [(chain, step) for chain in evidence.chains for step in chain.steps if not is_from_file(step.first)]
+    steps = [(chain, step) for chain in evidence.chains for step in chain.steps if not step.first.document_id]
     shares = {
         (chain, step): question.share(question.credits(f"{step.first.subject} {step.first.text}"))
         for chain, step in steps
-        if step.successor is None or is_from_file(step.successor.first)
+        if step.successor is None or step.successor.first.document_id
     }
     if not shares or shares[best := max(shares, key=lambda each: shares[each])] < finding.share - NEARLY_AS_MUCH:
         return None
@@ -81,10 +81,6 @@ def stated_in_chat(evidence: Evidence, question: Question, finding: Finding) -> 
     source, day = statement_source(fact), spelled(fact.said_at.astimezone(evidence.actor.zone).date())
     claim = Claim(f"“{shortened(fact.text, MOST_HEADLINE_CHARACTERS // 2)}” ({source['author']}, {day})", [source])
     return Answer("answered", [claim], [source], chain=chain, facts=[fact], messages=[*filter(None, [fact.message])])
-
-
-def is_from_file(fact: Fact) -> bool:
-    return bool(fact.message and fact.message.document_id)
 
 
 def is_dated(message: Message) -> bool:

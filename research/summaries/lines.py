@@ -166,11 +166,7 @@ def worth_listing(views: Iterable[FactView]) -> Iterator[FactView]:
     seen: set[object] = set()
     for view in filter(is_firm, views):
         fact = view.fact
-        keys = {fact.text.casefold(), *([fact.message_id] if is_in_own_words(fact) and not is_from_file(fact) else [])}
+        keys = {fact.text.casefold(), *([fact.message_id] if is_in_own_words(fact) and not fact.document_id else [])}
         if seen.isdisjoint(keys):
             seen |= keys
             yield view
-
-
-def is_from_file(fact: Fact) -> bool:
-    return bool(fact.message and fact.message.document_id)
