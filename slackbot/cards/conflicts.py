@@ -54,14 +54,20 @@ def tell_of_conflicts(job: Job) -> None:
                     post_add(key=key, place=Place.direct(person), builder="conflict", arguments=pair)
 
 
+def pair_in(post: Post, reader: Actor) -> tuple[FactView, FactView] | None:
+    """The earlier and the later fact that a post is about, if its reader may see both."""
+    earlier, later = (parse_id(post.arguments[side]) for side in ("earlier", "later"))
+    views = fact_views(actor=reader, fact_ids=[earlier, later])
+    return (views[earlier], views[later]) if earlier in views and later in views else None
+
+
 @builds("conflict")
 @unprompted
 def conflict_card(post: Post) -> Card | None:
-    reader, ids = post.reader, [parse_id(post.arguments[side]) for side in ("earlier", "later")]
-    views = fact_views(actor=reader, fact_ids=ids)
-    if any(pk not in views for pk in ids):
+    reader = post.reader
+    if not (pair := pair_in(post, reader)):
         return None
-    earlier, later = (views[pk] for pk in ids)
+    earlier, later = pair
     for conflict in conflicts_in(later.chain):
         if (conflict.earlier, conflict.later) == (earlier.step, later.step):
             return open_conflict(reader, conflict)

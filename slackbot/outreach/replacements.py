@@ -12,7 +12,7 @@ from memory.models import Fact, Job, Person, Relation, Workspace
 from memory.sources import byline_of, statement_source
 from research.answering.wording import value_of
 from slackbot.cards.answers import source_line
-from slackbot.cards.conflicts import just_said
+from slackbot.cards.conflicts import just_said, pair_in
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.models import Post
 from slackbot.outgoing.blocks import Card, actions, button, context, escape, notice, section
@@ -47,11 +47,10 @@ def tell_of_replacement(job: Job) -> None:
 @builds("replaced")
 @unprompted
 def replacement_card(post: Post) -> Card | None:
-    reader, ids = post.reader, [parse_id(post.arguments[side]) for side in ("earlier", "later")]
-    views = fact_views(actor=reader, fact_ids=ids)
-    if any(pk not in views for pk in ids):
+    reader = post.reader
+    if not (pair := pair_in(post, reader)):
         return None
-    earlier, later = (views[pk] for pk in ids)
+    earlier, later = pair
     is_as_told = earlier.step.successor is later.step and later.step.successor is None and not later.step.open_rivals
     if not (is_as_told or post.sent_at):
         return None
