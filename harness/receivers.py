@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.dispatch import receiver
 from django.utils import timezone
 
-from harness.judging.feedback import feedback_keep, run_answered_with
+from harness.judge.feedback import feedback_keep, run_answered_with
 from harness.models import Case, Feedback, Result
 from memory.access import Actor
 from memory.jobs import job_add
@@ -16,8 +16,8 @@ from memory.locks import take_turn_with_erasure
 from memory.models import Fact
 from memory.signals import erasing, vouched
 from research.models import Route, Run
-from research.runs.rating import rated
-from research.runs.recording import recorded
+from research.runs.ratings import rated
+from research.runs.store import recorded
 
 JUDGE = "harness.judge"
 KEEP_VERDICT = "harness.keep_verdict"

@@ -15,7 +15,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from harness.record import best_of
+from harness.track_record import best_of
 from integrations.llm.endpoints import FROM_SETTINGS, configured_endpoint, default_endpoint
 from integrations.llm.models import Endpoint
 from memory.access import Actor

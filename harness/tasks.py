@@ -4,17 +4,17 @@ from uuid import UUID
 from celery import shared_task
 from django.db import transaction
 
-from harness.judging.feedback import feedback_keep
-from harness.judging.judge import run_judge
+from harness.judge.feedback import feedback_keep
+from harness.judge.score import run_judge
 from harness.models import Case, Evaluation, Feedback, Finding
-from harness.pacing import Turn
-from harness.proposals.deciding import withdraw_outdated
 from harness.proposals.findings import SEARCH, notice_evaluation, notice_runs
-from harness.proposals.searching import search
+from harness.proposals.search import search
+from harness.proposals.services import withdraw_outdated
 from harness.receivers import JUDGE, KEEP_VERDICT
 from harness.suites.cases import case_from_run
 from harness.suites.evaluations import EVALUATE, drop_old_results, start_due_suites
-from harness.suites.replaying import replay
+from harness.suites.replay import replay
+from harness.throttle import Turn
 from memory.errors import ModelUnavailable
 from memory.jobs import RetryLater, handles, job_add
 from memory.locks import take_turn_with_erasure

@@ -1,7 +1,7 @@
 from integrations.llm.limits import spent_today
 from memory.access import Actor
 from memory.models import Role
-from research.runs.allowance import questions_today
+from research.runs.limits import questions_today
 
 
 def usage_of(actor: Actor) -> dict[str, float]:

@@ -7,6 +7,6 @@ class ResearchConfig(AppConfig):
     name = "research"
 
     def ready(self) -> None:
-        import_module("research.agents.shipped")  # connects new workspaces
-        import_module("research.runs.recording")  # connects erasure
+        import_module("research.agents.defaults")  # connects new workspaces
+        import_module("research.runs.store")  # connects erasure
         import_module("research.tasks")  # connects second opinions

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from memory.api.plumbing import Day
 from memory.callers import Caller, Capability, Tool
-from research.api import AnswerOut, Question, answer
+from research.api.questions import AnswerOut, Question, answer
 
 
 def lore_ask(

@@ -11,22 +11,22 @@ from memory.errors import InvalidInput, OverLimit
 from memory.ingest.screening import clean, screen
 from memory.models import Channel
 from memory.search.query import checked_text
-from research.acting.choosing import kind_of
-from research.acting.route import gate
+from research.actions.tool_choice import kind_of
 from research.agents.composition import Composition, composition_for, settled
-from research.agents.route import by_agents, obstacle, without_agents
-from research.deep.route import research
-from research.ladder import climb
-from research.live import LiveSearch
-from research.lookups import Lookups, merge
 from research.models import Route, Run
-from research.runs.allowance import require_allowance
-from research.runs.asking import Asking
-from research.runs.following import standing_alone
-from research.runs.recording import run_record, run_record_unfinished, with_costs
+from research.routes.action import gate
+from research.routes.agents import by_agents, obstacle, without_agents
+from research.routes.deep import research
+from research.routes.simple import climb
+from research.routes.summary import catch_up, request_for
+from research.runs.context import Asking
+from research.runs.follow_ups import standing_alone
+from research.runs.limits import require_allowance
+from research.runs.live_search import LiveSearch
+from research.runs.lookups import Lookups, merge
 from research.runs.reply import Reply
+from research.runs.store import run_record, run_record_unfinished, with_costs
 from research.runs.trace import Listener, Stopped, Trace
-from research.summaries.route import catch_up, request_for
 
 LONGEST_CONVERSATION_NAME = 200
 

@@ -2,8 +2,8 @@
 
 import re
 
-from research.deep.plan import parts_of
 from research.models import Route
+from research.questions.plan import parts_of
 
 
 def pattern(text: str) -> re.Pattern[str]:

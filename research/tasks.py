@@ -7,8 +7,8 @@ from django.utils import timezone
 from approvals.gate import CARRY_OUT
 from memory.jobs import handles
 from memory.models import Job, Workspace
-from research.acting.carrying import carry_out
-from research.deep.learning import LEARN, learn
+from research.actions.execute import carry_out
+from research.deep.missed_facts import LEARN, learn
 from research.models import Run
 
 SCHEDULES = {"research.expire_runs": timedelta(days=1)}

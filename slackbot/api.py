@@ -13,7 +13,7 @@ from memory.errors import InvalidInput
 from memory.guidance.scopes import scope_name, scope_named
 from memory.people import person_find
 from slackbot.models import Reminder
-from slackbot.reminders import keeping
+from slackbot.reminders import services
 
 router = Router(tags=["Reminders"])
 ROUTERS = [router]
@@ -60,7 +60,7 @@ class NewDate(Body):
 @router.get("/reminders", response=Page[ReminderOut])
 def list_reminders(request: HttpRequest, filters: Query[ReminderFilters]) -> Page[ReminderOut]:
     """Your own, and those of the channels that you may see. Soonest first."""
-    return filters.page(keeping.reminder_list(actor=reader(request), state=filters.state), ReminderOut.of)
+    return filters.page(services.reminder_list(actor=reader(request), state=filters.state), ReminderOut.of)
 
 
 @router.post("/reminders", response={201: ReminderOut})
@@ -75,7 +75,7 @@ def add_reminder(request: HttpRequest, body: NewReminder, key: IdempotencyKey = 
     recipient = person_find(actor.workspace, body.recipient) if body.recipient else None
 
     def add() -> list[Reminder]:
-        reminder, question = keeping.reminder_add(
+        reminder, question = services.reminder_add(
             actor=actor, text=body.text, channel=scope.channel, recipient=recipient
         )
         if question:
@@ -84,23 +84,23 @@ def add_reminder(request: HttpRequest, body: NewReminder, key: IdempotencyKey = 
 
     with transaction.atomic():
         (pk,) = once(request, key, body, add)
-        return Status(201, ReminderOut.of(keeping.reminder_get(actor=actor, reminder_id=int(pk))))
+        return Status(201, ReminderOut.of(services.reminder_get(actor=actor, reminder_id=int(pk))))
 
 
 @router.get("/reminders/{id}", response=ReminderOut)
 def get_reminder(request: HttpRequest, id: int) -> ReminderOut:
     """One that is over is kept for 30 days."""
-    return ReminderOut.of(keeping.reminder_get(actor=reader(request), reminder_id=id))
+    return ReminderOut.of(services.reminder_get(actor=reader(request), reminder_id=id))
 
 
 @router.patch("/reminders/{id}", response=ReminderOut)
 def move_reminder(request: HttpRequest, id: int, body: NewDate) -> ReminderOut:
     """Give it a date of its own, which then follows no fact. For the person who set it, or a reviewer."""
-    return ReminderOut.of(keeping.reminder_date(actor=writer(request), reminder_id=id, words=body.when))
+    return ReminderOut.of(services.reminder_date(actor=writer(request), reminder_id=id, words=body.when))
 
 
 @router.delete("/reminders/{id}", response={204: None})
 def cancel_reminder(request: HttpRequest, id: int) -> Status[None]:
     """For the person who set it, or a reviewer."""
-    keeping.reminder_cancel(actor=writer(request), reminder_id=id)
+    services.reminder_cancel(actor=writer(request), reminder_id=id)
     return Status(204, None)

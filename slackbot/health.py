@@ -7,7 +7,7 @@ from django.conf import settings
 from integrations.secrets import decrypt
 from memory.errors import LoreError
 from memory.health import Check, Finding
-from slackbot.installing import holds, identify
+from slackbot.install.connection import holds, identify
 from slackbot.manifest import missing_scopes
 from slackbot.models import Installation
 

@@ -13,10 +13,10 @@ from memory.models import Fact, Message, Workspace
 from memory.signals import captured, changed, erasing
 from slackbot.cards.approvals import follow_approval
 from slackbot.cards.conflicts import schedule_conflicts
+from slackbot.delivery.reactions import schedule_reaction, unmark
 from slackbot.intake.inbox import was_heard_live
 from slackbot.models import Event, Installation, Post, Question
 from slackbot.outgoing.posts import posts_refresh
-from slackbot.outgoing.reactions import schedule_reaction, unmark
 
 
 def is_live(workspace: Workspace) -> bool:

@@ -9,13 +9,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from harness.judging.opinion import model_judge_get, model_judge_set, tokens_spent
+from harness.judge.model_judge import model_judge_get, model_judge_set, tokens_spent
 from harness.models import Finding, Proposal
-from harness.proposals.deciding import proposal_accept, proposal_get, proposal_list, proposal_reject, proposal_roll_back
-from harness.proposals.describing import described, worsened
+from harness.proposals.descriptions import described, worsened
 from harness.proposals.findings import finding_list, improvement_seek
-from harness.record import scored_runs, track_record
+from harness.proposals.services import proposal_accept, proposal_get, proposal_list, proposal_reject, proposal_roll_back
 from harness.setups import current_setup
+from harness.track_record import scored_runs, track_record
 from integrations.llm.endpoints import known_endpoints
 from memory.access import Actor
 from memory.console.entries import Entry, Section, Vital

@@ -7,7 +7,7 @@ from pydantic import Field
 from harness.suites.cases import suite_get
 from harness.suites.compositions import CURRENT, FORM
 from harness.suites.evaluations import evaluation_get, evaluation_list, evaluation_start, result_list
-from harness.suites.shapes import EvaluationOut, ResultOut, Totals
+from harness.suites.schemas import EvaluationOut, ResultOut, Totals
 from memory.api.plumbing import Body, IdempotencyKey, Page, Paging, once, reader, writer
 
 router = Router(tags=["Evals"])

@@ -6,10 +6,10 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from harness.models import Proposal
-from harness.proposals.deciding import proposal_accept, proposal_get, proposal_list, proposal_reject, proposal_roll_back
-from harness.proposals.describing import Description, described, worsened
+from harness.proposals.descriptions import Description, described, worsened
 from harness.proposals.findings import finding_list, improvement_seek
-from harness.suites.shapes import Comparison, ResultOut, Totals
+from harness.proposals.services import proposal_accept, proposal_get, proposal_list, proposal_reject, proposal_roll_back
+from harness.suites.schemas import Comparison, ResultOut, Totals
 from memory.access import Actor
 from memory.api.plumbing import Page, Paging, reader, writer
 

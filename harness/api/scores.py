@@ -5,10 +5,10 @@ from django.http import HttpRequest
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
-from harness.judging.opinion import USUAL_TOKENS_PER_DAY, model_judge_get, model_judge_set
+from harness.judge.model_judge import USUAL_TOKENS_PER_DAY, model_judge_get, model_judge_set
 from harness.models import Judgement
-from harness.record import Line, track_record
 from harness.statistics import Estimate
+from harness.track_record import Line, track_record
 from memory.api.plumbing import Body, Page, Paging, reader, writer
 from memory.errors import NotFound
 from research.models import Run

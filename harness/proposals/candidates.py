@@ -12,7 +12,7 @@ from integrations.llm.models import Endpoint
 from memory.errors import NotFound
 from memory.models import Channel, Workspace
 from memory.policy import defaults
-from research.agents.editing import MOST_MEMBERS
+from research.agents.services import MOST_MEMBERS
 from research.models import Agent, Prompt, Route, Team
 from research.routing import route_of
 

@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from harness.models import Case, Evaluation, Finding, Proposal, Suite
 from harness.proposals.candidates import candidates_for
-from harness.record import lines_of, scored_runs
 from harness.setups import current_setup
 from harness.statistics import Scores
 from harness.suites.evaluations import RESULTS_ALWAYS_KEPT, difference_of, history_of
+from harness.track_record import lines_of, scored_runs
 from memory.access import Actor
 from memory.audit import audit
 from memory.jobs import job_add

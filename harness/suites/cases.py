@@ -21,7 +21,7 @@ from memory.models import Fact, Message, Person, Role
 from memory.references import message_named
 from memory.search.query import checked_text
 from research.models import Run
-from research.runs.following import whole_question
+from research.runs.follow_ups import whole_question
 
 FEEDBACK_SUITE = "feedback"
 MOST_FEEDBACK_CASES = 300

@@ -9,7 +9,7 @@ from memory.errors import InvalidInput
 from memory.ingest.screening import clean
 from memory.models import Workspace
 from memory.policy import Policy
-from research.agents.editing import agent_list, team_list
+from research.agents.services import agent_list, team_list
 from research.models import Agent, Route, Team
 
 CURRENT = "current"

@@ -13,10 +13,10 @@ from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
 from memory.facts.selectors import fact_views
 from memory.search.query import MOST_CHARACTERS
-from research.admin.drawing import drawing_of
+from research.admin.graph_layout import drawing_of
 from research.admin.runs import rate
-from research.deep.graph import graph_of
 from research.models import Run
+from research.reports.graph import graph_of
 from research.respond import respond
 
 

@@ -29,7 +29,7 @@ from memory.people import person_set_roles
 from memory.signin import setup_link_check
 from slackbot.client import Slack
 from slackbot.export.importer import export_open, permalink_host
-from slackbot.installing import workspace_connect
+from slackbot.install.connection import workspace_connect
 from slackbot.manifest import creation_link
 from slackbot.sync.workspace import read_people
 

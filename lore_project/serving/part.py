@@ -25,7 +25,7 @@ def serve_web(host: str, port: int) -> None:
 
 
 def run_bot() -> None:
-    from slackbot.bot import running_bot
+    from slackbot.runtime.bot import running_bot
 
     sys.setswitchinterval(SWITCH_SECONDS)
     with running_bot():

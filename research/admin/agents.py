@@ -13,10 +13,10 @@ from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.models import Role
-from research.agents import editing
+from research.agents import services
 from research.agents.composition import Composition
-from research.agents.trying import try_out
 from research.models import Agent, Team, ToolName
+from research.preview import try_out
 
 TOOLS: dict[str, str] = {
     ToolName.SEARCH_MEMORY: "Search memory",
@@ -64,7 +64,7 @@ class AgentsPage(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         model = default_endpoint(self.actor.workspace)
-        agents = [(each, [TOOLS.get(tool, tool) for tool in each.tools]) for each in editing.agent_list(self.actor)]
+        agents = [(each, [TOOLS.get(tool, tool) for tool in each.tools]) for each in services.agent_list(self.actor)]
         return super().get_context_data(agents=agents, default_model=model and model.label)
 
 
@@ -73,7 +73,7 @@ class TeamsPage(Page):
     route, name, template_name, entry = "teams/", "teams", "console/teams.html", TEAMS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(teams=editing.team_list(self.actor))
+        return super().get_context_data(teams=services.team_list(self.actor))
 
 
 @console.page
@@ -94,21 +94,21 @@ class AgentPage(Editor):
         }
 
     def stored(self, pk: int) -> dict[str, Any]:
-        return vars(editing.agent_get(self.actor, pk)) if pk else {"tools": [ToolName.SEARCH_MEMORY]}
+        return vars(services.agent_get(self.actor, pk)) if pk else {"tools": [ToolName.SEARCH_MEMORY]}
 
     def save(self, pk: int, values: dict[str, Any]) -> None:
-        editing.agent_save(actor=self.actor, agent_id=pk or None, **values)
+        services.agent_save(actor=self.actor, agent_id=pk or None, **values)
 
     def loss_on_delete(self, pk: int) -> str:
-        led = ", ".join(team.name for team in editing.team_list(self.actor).filter(lead=pk))
+        led = ", ".join(team.name for team in services.team_list(self.actor).filter(lead=pk))
         lead = f"It leads {led}, whose first member will lead instead. " if led else ""
         return f"{lead}Its prompts and its track record go too, and so does any private channel's route to it."
 
     def remove(self, pk: int) -> None:
-        editing.agent_delete(actor=self.actor, agent_id=pk)
+        services.agent_delete(actor=self.actor, agent_id=pk)
 
     def test(self, pk: int, values: dict[str, Any], question: str) -> dict[str, Any]:
-        draft = editing.agent_draft(self.actor, pk or None, **values)
+        draft = services.agent_draft(self.actor, pk or None, **values)
         return {"answer": try_out(self.actor, Composition.of_agent(draft), question).as_json()}
 
 
@@ -117,7 +117,7 @@ class TeamPage(Editor):
     route, name, entry, back, noun, test_hint = "teams/<int:pk>/", "team", TEAMS, "teams", "team", TRIAL
 
     def fields(self) -> dict[str, forms.Field]:
-        agents = [(each.pk, each.name) for each in editing.agent_list(self.actor)]
+        agents = [(each.pk, each.name) for each in services.agent_list(self.actor)]
         return {
             "name": name_field(),
             "mode": forms.ChoiceField(choices=Team.Mode.choices, help_text=MODES),
@@ -135,18 +135,18 @@ class TeamPage(Editor):
     def stored(self, pk: int) -> dict[str, Any]:
         if not pk:
             return {"mode": Team.Mode.COUNCIL}
-        team = editing.team_get(self.actor, pk)
+        team = services.team_get(self.actor, pk)
         return vars(team) | {"member_ids": [each.pk for each in team.members.all()]}
 
     def save(self, pk: int, values: dict[str, Any]) -> None:
-        editing.team_save(actor=self.actor, team_id=pk or None, **values)
+        services.team_save(actor=self.actor, team_id=pk or None, **values)
 
     def loss_on_delete(self, pk: int) -> str:
         return "Its agents stay. Its track record goes, and so does any private channel's route to it."
 
     def remove(self, pk: int) -> None:
-        editing.team_delete(actor=self.actor, team_id=pk)
+        services.team_delete(actor=self.actor, team_id=pk)
 
     def test(self, pk: int, values: dict[str, Any], question: str) -> dict[str, Any]:
-        draft = Composition.of_team(*editing.team_draft(self.actor, pk or None, **values))
+        draft = Composition.of_team(*services.team_draft(self.actor, pk or None, **values))
         return {"answer": try_out(self.actor, draft, question).as_json()}

@@ -10,9 +10,9 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
 from memory.models import Role
-from research.agents import editing
-from research.agents.trying import destination_of
+from research.agents import services
 from research.models import Routing
+from research.preview import destination_of
 
 ROUTING = Entry("Routing", "alt_route", Section.RESEARCH, Role.OPERATOR, order=33)
 name_rows(Routing, lambda actor: Routing.objects.visible_to(actor).select_related("channel"))
@@ -28,7 +28,7 @@ class RoutingPage(Page):
         form.fields["channel"] = channel_field(self.actor, "In private")
         chosen = form.chosen()
         destination = destination_of(self.actor, chosen["question"], chosen["channel"]) if chosen["question"] else None
-        return super().get_context_data(routings=editing.routing_list(self.actor), form=form, destination=destination)
+        return super().get_context_data(routings=services.routing_list(self.actor), form=form, destination=destination)
 
 
 @console.page
@@ -36,15 +36,15 @@ class RoutePage(Editor):
     route, name, entry, back, noun = "routing/<int:pk>/", "route", ROUTING, "routing", "route"
 
     def row(self, pk: int) -> Routing:
-        if routing := editing.routing_list(self.actor).filter(pk=pk).first():
+        if routing := services.routing_list(self.actor).filter(pk=pk).first():
             return routing
         raise NotFound("There is no such routing.")
 
     def fields(self) -> dict[str, forms.Field]:
         choices = [
             ("", "Lore alone, with no agent"),
-            ("Teams", [(f"team_id:{each.pk}", each.name) for each in editing.team_list(self.actor)]),
-            ("Agents", [(f"agent_id:{each.pk}", each.name) for each in editing.agent_list(self.actor)]),
+            ("Teams", [(f"team_id:{each.pk}", each.name) for each in services.team_list(self.actor)]),
+            ("Agents", [(f"agent_id:{each.pk}", each.name) for each in services.agent_list(self.actor)]),
         ]
         return {
             "channel_id": channel_field(self.actor, "The workspace's default", disabled=bool(self.kwargs["pk"])),
@@ -61,10 +61,10 @@ class RoutePage(Editor):
     def save(self, pk: int, values: dict[str, Any]) -> None:
         key, _, answerer = values.pop("answerer").partition(":")
         values |= {key: int(answerer)} if key else {}
-        editing.routing_set(actor=self.actor, **values)
+        services.routing_set(actor=self.actor, **values)
 
     def loss_on_save(self, pk: int, values: dict[str, Any]) -> str:
-        if pk or not (routing := editing.routing_list(self.actor).filter(channel=values["channel_id"]).first()):
+        if pk or not (routing := services.routing_list(self.actor).filter(channel=values["channel_id"]).first()):
             return ""
         return f"{routing} is routed to {routing.team or routing.agent or 'Lore alone'} already. This replaces that."
 
@@ -74,4 +74,4 @@ class RoutePage(Editor):
     def remove(self, pk: int) -> None:
         if (channel_id := self.row(pk).channel_id) is None:
             raise InvalidInput("The workspace's default can be changed, and not deleted.")
-        editing.routing_clear(actor=self.actor, channel_id=channel_id)
+        services.routing_clear(actor=self.actor, channel_id=channel_id)

@@ -14,9 +14,9 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import NotFound
 from memory.models import Role
-from research.admin.drawing import drawing_of
+from research.admin.graph_layout import drawing_of
 from research.models import Route, Run
-from research.runs.rating import run_rate
+from research.runs.ratings import run_rate
 from research.runs.statistics import retrievals_saved
 
 RUNS = Entry("Runs", "history", Section.RESEARCH, order=10)

@@ -12,7 +12,7 @@ from integrations.llm.endpoints import default_endpoint
 from integrations.llm.models import Endpoint
 from memory.access import Actor
 from memory.models import Workspace
-from research.agents.shipped import default_routing
+from research.agents.defaults import default_routing
 from research.models import Agent, Route, Routing, Team
 
 

@@ -13,12 +13,12 @@ from integrations.llm.wire import Nonsense, ToolCall, TooLong, Turn
 from memory.errors import InvalidInput
 from memory.ingest.screening import screen
 from memory.jobs import describe_failure
+from research.agents.participant import Seat
 from research.agents.positions import Position, Proposal
-from research.agents.seat import Seat
-from research.agents.threads import begun
 from research.agents.tools import Offer, offers_for
 from research.answering.answer import shortened
-from research.deep.writing import counted
+from research.reports.sections import counted
+from research.threads import begun
 
 MOST_STEPS = 5
 MOST_CALLS_IN_A_STEP = 3

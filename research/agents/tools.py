@@ -17,9 +17,9 @@ from memory.facts.stating import fact_remember
 from memory.models.scoped import Scope
 from memory.search.query import MOST_CHARACTERS
 from memory.search.terms import query_terms
-from research.acting.choosing import action_on, terms_in
+from research.actions.tool_choice import action_on, terms_in
 from research.agents import web
-from research.agents.seat import Seat
+from research.agents.participant import Seat
 from research.models import ToolName
 from research.routing import REQUEST
 

@@ -8,8 +8,8 @@ from memory.armor import instructs, mask
 from memory.conversations.transcript import Passage
 from memory.errors import NotAllowed
 from memory.exposure import Exposure
-from research.agents.seat import Seat
-from research.lookups import live_passages, live_source
+from research.agents.participant import Seat
+from research.runs.lookups import live_passages, live_source
 
 WEB = "the web"
 LONGEST_QUERY = 200

@@ -10,9 +10,9 @@ from memory.errors import ModelUnavailable
 from memory.search.query import checked_text
 from research.answering.answer import Answer
 from research.answering.evidence import Evidence, searched
-from research.answering.intent import Intent, intent_of
+from research.answering.files.answers import with_documents
 from research.answering.local import answer_by_reading, answer_by_words
-from research.files.answers import with_documents
+from research.questions.intent import Intent, intent_of
 
 
 def ask(*, actor: Actor, question: str, as_of: date | None = None) -> Answer:

@@ -8,8 +8,8 @@ from pathlib import Path
 from memory.capture.values import same_value
 from memory.models import Fact, Message
 from memory.search.terms import index_terms, query_terms
-from research.answering.intent import Intent, Wants
 from research.answering.options import Option
+from research.questions.intent import Intent, Wants
 
 Features = dict[str, float]
 

@@ -7,11 +7,11 @@ from research.answering.answer import Answer
 from research.answering.candidates import Candidate, share_of
 from research.answering.choice import ranked
 from research.answering.evidence import Evidence
-from research.answering.intent import Intent
+from research.answering.from_timeline import answer_from, best_passage
 from research.answering.options import options_in
 from research.answering.passages import decisions_in
 from research.answering.quotes import answer_of, closest
-from research.answering.wording import answer_from, best_passage
+from research.questions.intent import Intent
 
 # The log odds of being right from which Lore answers, and from which it shows a discussion as close.
 SURE_FROM = 0.5

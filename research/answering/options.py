@@ -13,8 +13,8 @@ from memory.timeline.chain import Chain, Step
 from memory.timeline.reading import chains_of
 from research.answering.candidates import Candidate, Candidates, add_vectors, judge, read_closely
 from research.answering.evidence import Evidence
-from research.answering.intent import Intent, Wants
 from research.answering.passages import decisions_in
+from research.questions.intent import Intent, Wants
 
 SHORTLISTED = 7
 # In the shortlist, the best hit counts this much more, in log odds, than one that search did not find.

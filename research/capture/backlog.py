@@ -19,10 +19,10 @@ from memory.jobs import give_way_if_stopping
 from memory.models import Fact, Message, Workspace
 from memory.pipeline import place_facts
 from memory.terminal import Advance, Meter
-from research.agents.threads import begun
 from research.capture.facts import passages_in, proposed_for, statements_from
 from research.capture.links import Pair, awaiting_links, calls_for, links_store, pairs_for, relations_of
 from research.capture.prompts import CAPTURE, ProposedFacts
+from research.threads import begun
 
 CALLS_AT_ONCE = 4
 FACTS_AT_ONCE = 200

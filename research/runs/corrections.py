@@ -15,7 +15,7 @@ from memory.models import Fact, Message
 from memory.sources import Source
 from memory.timeline.chain import Step
 from memory.timeline.reading import FactView
-from research.answering.wording import value_of
+from research.answering.from_timeline import value_of
 from research.models import Run
 
 

@@ -5,8 +5,8 @@ from uuid import UUID
 from approvals.models import Approval
 from memory.sources import Source
 from research.answering.answer import Answer
-from research.deep.report import Report
 from research.models import Route, Run
+from research.reports.report import Report
 from research.runs.trace import Phase
 
 

@@ -20,8 +20,9 @@ from memory.sources import Source, link_sources, sources_of, statement_source
 from memory.timeline.chain import Step
 from memory.timeline.reading import FactView
 from research.answering.answer import Claim, shortened
-from research.answering.wording import messages_of, speaker
-from research.deep.report import Report, escaped
+from research.answering.from_timeline import messages_of, speaker
+from research.questions.periods import EARLIEST, period_words
+from research.reports.report import Report, escaped
 from research.summaries.cues import BECAUSE
 from research.summaries.lines import (
     LONGEST_SENTENCE,
@@ -33,7 +34,6 @@ from research.summaries.lines import (
     worth_listing,
 )
 from research.summaries.material import start_of
-from research.summaries.periods import EARLIEST, period_words
 from research.summaries.quotations import sentences_in, sentences_of
 
 TOPIC_RESULTS = 100

@@ -15,7 +15,7 @@ from memory.sources import Source, message_source, sources_of
 from memory.timeline.chain import Status
 from memory.timeline.reading import FactView
 from research.answering.answer import shortened
-from research.answering.wording import is_crisp, messages_of, speaker, value_of
+from research.answering.from_timeline import is_crisp, messages_of, speaker, value_of
 from research.summaries import cues
 from research.summaries.quotations import LEAST_TERMS, best_sentence, terms_in, words_of
 

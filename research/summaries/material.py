@@ -20,7 +20,7 @@ from memory.models import Fact, Message
 from memory.search.terms import index_terms, query_terms
 from memory.timeline.reading import FactView
 from research.answering.evidence import Evidence, searched
-from research.summaries.requests import Kind, Request
+from research.questions.summary_request import Kind, Request
 
 MOST_MESSAGES = 3000
 MOST_FACTS = 300

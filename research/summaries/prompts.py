@@ -3,9 +3,9 @@
 from typing import Literal
 
 from integrations.llm.session import Shape
+from research.questions.summary_request import Kind
 from research.reader.prompts import ABOUT_THE_MESSAGES, ProposedClaim
 from research.summaries.lines import Section
-from research.summaries.requests import Kind
 
 SUMMARY = f"""\
 Catch a busy colleague up, in the language of the request. {ABOUT_THE_MESSAGES} A message marked {{earlier}} is from \

@@ -10,14 +10,14 @@ from memory.exposure import exposure_of_channel
 from memory.models import Message
 from memory.sources import message_source, sources_of
 from research.answering.answer import Answer, Claim
-from research.deep.writing import counted
-from research.reader.choice import WHO_CAN_ALLOW
+from research.questions.periods import day_words, period_words
+from research.questions.summary_request import Kind, Request
+from research.reader.best_answer import WHO_CAN_ALLOW
+from research.reports.sections import counted
+from research.summaries.by_model import Writer
+from research.summaries.by_rules import Quoter
 from research.summaries.lines import Line, Section, fact_lines, worth_listing
 from research.summaries.material import Material, material_for, start_of, talk_in
-from research.summaries.periods import day_words, period_words
-from research.summaries.quoted import Quoter
-from research.summaries.requests import Kind, Request
-from research.summaries.stages import Writer
 from research.summaries.topics import Topic, activity
 
 MOST_LINES = {

@@ -7,7 +7,7 @@ from memory.facts.selectors import fact_views
 from memory.models import Fact, Message, Person
 from memory.search.terms import query_terms
 from memory.timeline.reading import FactView
-from research.deep.writing import counted
+from research.reports.sections import counted
 from research.summaries import cues
 from research.summaries.discussions import centrality, discussions_in, opening_of
 from research.summaries.lines import Line, Section, fact_lines, is_decision, worth_listing

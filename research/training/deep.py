@@ -13,10 +13,10 @@ import numpy as np
 from memory.access import Actor, Door
 from memory.people import person_find, workspace_find
 from memory.training.ranking import Case, fit, recall
-from research.deep.gathering import Gathering
-from research.deep.plan import plan_for
-from research.deep.weighing import TIES, WEIGHTS_FILE, Weighed
+from research.deep.retrieval import Gathering
+from research.deep.scores import TIES, WEIGHTS_FILE, Weighed
 from research.glossary.lookup import define
+from research.questions.plan import plan_for
 
 Labelled = tuple[Weighed, list[bool], int]
 

@@ -14,7 +14,7 @@ from memory.models import Channel, Fact, Message
 from research.answering.evidence import searched
 from research.models import Route
 from research.respond import respond
-from research.runs.following import leans_back
+from research.runs.follow_ups import leans_back
 from research.runs.reply import Reply
 from slackbot.asking.request import Request
 from slackbot.cards.answers import answer_card

@@ -11,7 +11,7 @@ from slackbot.client import Slack
 from slackbot.markup import readable
 from slackbot.models import Question
 from slackbot.outgoing.posts import Place
-from slackbot.sync.people import names_in
+from slackbot.people import names_in
 
 FILTER_TOKEN = re.compile(r"\b(in|from): ?<[@#](\w+)(?:\|[^>]*)?>", re.IGNORECASE)
 

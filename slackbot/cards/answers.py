@@ -17,7 +17,7 @@ from memory.models import Fact
 from memory.sources import Source, is_dated, statement_source
 from memory.timeline.reading import FactView
 from research.answering.answer import Answer
-from research.answering.wording import answer_from, day_of, value_of
+from research.answering.from_timeline import answer_from, day_of, value_of
 from research.runs.reply import Reply
 from slackbot.models import Post
 from slackbot.outgoing.blocks import Block, Card, actions, button, context, escape, link, quote, section, sections

@@ -14,14 +14,14 @@ from memory.models import Fact, Job, Link, Person, Workspace
 from memory.sources import statement_source
 from memory.timeline.chain import ruling_on
 from memory.timeline.reading import FactView, chains_of, rulings_on
-from research.answering.wording import value_of
+from research.answering.from_timeline import value_of
 from slackbot.cards.answers import source_line
+from slackbot.delivery.limits import unprompted
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.intake.inbox import was_heard_live
 from slackbot.models import Post
 from slackbot.outgoing.blocks import Card, actions, button, context, escape, notice, section
 from slackbot.outgoing.posts import Place, builds, post_add
-from slackbot.outreach.limits import unprompted
 
 STILL_NEW = timedelta(days=1)
 

@@ -9,7 +9,7 @@ from memory.access import NOTHING, Actor
 from memory.models import Fact, Message
 from memory.sources import Source
 from memory.timeline.reading import FactView
-from research.answering.wording import day_of
+from research.answering.from_timeline import day_of
 from research.summaries.lines import fact_lines
 from slackbot.cards.answers import credit, source_line
 from slackbot.outgoing.blocks import Card, context, escape, link, notice, section

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from memory.errors import NotFound
-from research.runs.rating import run_rate
+from research.runs.ratings import run_rate
 from research.runs.reply import Reply
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.outgoing.blocks import MOST_BLOCKS, Card, actions, button, notice

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from memory.facts.dismissal import is_dismissable
 from research.answering.answer import Answer
-from research.deep.report import Report
+from research.reports.report import Report
 from slackbot.cards.answers import correct_button, dismissable
 from slackbot.outgoing.blocks import Block, Card, context, escape, link, section, sections
 

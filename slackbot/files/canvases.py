@@ -8,12 +8,12 @@ from memory.documents.storing import Posting
 from memory.jobs import handles
 from memory.models import Channel, Document, Job
 from slackbot.client import Slack
-from slackbot.files.noticing import schedule_canvas
 from slackbot.files.transfer import described, download, refused
 from slackbot.intake.handlers import on_event
 from slackbot.markup import Json, mapping, string
 from slackbot.records import canvas_from, slack_id
 from slackbot.sync.channels import is_watched, system
+from slackbot.sync.files import schedule_canvas
 
 
 def canvas_fetch(slack: Slack, channel: Channel, file: Json, posting: Posting | None = None) -> Canvas:

@@ -13,8 +13,8 @@ from memory.documents.errors import Cause, Unreadable
 from memory.documents.parsing import require_readable
 from memory.jobs import RetryLater
 from slackbot.client import TIMEOUT_SECONDS, Slack, SlackRefused, SlackUnavailable, retry_after, tls
-from slackbot.files.noticing import GONE
 from slackbot.markup import Json, is_canvas, mapping, string
+from slackbot.sync.files import GONE
 
 SLACK_HOSTS = (".slack.com", ".slack-files.com", ".slack-edge.com", ".slack-gov.com")
 DELETED = ("file_not_found", "file_deleted")

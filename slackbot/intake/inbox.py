@@ -22,8 +22,8 @@ from slackbot.markup import Json, mapping, mappings, string
 from slackbot.models import Event
 from slackbot.outgoing.blocks import notice
 from slackbot.outgoing.posts import Place, post_add
+from slackbot.people import person_for
 from slackbot.records import CONTENT_SUBTYPES, slack_id, stamp
-from slackbot.sync.people import person_for
 
 CHATTER = "slack.message"
 SLASH_COMMAND = "slash_command"

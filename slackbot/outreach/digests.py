@@ -15,14 +15,9 @@ from memory.dates import Period
 from memory.errors import InvalidInput
 from memory.facts.selectors import commitment_list, conflict_list
 from memory.models import Channel, Fact
-from research.summaries.requests import Kind, Request
+from research.questions.summary_request import Kind, Request
 from research.summaries.summary import summarise
-from slackbot.cards.summaries import summary_blocks
-from slackbot.models import Digest, Post
-from slackbot.outgoing.blocks import Card, context, escape, section
-from slackbot.outgoing.posts import Place, builds, post_add
-from slackbot.outreach.limits import require_voice_in, unprompted
-from slackbot.outreach.listing import (
+from slackbot.cards.fact_lists import (
     MOST_LINES,
     add_facts,
     add_lines,
@@ -30,6 +25,11 @@ from slackbot.outreach.listing import (
     sides_of,
     soonest_first,
 )
+from slackbot.cards.summaries import summary_blocks
+from slackbot.delivery.limits import require_voice_in, unprompted
+from slackbot.models import Digest, Post
+from slackbot.outgoing.blocks import Card, context, escape, section
+from slackbot.outgoing.posts import Place, builds, post_add
 
 
 def watched_channels(actor: Actor) -> QuerySet[Channel]:

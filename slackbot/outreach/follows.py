@@ -13,14 +13,14 @@ from memory.locks import lock_until_commit
 from memory.models import Workspace
 from memory.timeline.chain import when_said
 from memory.timeline.reading import chains_of
-from research.answering.wording import answer_from
+from research.answering.from_timeline import answer_from
 from slackbot.cards.actions import fact_clicked
 from slackbot.cards.answers import answer_card
+from slackbot.delivery.limits import is_news, unprompted
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.models import Follow, Post
 from slackbot.outgoing.blocks import Card, actions, button, context, escape, notice
 from slackbot.outgoing.posts import Place, builds, post_add
-from slackbot.outreach.limits import is_news, unprompted
 
 
 @transaction.atomic

@@ -19,12 +19,12 @@ from memory.models import Fact, Workspace
 from memory.sources import statement_source
 from memory.timeline.chain import Step
 from slackbot.cards.answers import source_line
+from slackbot.delivery.limits import DAY, is_news, unprompted
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.models import Nudge, Post
 from slackbot.models.outreach import MORNING
 from slackbot.outgoing.blocks import Card, actions, button, notice, section
 from slackbot.outgoing.posts import Place, builds, post_add, posts_refresh
-from slackbot.outreach.limits import DAY, is_news, unprompted
 
 
 def note_commitments(fact_ids: Collection[UUID]) -> None:

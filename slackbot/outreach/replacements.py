@@ -10,14 +10,14 @@ from memory.facts.stating import replacement_dispute
 from memory.jobs import handles, job_add
 from memory.models import Fact, Job, Person, Relation, Workspace
 from memory.sources import byline_of, statement_source
-from research.answering.wording import value_of
+from research.answering.from_timeline import value_of
 from slackbot.cards.answers import source_line
 from slackbot.cards.conflicts import just_said, pair_in
+from slackbot.delivery.limits import is_news, unprompted
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.models import Post
 from slackbot.outgoing.blocks import Card, actions, button, context, escape, notice, section
 from slackbot.outgoing.posts import Place, builds, post_add, posts_refresh
-from slackbot.outreach.limits import is_news, unprompted
 
 
 def schedule_replacements(workspace: Workspace, fact_ids: Collection[UUID]) -> None:

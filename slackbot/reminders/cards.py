@@ -8,11 +8,11 @@ from memory.access import Actor
 from memory.dates import spelled
 from memory.sources import statement_source
 from slackbot.cards.answers import source_line
+from slackbot.delivery.limits import unprompted
 from slackbot.models import Post, Reminder
 from slackbot.outgoing.blocks import Card, actions, button, context, escape, link, quote, section
 from slackbot.outgoing.posts import builds
-from slackbot.outreach.limits import unprompted
-from slackbot.reminders.tying import chain_now, standing_step
+from slackbot.reminders.deadlines import chain_now, standing_step
 
 LATE = timedelta(minutes=10)
 

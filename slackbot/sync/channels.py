@@ -14,14 +14,14 @@ from memory.locks import database_lock
 from memory.models import Channel, Job
 from memory.models.documents import TOPICS
 from slackbot.client import Slack, SlackRefused
-from slackbot.files.noticing import note_canvases
 from slackbot.markup import Json, Names, mapping
 from slackbot.models import Presence
 from slackbot.outgoing.blocks import Card, section
 from slackbot.outgoing.posts import Place, post_add
+from slackbot.people import names_in, people_for
 from slackbot.records import canvas_tabs, channel_from, topics_from
-from slackbot.sync.leaving import channel_leave
-from slackbot.sync.people import names_in, people_for
+from slackbot.sync.files import note_canvases
+from slackbot.sync.purge import channel_leave
 from slackbot.sync.schedule import schedule_homes_review
 
 TRUSTED_FOR = timedelta(minutes=5)

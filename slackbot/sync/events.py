@@ -12,17 +12,17 @@ from memory.ingest.directory import members_change
 from memory.locks import database_lock
 from memory.models import Channel
 from research.models import Run
-from slackbot.asking.addressing import is_follow_up
 from slackbot.client import Slack
 from slackbot.intake.handlers import on_event
 from slackbot.intake.inbox import subject_ts
+from slackbot.intake.mentions import is_follow_up
 from slackbot.markup import Json, mapping
 from slackbot.models import Event, Gap, Post, Presence, Question, Reminder
+from slackbot.people import described, person_refresh
 from slackbot.records import slack_id
 from slackbot.sync.channels import channel_known, channel_lock, channel_watched, system
-from slackbot.sync.leaving import channel_leave, channel_purge, workspace_leave
 from slackbot.sync.messages import messages_delete, records_store
-from slackbot.sync.people import described, person_refresh
+from slackbot.sync.purge import channel_leave, channel_purge, workspace_leave
 from slackbot.sync.schedule import schedule_channel, schedule_homes_review
 
 PRIVACY_CHANGES = ("channel_convert_to_private", "channel_convert_to_public")

@@ -17,8 +17,8 @@ from slackbot.markup import Json, mappings
 from slackbot.models import Presence, Thread
 from slackbot.records import stamp
 from slackbot.sync import schedule
-from slackbot.sync.absence import ask_about_absent
 from slackbot.sync.channels import is_watched, system
+from slackbot.sync.deletions import ask_about_absent
 from slackbot.sync.messages import records_store
 from slackbot.sync.recovery import unmark_lost_replies
 

@@ -12,17 +12,17 @@ from memory.ingest.messages import IncomingMessage, Outcome, messages_store, mom
 from memory.ingest.missing import messages_unhide
 from memory.models import Channel, Message
 from memory.pipeline import schedule_catch_up
-from slackbot.asking.addressing import is_for_lore, to_remember, without_mention
 from slackbot.client import Slack
 from slackbot.erasure import erase_asked_in
-from slackbot.files.noticing import GONE, note_files
 from slackbot.intake.inbox import subject_ts
+from slackbot.intake.mentions import is_for_lore, to_remember, without_mention
 from slackbot.markup import Json, mapping, mappings, string
 from slackbot.models import Event, Post, Question
 from slackbot.outgoing.posts import posts_refresh
+from slackbot.people import names_in
 from slackbot.records import CONTENT_SUBTYPES, Deletion, changes_from, stamp
 from slackbot.sync.channels import channel_known, system
-from slackbot.sync.people import names_in
+from slackbot.sync.files import GONE, note_files
 
 
 def as_evidence(slack: Slack, record: Json, asked: Collection[str]) -> Json:

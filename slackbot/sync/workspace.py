@@ -10,11 +10,11 @@ from slackbot.client import Slack, SlackRefused, next_cursor
 from slackbot.intake.inbox import inbox_prune
 from slackbot.markup import mappings, string
 from slackbot.models import Installation
+from slackbot.people import described
 from slackbot.records import slack_id
 from slackbot.sync import schedule
 from slackbot.sync.channels import system
-from slackbot.sync.leaving import workspace_leave
-from slackbot.sync.people import described
+from slackbot.sync.purge import workspace_leave
 
 UNINSTALLED = ("account_inactive", "token_revoked")
 

@@ -22,7 +22,7 @@ from memory.audit import audit_entries
 from memory.errors import NotAllowed, NotFound
 from memory.jobs import run_due_jobs
 from memory.models import Job, Person
-from research.acting.choosing import Argument, typed
+from research.actions.tool_choice import Argument, typed
 from research.glossary.client import server_environment
 from research.respond import respond
 from tests.api.helpers import Rest

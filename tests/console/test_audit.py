@@ -14,7 +14,7 @@ from memory.choosing import policy_change
 from memory.facts.aging import apply_retention
 from memory.people import channel_configure, group_save, person_set_roles
 from memory.templatetags.console import arguments
-from research.agents.editing import agent_delete, agent_save, routing_set, team_delete, team_save
+from research.agents.services import agent_delete, agent_save, routing_set, team_delete, team_save
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser, stated

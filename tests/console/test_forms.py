@@ -12,9 +12,9 @@ from memory.guidance.drafts import Draft
 from memory.models import Group
 from memory.models.scoped import Scope
 from memory.people import person_set_roles
-from research.agents.editing import agent_save, routing_set, team_list, team_save
+from research.agents.services import agent_save, routing_set, team_list, team_save
 from research.models import Agent
-from slackbot.guide.grouping import meaning_of
+from slackbot.gaps.groups import meaning_of
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser, screens, stated

@@ -12,7 +12,7 @@ from lore_project.uploads import upload_path
 from memory.facts.stating import fact_correct, fact_dispute
 from memory.jobs import run_due_jobs
 from memory.models import Fact, Group, Job, Workspace
-from research.agents.editing import agent_list
+from research.agents.services import agent_list
 from tests.cast import actor
 from tests.console.helpers import browser, screens, stated
 from tests.scripted import Fails, ScriptedModel, capable

@@ -29,13 +29,13 @@ from memory.models.scoped import Scope
 from memory.numbers import numbers_in
 from memory.search.messages import search_messages
 from memory.search.terms import index_terms
-from research.answering.intent import intent_of
-from research.deep.plan import plan_for
+from research.questions.intent import intent_of
+from research.questions.plan import plan_for
 from research.routing import route_of
 from slackbot.export.importer import Options, export_import
 from slackbot.markup import Names, message_text, readable
 from slackbot.records import changes_from
-from slackbot.reminders.reading import read_when
+from slackbot.reminders.times import read_when
 from tests.cast import actor
 from tests.fuzz.caps import EFFORT, cpu_cap
 from tests.fuzz.patterns import every_pattern, example

@@ -7,7 +7,7 @@ import random
 from pathlib import Path
 from statistics import fmean, quantiles
 
-from harness.judging.judge import run_judge
+from harness.judge.score import run_judge
 from memory.commands import command_actor
 from memory.people import workspace_find
 from memory.terminal import progress

@@ -3,11 +3,11 @@
 import random
 
 from harness.models import Finding, Proposal
-from harness.record import track_record
+from harness.track_record import track_record
 from memory.audit import audit_entries
 from memory.choosing import policy_change
 from memory.jobs import run_due_jobs
-from research.agents.editing import agent_list, agent_save, routing_set
+from research.agents.services import agent_list, agent_save, routing_set
 from research.respond import respond
 from tests.api.helpers import Rest
 from tests.cast import actor

@@ -9,13 +9,13 @@ from harness.models import Case, Evaluation, Result
 from harness.suites.cases import Draft, case_add, suite_save
 from harness.suites.evaluations import evaluation_start
 from harness.suites.files import line_of
-from harness.suites.grading import holds
+from harness.suites.grades import holds
 from harness.tasks import run_suites_and_watch_scores
 from memory.choosing import policy_change
 from memory.errors import InvalidInput, LoreError
 from memory.jobs import run_due_jobs
 from memory.models import Fact, Job
-from research.agents.editing import routing_set
+from research.agents.services import routing_set
 from research.models import Run
 from slackbot.models import Post
 from tests.api.helpers import Rest

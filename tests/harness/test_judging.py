@@ -2,8 +2,8 @@ from copy import deepcopy
 
 import pytest
 
-from harness.judging.judge import run_judge
-from harness.judging.opinion import model_judge_set
+from harness.judge.model_judge import model_judge_set
+from harness.judge.score import run_judge
 from harness.models import Case, Judgement
 from memory.access import Door
 from memory.choosing import policy_change
@@ -14,7 +14,7 @@ from memory.jobs import run_due_jobs
 from memory.sources import message_source
 from research.models import Run
 from research.respond import respond
-from research.runs.rating import run_rate
+from research.runs.ratings import run_rate
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from harness.models import Finding, Proposal, Result
-from harness.proposals.deciding import proposal_accept, proposal_list, proposal_reject, proposal_roll_back
-from harness.proposals.describing import described
+from harness.proposals.descriptions import described
 from harness.proposals.findings import halves, improvement_seek
+from harness.proposals.services import proposal_accept, proposal_list, proposal_reject, proposal_roll_back
 from harness.setups import current_setup
 from harness.suites.cases import Draft, case_add, suite_save
 from harness.suites.evaluations import evaluation_start
@@ -15,7 +15,7 @@ from integrations.llm.endpoints import endpoint_save
 from memory.choosing import policy_change
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.jobs import run_due_jobs
-from research.agents.editing import agent_list, routing_set, team_list
+from research.agents.services import agent_list, routing_set, team_list
 from tests.cast import actor
 from tests.console.helpers import browser
 from tests.harness.office import FACTS, next_day, office_suite
@@ -33,7 +33,7 @@ def passing(monkeypatch):
             outcome = "passed" if rule(staging.setup, case) else "failed"
             return Result(case=case, workspace=case.workspace, outcome=outcome), None
 
-        monkeypatch.setattr("harness.suites.replaying.tried", tried)
+        monkeypatch.setattr("harness.suites.replay.tried", tried)
 
     return when
 
@@ -154,7 +154,7 @@ def test_only_its_operators_decide_and_a_rollback_undoes_no_later_edit(cast, ope
 
 
 def test_a_long_search_gives_way_and_resumes(operator, suite, passing, monkeypatch):
-    monkeypatch.setattr("harness.pacing.TURN_SECONDS", 0)
+    monkeypatch.setattr("harness.throttle.TURN_SECONDS", 0)
     replays = []
     passing(
         lambda setup, case: not replays.append((setup["answer_threshold"], case.pk)) and setup["answer_threshold"] < 0

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from harness.models import Finding, Judgement
 from harness.proposals.findings import drop_in, notice_runs
-from harness.record import track_record
 from harness.statistics import Difference, Scores, share_of
+from harness.track_record import track_record
 from research.agents.composition import Composition, settled
-from research.agents.editing import team_list, team_save
+from research.agents.services import team_list, team_save
 from research.models import Route, Run
 
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from harness.suites.grading import holds
+from harness.suites.grades import holds
 from memory.capture.validity import validity_in
 from memory.capture.value_spans import moved_date, whole_value
 from memory.capture.values import Likeness, comparable, compare_values, read_value, same_value

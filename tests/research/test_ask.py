@@ -6,8 +6,8 @@ from django.utils import timezone
 from memory.capture.values import ValueType
 from memory.errors import ModelUnavailable
 from research.answering.ask import ask
-from research.answering.intent import Wants, intent_of
-from research.answering.question import expected_types, wants_value
+from research.questions.intent import Wants, intent_of
+from research.questions.value_types import expected_types, wants_value
 from research.respond import respond
 from tests.cast import actor
 

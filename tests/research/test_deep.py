@@ -6,10 +6,10 @@ from memory.access import Door
 from memory.facts.stating import fact_dispute
 from memory.jobs import run_due_jobs
 from memory.models import Fact, Job
-from research.deep.plan import plan_for
-from research.deep.report import Report
-from research.deep.searching import search_deeply
+from research.deep.search import search_deeply
 from research.models import Run
+from research.questions.plan import plan_for
+from research.reports.report import Report
 from research.respond import respond
 from tests.cast import actor
 from tests.helpers import tables_holding

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from research.admin.drawing import COLUMNS, HEIGHT, MOST_VALUES, WIDTH, drawing_of
+from research.admin.graph_layout import COLUMNS, HEIGHT, MOST_VALUES, WIDTH, drawing_of
 
 
 @settings(derandomize=True, deadline=None)

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from research.summaries.periods import period_in
-from research.summaries.route import request_for
+from research.questions.periods import period_in
+from research.routes.summary import request_for
 from tests.cast import actor
 
 WEDNESDAY = date(2026, 4, 15)

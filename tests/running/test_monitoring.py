@@ -42,7 +42,7 @@ def raised():
         ("celery.app.trace", "Task %(name)s raised %(exc)s", ({"name": "a", "exc": "kestrel"},)),
         ("mcp.server", "Could not read kestrel", ()),
         ("slackbot.sdk", "payload: kestrel", ()),
-        ("slackbot.bot", "Refused\n%s", ("xoxb-1234567890-kestrel",)),
+        ("slackbot.runtime.bot", "Refused\n%s", ("xoxb-1234567890-kestrel",)),
     ],
 )
 def test_a_log_line_says_where_and_quotes_nothing(as_json, name, message, values):

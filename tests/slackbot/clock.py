@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from slackbot.outreach.tasks import send_due
+from slackbot.timers import send_due
 
 
 class Clock:

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from memory.jobs import load_handlers, run_due_jobs
 from memory.models import Fact, Job
-from slackbot.installing import workspace_connect
-from slackbot.intake.socket import THREADS, Socket
+from slackbot.install.connection import workspace_connect
 from slackbot.models import Installation
+from slackbot.runtime.socket import THREADS, Socket
 from slackbot.sync.schedule import schedule_sync
 from tests.slackbot.fake.limits import shown
 

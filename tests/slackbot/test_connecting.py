@@ -10,12 +10,12 @@ from memory.access import Actor, Door
 from memory.errors import InvalidInput
 from memory.models import Message, Workspace
 from memory.pipeline import catch_up
-from slackbot.bot import running_bot
 from slackbot.export.importer import Options, export_import
 from slackbot.health import check_slack
-from slackbot.installing import connect_from_settings
+from slackbot.install.connection import connect_from_settings
 from slackbot.manifest import manifest
 from slackbot.models import Installation
+from slackbot.runtime.bot import running_bot
 from tests.console.helpers import browser
 from tests.helpers import tables_holding
 from tests.scripted import ScriptedModel, capable

@@ -9,10 +9,10 @@ from django.utils import timezone
 from memory.jobs import MOST_ATTEMPTS, job_add, run_due_jobs, run_one_job
 from memory.models import Job
 from slackbot.asking import replying
-from slackbot.bot import running_bot
-from slackbot.intake import socket
 from slackbot.intake.handlers import EVENT_HANDLERS
 from slackbot.models import Event
+from slackbot.runtime import socket
+from slackbot.runtime.bot import running_bot
 from tests.console.helpers import browser
 from tests.slackbot.fake.limits import shown
 from tests.slackbot.scene import CHIEF, INSIDER, MEMBER, OPERATOR, PRICE, until
@@ -48,7 +48,7 @@ def test_repeats_and_twins_are_acked_while_the_answer_is_slow_and_get_one_answer
 
 
 def test_a_post_whose_reply_was_lost_is_found_and_one_that_failed_is_sent_again(lore, team, monkeypatch):
-    monkeypatch.setattr("slackbot.outgoing.delivery.IN_FLIGHT", timedelta(0))
+    monkeypatch.setattr("slackbot.delivery.send.IN_FLIGHT", timedelta(0))
     team.calls.clear()
     team.fail("chat.postMessage", "lost", 500, 429)
     questions = [team.say(team.general, MEMBER, "@Lore help") for _ in range(4)]

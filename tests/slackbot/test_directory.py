@@ -6,7 +6,7 @@ from django.utils import timezone
 from memory.access import Actor, Door
 from memory.facts.upkeep import fact_erase
 from memory.models import Job, Message
-from slackbot.installing import channels_allow
+from slackbot.install.connection import channels_allow
 from slackbot.models import Installation
 from tests.helpers import tables_holding
 from tests.slackbot.fake.limits import shown

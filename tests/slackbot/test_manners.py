@@ -4,8 +4,8 @@ import pytest
 from django.core.management import call_command
 
 from memory.errors import InvalidInput, NotAllowed
-from slackbot.asking.courtesies import HELP, reply_to_courtesy
-from slackbot.joining import channels_join
+from slackbot.answers.small_talk import HELP, reply_to_courtesy
+from slackbot.install.channels import channels_join
 from slackbot.models import Gap
 from tests.cast import actor
 from tests.console.helpers import browser

@@ -4,8 +4,8 @@ import pytest
 
 from memory.facts.stating import fact_correct
 from slackbot.models import Reminder
-from slackbot.reminders.reading import Unclear, read_when, split_when
 from slackbot.reminders.repeats import next_day
+from slackbot.reminders.times import Unclear, read_when, split_when
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.helpers import tables_holding

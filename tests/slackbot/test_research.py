@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-import research.deep.route
+import research.routes.deep
 from memory.jobs import run_due_jobs
 from memory.models import Job
 from research.models import Run
@@ -60,7 +60,7 @@ def test_no_canvas_outlives_a_crash_its_question_or_lores_place_in_the_channel(l
 
     source = lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.")
     with monkeypatch.context() as patch:
-        patch.setattr("slackbot.researching.command.report_card", lambda *_: 1 / 0)
+        patch.setattr("slackbot.answers.research.report_card", lambda *_: 1 / 0)
         question = team.say(team.general, MEMBER, f"@Lore research {PRICE}")
         lore.settle(patience=0)
     Job.objects.filter(kind="slack.question").update(run_after=timezone.now())
@@ -86,7 +86,7 @@ def test_slack_stopping_the_stream_ends_a_run_that_the_router_chose(lore, team):
 @pytest.mark.parametrize("streams", [True, False])
 def test_stop_is_the_askers_alone(lore, team, monkeypatch, streams):
     team.fail("chat.startStream", None if streams else "feature_disabled")
-    question, plan_for = team.say(team.general, MEMBER, f"@Lore research {PRICE}"), research.deep.route.plan_for
+    question, plan_for = team.say(team.general, MEMBER, f"@Lore research {PRICE}"), research.routes.deep.plan_for
 
     def other_workers():
         lore.accept()
@@ -106,7 +106,7 @@ def test_stop_is_the_askers_alone(lore, team, monkeypatch, streams):
             other_workers()
         return plan_for(text)
 
-    monkeypatch.setattr(research.deep.route, "plan_for", click_while_planning)
+    monkeypatch.setattr(research.routes.deep, "plan_for", click_while_planning)
     lore.settle()
     posts = [shown(each).strip("*") for each in team.posts(team.general, question)]
     assert (Run.objects.get().outcome, team.streams, posts) == ("stopped", set(), [] if streams else ["Stopped."])

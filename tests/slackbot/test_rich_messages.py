@@ -158,7 +158,7 @@ def test_an_exports_canvas_is_read_where_its_text_is_there(imported):
 
 
 def test_a_canvas_answers_as_it_stands(lore, team, monkeypatch):
-    monkeypatch.setattr("slackbot.files.noticing.TYPING_SECONDS", 0)
+    monkeypatch.setattr("slackbot.sync.files.TYPING_SECONDS", 0)
     content = canvas_html("The Heron plan is $29 a month.")
     message = share(team, team.general, MEMBER, "Notes", content, **CANVAS, size=1, channels=[team.general.id])
     share(team, team.general, MEMBER, "Other", canvas_html("Zebra"), **CANVAS, channels=[], groups=[team.exec.id])

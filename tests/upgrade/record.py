@@ -70,7 +70,7 @@ def fill():
         {"title": "Deploys", "body": "Never deploy on Fridays.", "priority": "must", "status": "active"},
     )
     call("post", "/entries", {"title": "Tone", "body": "Write to customers plainly."}, "sam")
-    with patch("slackbot.reminders.keeping.Slack"):  # only a connected workspace takes reminders
+    with patch("slackbot.reminders.services.Slack"):  # only a connected workspace takes reminders
         call("post", "/reminders", {"text": "in 300 days to repot the fern"})
     call("post", "/documents", {"file": SimpleUploadedFile("handbook.md", HANDBOOK.encode())})
     call("post", "/models", {"name": "spare", "provider": "fake", "model": "tiny", "api_key": MODEL_KEY})

@@ -13,9 +13,9 @@ from harness.suites.cases import suite_named, suite_save
 from harness.suites.compositions import CURRENT, FORM
 from harness.suites.evaluations import comparison_of, evaluation_start, notices_in
 from harness.suites.files import MOST_BYTES, cases_import
-from harness.suites.printing import print_failures, print_totals
-from harness.suites.replaying import replay
-from harness.suites.shapes import EvaluationOut, ResultOut
+from harness.suites.replay import replay
+from harness.suites.schemas import EvaluationOut, ResultOut
+from harness.suites.terminal import print_failures, print_totals
 from memory.access import NOTHING, Actor, Door
 from memory.commands import LoreCommand, add_reader_options, command_actor
 from memory.errors import InvalidInput, LoreError

@@ -15,9 +15,9 @@ from memory.people import person_find
 from memory.printing import print_link
 from memory.signin import sign_in_link
 from research.answering.ask import ask
-from research.answering.printing import print_answer
-from research.deep.printing import print_report
 from research.respond import respond
+from research.terminal.answers import print_answer
+from research.terminal.reports import print_report
 
 QUESTION = "How much is the Pro plan?"
 REQUESTS = ["Catch me up on #launch for the last two weeks", "Decision log on the Pro plan"]

@@ -5,7 +5,7 @@ from lore_project.serving.supervisor import serve
 from memory.commands import LoreCommand
 from memory.errors import InvalidInput
 from slackbot.client import SlackUnavailable
-from slackbot.installing import connect_from_settings
+from slackbot.install.connection import connect_from_settings
 from slackbot.models import Installation
 
 

@@ -9,10 +9,10 @@ from memory.dates import parse_day
 from memory.errors import ModelUnavailable
 from memory.neural.encoders import PARTS, encoder
 from memory.search.embedder import current_embedder
-from research.answering.printing import print_answer
-from research.deep.printing import print_phase, print_report
 from research.glossary.client import warm_up_glossary
 from research.respond import respond
+from research.terminal.answers import print_answer
+from research.terminal.reports import print_phase, print_report
 
 
 class Command(QuestionCommand):

@@ -11,7 +11,7 @@ from memory.search.embedder import current_embedder
 from memory.search.messages import search_messages
 from memory.search.results import search
 from memory.terminal import notice
-from research.deep.searching import search_deeply
+from research.deep.search import search_deeply
 from research.glossary.client import warm_up_glossary
 
 

@@ -12,7 +12,8 @@ from memory.commands import LoreCommand, add_workspace_option
 from memory.errors import InvalidInput, LoreError
 from memory.models import Workspace
 from memory.people import workspace_find
-from slackbot.installing import (
+from slackbot.install.channels import channels_join, joinable_channels
+from slackbot.install.connection import (
     APP_TOKEN,
     BOT_TOKEN,
     PRIVATE_CHANNELS_CLOSE,
@@ -21,7 +22,6 @@ from slackbot.installing import (
     token_check,
     workspace_connect,
 )
-from slackbot.joining import channels_join, joinable_channels
 from slackbot.manifest import creation_link, manifest, missing_scopes
 
 NEXT_STEPS = """

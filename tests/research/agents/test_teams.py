@@ -7,7 +7,7 @@ import pytest
 
 from memory.access import Door
 from research.agents.composition import Composition
-from research.agents.editing import agent_list, routing_set, team_list, team_save
+from research.agents.services import agent_list, routing_set, team_list, team_save
 from research.models import Run
 from research.respond import respond
 from tests.cast import actor

@@ -11,7 +11,7 @@ from memory.access import Door
 from memory.models import Fact
 from research.agents import tools
 from research.agents.composition import Composition
-from research.agents.editing import agent_draft
+from research.agents.services import agent_draft
 from research.models import ToolName
 from research.respond import respond
 from tests.cast import actor

@@ -1,0 +1,53 @@
+"""Was the value the current one when the question was asked?"""
+
+from harness.judge.inputs import Check, Fit, Hearing, probability
+from memory.capture.linking import same_subject
+from memory.capture.values import comparable, same_value
+from memory.facts.selectors import fact_views
+from memory.neural.encoders import encoder
+from memory.timeline.chain import Status
+from research.questions.intent import Wants
+
+NAME = "current"
+# The stored timeline is itself a reading, so going against it is a fault but not a certain one.
+AGAINST_THE_TIMELINE = 0.3
+
+
+def check_currency(hearing: Hearing) -> Check:
+    lead = hearing.lead
+    if lead is None or hearing.intent.wants != Wants.VALUE:
+        return Check(NAME, 1, "It gives no stored value as the current one.")
+    checks = [against_timeline(hearing, lead), against_later_statements(hearing, lead)]
+    return min(checks, key=lambda check: check.confidence)
+
+
+def against_timeline(hearing: Hearing, lead: Fit) -> Check:
+    view = fact_views(actor=hearing.actor, fact_ids=[lead.fact.pk], before=hearing.before).get(lead.fact.pk)
+    standing = [step.first.value_key for step in view.chain.standing] if view else []
+    if view and view.step.successor and not any(same_value(lead.fact.value_key, each) for each in standing):
+        return Check(NAME, AGAINST_THE_TIMELINE, "The stored timeline had already replaced that value.")
+    if view and view.step.status == Status.DISPUTED and hearing.answer["status"] != "disputed":
+        return Check(NAME, AGAINST_THE_TIMELINE, "That value was disputed, and the answer does not say so.")
+    return Check(NAME, 1, "Nothing had replaced its value.")
+
+
+def against_later_statements(hearing: Hearing, lead: Fit) -> Check:
+    """A change that was never linked to the old value is in no timeline."""
+    fact = lead.fact
+    later = [
+        rival
+        for rival in hearing.rivals
+        if rival.fact.said_at > fact.said_at
+        and comparable(fact.value_type, rival.fact.value_type)
+        and not same_value(fact.value_key, rival.fact.value_key)
+    ]
+    own, *vectors = encoder("subjects").vectors([fact.passage, *(rival.fact.passage for rival in later)])
+    links = same_subject(
+        [(fact.passage, rival.fact.passage, float(own @ each)) for rival, each in zip(later, vectors, strict=True)]
+    )
+    doubt = max(
+        (probability((link + each.strength) / 2 - 1) for each, link in zip(later, links, strict=True)), default=0
+    )
+    if doubt > 0.5:
+        return Check(NAME, 1 - doubt, "A later statement on the subject gives another value.")
+    return Check(NAME, 1 - doubt, "Nothing had replaced its value.")

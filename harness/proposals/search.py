@@ -1,0 +1,93 @@
+"""Choose a change on one half of the cases, and test it on the other.
+
+Every replay is a row, so the search starts from the top on each turn and passes over what is done.
+"""
+
+from dataclasses import asdict
+
+from django.db import transaction
+
+from harness.models import Evaluation, Finding, Proposal
+from harness.proposals.candidates import Change, in_force
+from harness.setups import current_setup
+from harness.statistics import Difference
+from harness.suites.evaluations import difference_of
+from harness.suites.replay import replay
+from harness.throttle import Turn
+from memory.access import Actor
+from memory.audit import audit
+
+LEAST_HELD_OUT = 5  # with fewer, not even a clean sweep would be clear
+
+
+def search(finding: Finding) -> None:
+    turn, tried = Turn(finding.workspace), len(finding.changes)
+    if current_setup(finding.workspace) != finding.setup:
+        return conclude(finding, "The set-up changed before the search ended.")
+    if len(finding.held_out_ids) < LEAST_HELD_OUT or not finding.choosing_ids:
+        return conclude(finding, f"Testing a change takes at least {2 * LEAST_HELD_OUT} cases on different sources.")
+    if (change := best_change(finding, turn)) is None:
+        return conclude(finding, f"None of {tried} possible changes did better on {len(finding.choosing_ids)} cases.")
+    before = replayed(finding, turn, "Before", None, finding.held_out_ids)
+    after = replayed(finding, turn, "After", change, finding.held_out_ids)
+    difference = difference_of(before, after)
+    scores = f"{difference.passed_after} of {difference.count} held-out cases, against {difference.passed_before}"
+    if not (difference.gain > 0 and difference.is_clear):
+        return conclude(finding, f"The best of {tried} possible changes passed {scores}: no clear gain.")
+    with transaction.atomic():
+        propose(finding, change, before, after, difference)
+        return conclude(finding, f"The best of {tried} possible changes passed {scores}.", keep=[before, after])
+
+
+def best_change(finding: Finding, turn: Turn) -> Change | None:
+    """An earlier candidate wins a tie, so going back is preferred to anything new."""
+    base = replayed(finding, turn, "Base", None, finding.choosing_ids)
+    outcomes = base.outcomes()
+    failures_first = sorted(outcomes, key=lambda case: (outcomes[case], case))
+    best, gain = None, 0
+    for place, (key, value) in enumerate(finding.changes):
+        if gain == base.failed:
+            break
+        trial = replayed(finding, turn, f"Candidate {place}", (key, value), failures_first, base.failed - gain)
+        if trial.finished_at and (its_gain := difference_of(base, trial).gain) > gain:
+            best, gain = (key, value), its_gain
+    return best
+
+
+def replayed(
+    finding: Finding, turn: Turn, label: str, change: Change | None, case_ids: list[int], out_at: int | None = None
+) -> Evaluation:
+    """It is left unfinished at `out_at` failures, when it can no longer be the best."""
+    values = {"setup": finding.setup | dict([change] if change else []), "case_ids": case_ids}
+    evaluation, _ = finding.evaluations.get_or_create(
+        workspace=finding.workspace, purpose=Evaluation.Purpose.SEARCH, label=label, defaults=values
+    )
+    if evaluation.failed != out_at:
+        for _result in turn.through(replay(evaluation)):
+            if evaluation.failed == out_at:
+                break
+    return evaluation
+
+
+def propose(finding: Finding, change: Change, before: Evaluation, after: Evaluation, replay: Difference) -> None:
+    (key, value), workspace = change, finding.workspace
+    undone = next((each for each in in_force(workspace, finding.setup) if (each.key, each.old_value) == change), None)
+    Evaluation.objects.filter(pk=after.pk).update(baseline=before)
+    Proposal.objects.create(
+        workspace=workspace,
+        finding=finding,
+        key=key,
+        value=value,
+        undoes=undone,
+        before=before,
+        after=after,
+        replay=asdict(replay),
+    )
+
+
+@transaction.atomic
+def conclude(finding: Finding, conclusion: str, keep: list[Evaluation] | None = None) -> None:
+    finding.evaluations.exclude(pk__in=[each.pk for each in keep or []]).delete()
+    finding.conclusion = conclusion
+    finding.save(update_fields=["conclusion"])
+    audit(actor=Actor.system(finding.workspace), event="finding.concluded", target=finding, proposed=bool(keep))

@@ -1,0 +1,5 @@
+"""REST routes for questions, runs, agents and the decision log."""
+
+from research.api import agents, decisions, questions
+
+ROUTERS = [questions.router, agents.router, decisions.router]

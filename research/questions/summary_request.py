@@ -1,0 +1,247 @@
+"""Tell a request to be caught up from an ordinary question, and read its place, period, person and topic.
+
+A request is taken only when all of its words are accounted for. "What did we decide here?" is one, and
+"what did we decide about pricing?" goes to the reader.
+"""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+
+from memory.access import Actor
+from memory.conversations.pages import readable
+from memory.dates import Period
+from memory.models import Channel, Message, Person
+from memory.references import PERMALINK, message_named
+from memory.search.query import people_called
+from memory.search.terms import stem
+from research.questions import summary_phrases
+from research.questions.periods import period_in
+from research.questions.summary_phrases import words
+
+
+class Kind(StrEnum):
+    THREAD = "thread"
+    PERIOD = "period"
+    CHANGES = "changes"
+    OPEN = "open"
+    OVERDUE = "overdue"
+    STATUS = "status"
+    EXPERTS = "experts"
+    ACTIVITY = "activity"
+    LOG = "log"
+
+
+# Asked in a channel, these are about it.
+LOCAL_KINDS = (Kind.PERIOD, Kind.OPEN, Kind.LOG)
+
+
+@dataclass
+class Request:
+    kind: Kind
+    channels: list[Channel] = field(default_factory=list)
+    """With none, all that the reader may see."""
+    period: Period | None = None
+    people: list[Person] = field(default_factory=list)
+    topic: str = ""
+    thread: Message | None = None
+    """Any message of the conversation that is meant."""
+    is_last_meeting: bool = False
+    obstacle: str = ""
+    """Why it cannot be met."""
+
+
+MOST_NAMES = 12
+WANTS_A_LIST = re.compile(r"\bi(?: need| want| would like|'d like| get| have| see) (?:a|the|all)\b")
+WORD = re.compile(r"\w[\w.'-]*\w|\w")
+CLAUSE_END = re.compile(r"[?!;,—]|[.:](?:\s|$)| - ")
+NAME = r"(?P<name>\w[\w-]*)"
+MARKED_CHANNEL = rf"(?<!\w)(?:in:#?|#(?!\d+\b)){NAME}"
+ENDS_A_NAME = r"since|for|in|from|over|during|this|last|today|yesterday|lately|recently|while|and|between|please|\d+"
+BARE_CHANNELS = [rf"\b(?:the )?{NAME} channel\b", rf"(?<![\w.-]){NAME}(?= *(?:$|[?!,]|\.(?!\w)| (?:{ENDS_A_NAME})\b))"]
+TRAILING_WORDS = re.compile(
+    r"(?: (?:now|currently|these days|lately|so far|please|pls|here|at|in|on|for|stuff|best)){1,5}$"
+)
+PLAIN_CUES = [
+    (words(summary_phrases.LOG), Kind.LOG),
+    (words(summary_phrases.OVERDUE), Kind.OVERDUE),
+    (words(summary_phrases.ABSENCE), Kind.PERIOD),
+    (words(summary_phrases.OWED), Kind.OPEN),
+    (words(summary_phrases.SUMMARY), Kind.PERIOD),
+]
+HINTS = [
+    (words(summary_phrases.PROMISED), Kind.OPEN),
+    (words(summary_phrases.DECIDED), Kind.CHANGES),
+    (words(summary_phrases.NEWS), Kind.PERIOD),
+]
+ASKS_ONE_THING = re.compile(
+    r"^\W*(?:(?:so|and|ok|but) )?(?:who|when|why|which(?! (?:questions|items|tasks|things|decisions))|"
+    r"where(?! did| are we| do \w+ stand)|how(?! did))\b(?!.*\bwhat\b)"
+)
+
+
+def request_in(
+    actor: Actor, question: str, today: date, *, here: Channel | None = None, thread: Message | None = None
+) -> Request | None:
+    """`here` and `thread` are where it was asked."""
+    text = " ".join(PERMALINK.sub(" ", question).lower().replace("’", "'").replace("tl;", "tl").split())
+    topical = (*summary_phrases.STATUS, *summary_phrases.EXPERTS, summary_phrases.ACTIVITY)
+    if not (summary_phrases.CUES.search(text) or any(re.search(each, text) for each in topical)):
+        return None
+    request = Request(Kind.PERIOD)
+    if (link := PERMALINK.search(question)) and (named := message_named(link[0].rstrip("?.,)"))):
+        request.thread = readable(actor).filter(named).first()
+        request.obstacle = "" if request.thread else "I have no such message."
+    text = without_channels(actor, text, request, [MARKED_CHANNEL])
+    if read_topic(actor, text, today, request):
+        request.thread, request.topic = None, as_typed(request.topic, question)
+        return request
+    request.period, text = period_in(without_channels(actor, text, request, BARE_CHANNELS), today)
+    says_thread = bool(summary_phrases.THREAD.search(text))
+    if (
+        thread
+        and not re.search(r"\b(?:channel|last|previous)\b", text)
+        and (says_thread or not (request.channels or request.period or link))
+    ):
+        request.thread = request.thread or thread
+    if not read_kind(actor, text, request):
+        return None
+    if request.topic or request.kind in (Kind.LOG, Kind.OVERDUE) or (request.people and not says_thread):
+        request.thread = None
+    if request.thread and request.kind in (Kind.PERIOD, Kind.CHANGES):
+        request.kind = Kind.THREAD
+    is_local = re.search(r"\b(?:here|this)\b", text) or (
+        request.kind in LOCAL_KINDS and not request.people and not (request.topic and request.kind == Kind.LOG)
+    )
+    if here and (is_local or says_thread) and not (request.channels or summary_phrases.EVERYWHERE.search(text)):
+        request.channels = [here]
+    if says_thread and not (request.thread or request.channels or request.period or request.obstacle):
+        request.obstacle = "I can't tell which thread you mean. Ask me in it, or give me its link."
+    request.is_last_meeting = not request.period and bool(says_thread or summary_phrases.MEETING.search(text))
+    request.topic = as_typed(request.topic, question)
+    return request
+
+
+def as_typed(topic: str, question: str) -> str:
+    return match[0] if (match := re.search(re.escape(topic), question, re.IGNORECASE)) else topic
+
+
+def without_channels(actor: Actor, text: str, request: Request, patterns: list[str]) -> str:
+    """A channel that the reader may not see is like one that does not exist."""
+    known = {key.lower(): each for each in Channel.objects.visible_to(actor) for key in (each.slack_id, each.name)}
+
+    def taken(match: re.Match[str]) -> str:
+        name = match["name"]
+        alike = {each for key, each in known.items() if f"-{name}-" in f"-{key}-"} if "channel" in match[0] else set()
+        if channel := known.get(name) or (alike.pop() if len(alike) == 1 else None):
+            request.channels += [] if channel in request.channels else [channel]
+        elif match.re.pattern == MARKED_CHANNEL:
+            request.obstacle = "There is no such channel that I can read here."
+        else:
+            return match[0]
+        return " "
+
+    for pattern in patterns:
+        text = re.sub(pattern, taken, text)
+    return " ".join(text.split())
+
+
+def own_words(text: str) -> list[str]:
+    """Those that no request for a summary is made of."""
+    found = (re.sub(r"'(?:s|ve|m|d|re|ll)$", "", word) for word in WORD.findall(summary_phrases.CUES.sub(" ", text)))
+    return [word for word in found if stem(word) not in summary_phrases.PLAIN]
+
+
+def people_named(actor: Actor, names: list[str]) -> list[Person]:
+    """None unless the words are just one name. Of those who share it, one who hardly ever speaks is not meant."""
+    name = " ".join(names)
+    called = people_called(actor, [name]) or people_called(actor, [name.removesuffix("s")]) if names else set()
+    people = Person.objects.filter(pk__in=called).order_by("name", "pk")
+    counts = {each: Message.objects.visible_to(actor).filter(author=each).count() for each in people}
+    return [each for each, count in counts.items() if 5 * count >= max(counts.values())]
+
+
+def tidy(topic: str) -> str:
+    return TRAILING_WORDS.sub("", " ".join(topic.strip(" .:-").split()))
+
+
+def read_topic(actor: Actor, text: str, today: date, request: Request) -> bool:
+    """Whether it asks about a person's work, a matter's status or who knows it."""
+    if match := re.search(summary_phrases.ACTIVITY, text):
+        is_own = match["who"] == "i" and actor.person
+        names = [WORD.findall(match["who"])]
+        names = (
+            [[word] for word in own_words(text[: match.start()])] if match["who"] in ("he", "she", "they") else names
+        )
+        named = next(filter(None, (people_named(actor, each) for each in names[:MOST_NAMES])), [])
+        if people := [actor.require_person()] if is_own else named:
+            period, rest = period_in(CLAUSE_END.split(text[match.end() :])[0], today)
+            if not own_words(rest) or re.match(rf" ?{summary_phrases.ABOUT}\b", rest):
+                request.kind, request.people, request.period = Kind.ACTIVITY, people, period
+                return True
+    for kind, patterns in ((Kind.EXPERTS, summary_phrases.EXPERTS), (Kind.STATUS, summary_phrases.STATUS)):
+        for match in filter(None, (re.search(each, text) for each in patterns)):
+            if own_words(period_in(match["topic"], today)[1]):
+                request.kind, request.topic = kind, tidy(match["topic"])
+                return True
+    return False
+
+
+def read_kind(actor: Actor, text: str, request: Request) -> bool:
+    """Whether it asks for a summary or a list. Chat around a plain request, such as "I was ill", is passed over."""
+    clauses, is_scoped = CLAUSE_END.split(text), bool(request.channels or request.period or request.thread)
+    cued = [(cue, kind, each) for cue, kind in PLAIN_CUES + HINTS for each in clauses if cue.search(each)]
+    if not cued:
+        return False
+    cue, request.kind, clause = cued[0]
+    is_plain, kinds = (cue, request.kind) in PLAIN_CUES, {kind for _, kind, _ in cued}
+    asks_decisions = re.search(r"\b(?:decid|decision|changed)", text)
+    if request.kind == Kind.OPEN and asks_decisions:
+        request.kind = Kind.PERIOD
+    elif request.kind == Kind.PERIOD and re.search(r"\b(?:just|only) (?:the )?decisions|decisions only", text):
+        request.kind = Kind.CHANGES
+    elif request.kind == Kind.CHANGES and Kind.PERIOD in kinds and re.search(r"happen|discuss", text):
+        request.kind = Kind.PERIOD
+    rest = own_words(clause if is_plain or is_scoped or len(clause.split()) > 4 else text)
+    points_back = len(clause.split()) <= 6 and re.search(r"\b(?:it|that|they)\b", clause) and not is_scoped
+    if not is_plain and (ASKS_ONE_THING.search(clause) or points_back):
+        return False
+    if request.kind in (Kind.OPEN, Kind.OVERDUE):
+        if people := people_named(actor, rest):
+            request.people = people
+            return True
+        asking = cue.split(clause)[0] + "".join(cue.findall(clause))
+        is_own = summary_phrases.FIRST_PERSON.search(asking) or re.search(
+            r"\b(?:(?:on|to|for|from) me|(?:do|have|am) i)\b", clause
+        )
+        request.people = [actor.person] if actor.person and is_own and not WANTS_A_LIST.search(clause) else []
+    if is_plain:
+        return not rest or read_rest(clause, cue, rest, request)
+    # With both its place and its time given, a stray word or two need not be a topic.
+    is_pinned = (request.channels and request.period) or (request.thread and re.search(r"\b(?:here|this)\b", clause))
+    topic = re.search(
+        rf"\b(?:{summary_phrases.ABOUT}|to) (.+)|^\W*(?:is|are|did|does|do|was|were|has|have)\b(.+)", clause
+    )
+    return not rest or bool(is_pinned and len(rest) <= 2 and not (topic and own_words(topic[0])))
+
+
+def read_rest(clause: str, cue: re.Pattern[str], rest: list[str], request: Request) -> bool:
+    """The other words of a plain request are its topic, or only say how it is wanted."""
+    topic = re.search(
+        rf"{cue.pattern}(?: (?!i\b|we\b)\w+){{0,4}}? (?:(?:{summary_phrases.ABOUT}|before(?: we)?) )+(?P<topic>.+)",
+        clause,
+    )
+    named, is_placed = tidy(topic["topic"]) if topic else "", bool(request.channels or request.thread)
+    if request.kind == Kind.LOG:
+        request.topic = named if own_words(named) else " ".join(rest)
+        return True
+    is_absence = re.search(summary_phrases.ABSENCE, clause)
+    if request.kind == Kind.PERIOD and not is_absence and (request.thread or not (is_placed or request.period)):
+        return bool(request.thread)  # to summarise a subject at large is research
+    if own_words(named):
+        request.topic, request.kind = named, Kind.STATUS if request.kind == Kind.PERIOD else request.kind
+        return True
+    if request.kind == Kind.PERIOD:
+        return is_placed or bool(is_absence and not own_words(cue.split(clause)[-1]))
+    return not own_words(cue.split(clause)[0]) and bool(re.match(r" (?:that )?(?:i|we)\b", cue.split(clause)[-1]))

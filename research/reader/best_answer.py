@@ -1,0 +1,137 @@
+"""Which reader's answer goes out: the model's, where it may be asked and code bears it out, or the local one."""
+
+from datetime import date
+
+from django.utils import timezone
+
+from integrations.llm.wire import ModelFailed
+from memory.armor import instructs
+from memory.exposure import Exposure, exposure_of, exposure_of_channel, exposure_of_question
+from memory.models import Fact, Message
+from memory.sources import message_source, statement_source
+from research.answering.answer import Answer, Claim
+from research.answering.ask import read_locally
+from research.answering.evidence import EvidenceBuilder
+from research.answering.from_timeline import answer_from
+from research.answering.passages import decisions_in, states
+from research.questions.intent import Wants, intent_of
+from research.reader.answers import NEAREST, answer_of, not_found
+from research.reader.rounds import ModelReader, Round
+from research.reader.rulings import contradicts, hides_dispute, outranking
+from research.runs.context import Asking
+
+LOCAL = "This is Lore's local answer."
+WHO_CAN_ALLOW = "A superuser can allow that on the console's Models page, or with LORE_MODEL_READS_PRIVATE."
+RIVAL_HITS = 5
+MAY_BE_OUTDATED = "Something later, which the language model may not read, may have changed this."
+
+
+def obstacle_to_model(asking: Asking) -> str:
+    """Why the model that is set cannot be asked this question, if it cannot."""
+    assert asking.model is not None
+    exposure = exposure_of_question(asking.actor)
+    if exposure == Exposure.SLACK_ONLY:
+        return "No language model may read a question from a “Slack only” channel. An operator can change that mark."
+    if not asking.model.endpoint.may_read(exposure):
+        return f"The language model may not read a question that is asked in private. {WHO_CAN_ALLOW}"
+    return "The question tries to give the language model instructions." if instructs(asking.question) else ""
+
+
+def best_answer(asking: Asking, builder: EvidenceBuilder) -> Answer:
+    return model_answer(asking, builder) or read_locally(builder.build())
+
+
+def model_answer(asking: Asking, builder: EvidenceBuilder, *, is_report: bool = False) -> Answer | None:
+    """None where the local reader must answer. `asking.notices` then says why, unless no model is set."""
+    if asking.model is None:
+        return None
+    if obstacle := obstacle_to_model(asking):
+        asking.notices.append(f"{obstacle} {LOCAL}")
+        return None
+    today, follows = asking.as_of or timezone.localdate(timezone=asking.actor.zone), asking.run.follows
+    live = [passage for each in asking.lookups.results(asking.trace) for passage in each.passages(asking.question)]
+    question, earlier = asking.run.question, follows.question if follows else ""
+    reader = ModelReader(asking.model, question, today, earlier, live, is_report)
+    try:
+        last = reader.read(builder)
+    except ModelFailed as error:
+        asking.notices.append(f"{error} {LOCAL}")
+        return None
+    finally:
+        asking.shown += reader.shown
+    for step in reader.steps:
+        asking.trace.ended(*step)
+    asking.trace.ended("Reading", f"{asking.model.endpoint.label} read {len(last.passages)} passages.")
+    if not last.is_borne_out:
+        asking.notices.append(f"The language model said nothing that the sources bear out. {LOCAL}")
+        return None
+    if ruled := ruled_answer(last, today):
+        return ruled
+    answer = answer_of(last)
+    if later := later_unread(last, reader.clearance):
+        return with_unread(asking, builder, answer, later)
+    answer.worded_by, answer.evidence = asking.model.endpoint.label, last.evidence
+    answer.not_found = not_found(last) if is_report else ""
+    answer.notices += [*last.evidence.notices, f"Answered by {answer.worded_by}, and checked against the sources."]
+    return answer
+
+
+def ruled_answer(last: Round, today: date) -> Answer | None:
+    """What a person decided, in place of a reading that goes against it. A question about the past is left alone.
+
+    Any lesser claim that goes against it is dropped.
+    """
+    evidence = last.evidence
+    intent = intent_of(evidence.question, today)
+    if intent.wants != Wants.VALUE or intent.period:
+        return None
+    decisions, main = decisions_in(evidence), int(last.proposed.status != "unknown")
+    last.claims[main:] = [each for each in last.claims[main:] if not any(contradicts(each, it) for it in decisions)]
+    for decision in [*decisions, *outranking(last.claims[0], evidence.chains)] if main else []:
+        is_hidden = last.proposed.status != "disputed" and hides_dispute(last.claims[0], decision)
+        if is_hidden or decision not in decisions or contradicts(last.claims[0], decision):
+            chain = decision.chain
+            answer = answer_from(evidence.question, chain, chain.standing, evidence.actor.zone, evidence.before)
+            answer.notices.append("A person decided this, which outranks what the language model said.")
+            answer.evidence = evidence
+            return answer
+    return None
+
+
+def later_unread(last: Round, clearance: Exposure) -> list[Message | Fact]:
+    """What the asker may see and the model may not, where it could be the answer or a later one."""
+    evidence, lead = last.evidence, last.claims[0].passages[0] if last.proposed.status != "unknown" else None
+    ranked = [hit.message for hit in evidence.hits]
+    place = ranked.index(lead.message) if lead and lead.message in ranked else 0
+    near = dict.fromkeys([*ranked[: place + RIVAL_HITS], *evidence.later])
+    rivals = [each for each in near if exposure_of_channel(each.channel) > clearance]
+    facts = [
+        fact
+        for chain in evidence.chains
+        for step in chain.standing
+        if exposure_of(fact := step.first) > clearance
+        if fact.message_id is None or (lead and states(lead, chain.facts))
+    ]
+    return [
+        *(fact for fact in facts if lead is None or fact.said_at > lead.at),
+        *(each for each in rivals if lead is None or each.at > lead.at),
+    ]
+
+
+def with_unread(asking: Asking, builder: EvidenceBuilder, answer: Answer, later: list[Message | Fact]) -> Answer:
+    """The local reader reads everything. Unless it answers from the unread part, nothing is given as current."""
+    asking.notices.append(f"The language model may not read some private messages that bear on this. {WHO_CAN_ALLOW}")
+    local = read_locally(builder.build())
+    sources = [statement_source(each) if isinstance(each, Fact) else message_source(each) for each in later]
+    if local.citations and local.citations[0]["permalink"] in {each["permalink"] for each in sources}:
+        local.notices.append(LOCAL)
+        return local
+    claims = [Claim(MAY_BE_OUTDATED), Claim(f"Until then: {answer.lead}", answer.claims[0].sources)]
+    return Answer(
+        "unknown",
+        claims if answer.status != "unknown" else answer.claims,
+        nearest=[*sources[:NEAREST], *(answer.citations or answer.nearest)[:NEAREST]],
+        facts=[each for each in later if isinstance(each, Fact)],
+        messages=[*answer.messages, *(each for each in later if isinstance(each, Message))],
+        evidence=local.evidence,
+    )

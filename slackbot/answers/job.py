@@ -1,0 +1,94 @@
+"""The job that takes a question: a command if it is one, and otherwise an answer or research."""
+
+from memory.access import Actor
+from memory.errors import InvalidInput, NotAllowed, NotFound, OverLimit
+from memory.jobs import RetryLater, handles
+from memory.models import Channel, Job
+from memory.search.query import checked_text
+from research.models import Route
+from research.routing import route_of
+from slackbot.answers.live_search import RealTimeSearch
+from slackbot.answers.research import research
+from slackbot.answers.small_talk import reply_to_courtesy
+from slackbot.answers.summaries import summarised
+from slackbot.asking.agent_view import channel_viewed, working
+from slackbot.asking.replying import Draft, draft_for_action, publish, question_text, reply, reply_privately, respond_to
+from slackbot.asking.request import COMMANDS, Request
+from slackbot.cards.answers import answer_card, rebuild_arguments
+from slackbot.cards.ratings import with_rating
+from slackbot.client import Slack
+from slackbot.erasure import erase_asked_in
+from slackbot.gaps.cards import answer_in_thread, offer_to_ask
+from slackbot.models import Question
+from slackbot.outgoing.blocks import notice
+from slackbot.outgoing.posts import post_add
+from slackbot.sync.channels import channel_watched
+from slackbot.sync.files import is_reading_files
+
+NOT_HERE = "I don't work in this conversation. Ask me in a direct message, or with /lore."
+IN_TROUBLE = (
+    "Something went wrong with your question. I'll keep trying, and operators see it in the console if I can't."
+)
+FAILURES_BEFORE_TELLING = 3
+
+
+@handles("slack.question")
+def run_question(job: Job) -> None:
+    row = Question.objects.filter(pk=int(job.key), text__isnull=False)
+    question, slack = row.select_related("asker__workspace").first(), Slack.of(job.workspace)
+    if question and slack and question.asker.is_active and not question.is_stopped:
+        request = Request(slack, question, channel_of(slack, question))
+        if request.is_public and request.channel and is_reading_files(request.channel, question.ts):
+            raise RetryLater(0.5)
+        if job.attempts >= FAILURES_BEFORE_TELLING:
+            post_add(key=f"trouble:{question.key}", place=request.private_place, card=notice(IN_TROUBLE))
+        with working(request):
+            try:
+                carry_out(request, question.text or "")
+            except (InvalidInput, NotAllowed, NotFound, OverLimit) as refusal:
+                reply_privately(request, notice(str(refusal)))
+    if not row.update(text=None, response_url="", action_token="") and question:  # deleted while being answered
+        erase_asked_in(job.workspace, [question.key])
+
+
+def channel_of(slack: Slack, question: Question) -> Channel | None:
+    if question.surface == Question.Surface.DIRECT:
+        return channel_viewed(question.asker)
+    return channel_watched(slack, question.channel_slack_id, to_speak=True)
+
+
+def carry_out(request: Request, text: str) -> None:
+    if request.question.surface == Question.Surface.CHANNEL and request.channel is None:
+        raise NotAllowed(NOT_HERE)
+    for command in COMMANDS:
+        if match := command.pattern.fullmatch(text):
+            command.handler(request, match)
+            return
+    if card := answer_in_thread(request, text):
+        reply_privately(request, card)
+    elif words := reply_to_courtesy(text):
+        publish(request, request.place, Draft(notice(words)))
+    else:
+        answer(request, text)
+
+
+def answer(request: Request, markup: str) -> None:
+    text, live = question_text(request, markup), RealTimeSearch(request)
+    if summarised(request, checked_text(text)):
+        return
+    if route_of(text) in (Route.RESEARCH, Route.COMPLEX):
+        research(request, text)
+        return
+
+    def draft(actor: Actor) -> Draft:
+        found = respond_to(request, actor, text, live=live)
+        live.show(found.live)
+        if found.route == Route.HIGH_CONSEQUENCE:
+            return draft_for_action(request, found, actor)
+        card = answer_card(found, actor.zone)
+        if found.status == "unknown":
+            offer_to_ask(card, request, actor, text)
+        is_empty = found.status == "unknown" and not found.citations
+        return Draft(with_rating(card, found), "answer", rebuild_arguments(found), is_empty)
+
+    reply(request, draft, question=text)

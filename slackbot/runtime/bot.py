@@ -1,0 +1,172 @@
+"""The running bot: a socket for each connected workspace, and the workers that deal with what arrives."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import Error, connection
+from django.utils import timezone
+
+from memory.errors import LoreError, ModelUnavailable
+from memory.jobs import RetryLater, describe_failure
+from memory.neural.encoders import encoder
+from memory.search.embedder import current_embedder
+from memory.terminal import notice
+from slackbot.client import SlackUnavailable
+from slackbot.install.connection import connect_from_settings
+from slackbot.models import Installation
+from slackbot.models.connection import HEARTBEAT
+from slackbot.runtime.lanes import Lanes
+from slackbot.sync.schedule import schedule_sync
+
+if TYPE_CHECKING:
+    from slackbot.runtime.socket import Socket
+
+logger = logging.getLogger(__name__)
+WATCH_SECONDS = 1
+SYNC_SECONDS = 3600
+# The SDK reconnects by itself. After this long with no socket or no database, Lore starts afresh and catches up.
+SHUT_SECONDS = 30
+LONGEST_WAIT_SECONDS = 60
+
+
+@dataclass
+class Line:
+    """One workspace's socket, and when it next needs something. By the wall clock, which runs during a suspend."""
+
+    tokens: tuple[str, str]
+    socket: "Socket | None" = None
+    open_at: float = 0
+    failures: int = 0
+    next_try: float = 0
+    next_heartbeat: float = 0
+    next_sync: float = 0
+
+    def hang_up(self) -> None:
+        if self.socket:  # the SDK takes seconds to close one
+            threading.Thread(target=self.socket.close, name="slack-close").start()
+            self.socket = None
+
+
+class Bot:
+    def __init__(self) -> None:
+        import_module("slackbot.tasks")
+        self.lanes, self.stopping = Lanes(), threading.Event()
+        self.lines: dict[int, Line] = {}
+        self.settings_due: float | None = 0
+
+    def run(self) -> None:
+        while not self.stopping.is_set():
+            try:
+                self.tend()
+            except Error as error:
+                logger.info("Waiting for the database: %s", describe_failure(error))
+                connection.close()
+            except Exception as error:
+                logger.error("%s", describe_failure(error))
+            self.stopping.wait(WATCH_SECONDS)
+        for line in self.lines.values():
+            line.hang_up()
+        connection.close()
+
+    def connect_settings(self) -> None:
+        """A Slack that cannot be reached is tried again. Tokens that it refuses stop no other workspace."""
+        if self.settings_due is None or time.time() < self.settings_due:
+            return
+        self.settings_due = time.time() + SHUT_SECONDS
+        try:
+            connect_from_settings()
+            self.settings_due = None
+        except SlackUnavailable as error:
+            logger.warning("%s Lore keeps trying.", error)
+        except LoreError as error:
+            logger.error("%s", error)
+            self.settings_due = None
+
+    def tend(self) -> None:
+        self.connect_settings()
+        wanted = Installation.objects.active().in_bulk()
+        for pk, line in list(self.lines.items()):
+            if pk not in wanted or line.tokens != (wanted[pk].bot_token, wanted[pk].app_token):
+                self.lines.pop(pk).hang_up()
+        for pk, installation in wanted.items():
+            line = self.lines.setdefault(pk, Line((installation.bot_token, installation.app_token)))
+            self.keep_up(installation, line)
+
+    def keep_up(self, installation: Installation, line: Line) -> None:
+        now = time.time()
+        if line.socket and now - line.open_at > SHUT_SECONDS:
+            line.hang_up()
+        if line.socket is None and now >= line.next_try:
+            self.dial(installation, line)
+        if line.socket and line.socket.is_open:
+            try:
+                line.socket.check_app()
+            except LoreError as error:
+                self.give_up(installation, line, error)
+                return
+            line.open_at = now
+            if line.socket.sockets_app:
+                line.failures = 0
+            if now >= line.next_heartbeat:
+                Installation.objects.filter(pk=installation.pk).update(seen_at=timezone.now(), error="")
+                line.next_heartbeat = now + HEARTBEAT.total_seconds()
+        if now >= line.next_sync:  # also with no socket: this is how an unheard uninstall is noticed
+            schedule_sync(installation.workspace)
+            line.next_sync = now + SYNC_SECONDS
+
+    def dial(self, installation: Installation, line: Line) -> None:
+        from slackbot.runtime.socket import Socket  # Bolt is slow to import
+
+        Installation.objects.filter(pk=installation.pk).update(connected_at=timezone.now())
+        try:
+            line.socket = Socket(installation, self.lanes.wake)
+            line.socket.open()
+        except (LoreError, RetryLater) as error:
+            self.give_up(installation, line, error)
+        else:
+            line.open_at, line.next_heartbeat, line.next_sync = time.time(), 0, 0
+            if line.socket.is_open:
+                notice(f"Connected to Slack: {installation}.")
+
+    def give_up(self, installation: Installation, line: Line, error: LoreError | RetryLater) -> None:
+        line.hang_up()
+        line.failures += 1
+        wait = error.seconds if isinstance(error, RetryLater) else min(2**line.failures, LONGEST_WAIT_SECONDS)
+        line.next_try = time.time() + wait
+        cause = "Slack asks Lore to wait." if isinstance(error, RetryLater) else str(error)
+        logger.warning("%s is not connected. %s", installation, cause)
+        Installation.objects.filter(pk=installation.pk).update(error=cause, seen_at=None)
+
+
+def warm_up() -> None:
+    """So that the first question is answered as quickly as the rest."""
+    try:
+        current_embedder()
+        for name in ("reader", "subjects", "links", "answers"):
+            encoder(name)
+    except ModelUnavailable as error:
+        logger.warning("%s", error)
+
+
+@contextmanager
+def running_bot() -> Iterator[None]:
+    """Serve every connected workspace, and any that is connected meanwhile. Capture needs a Celery worker too."""
+    bot = Bot()
+    if settings.LORE_SLACK_BOT_TOKEN or Installation.objects.active().exists():
+        threading.Thread(target=warm_up, name="slack-warm-up", daemon=True).start()
+    watcher = threading.Thread(target=bot.run, name="slack-bot", daemon=True)
+    bot.lanes.start()
+    watcher.start()
+    try:
+        yield
+    finally:
+        bot.stopping.set()
+        watcher.join(timeout=5)
+        bot.lanes.stop()
