@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from approvals import approvers
+from approvals.display import Shown, summary_of
 from approvals.gate import approval_decide, approval_get, approval_list
 from approvals.models import Approval, ApproverRule
-from approvals.showing import Shown, summary_of
 from memory.access import Actor
 from memory.console.editors import Editor, channel_field, several
 from memory.console.entries import Entry, Section

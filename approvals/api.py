@@ -9,12 +9,14 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from approvals import approvers
+from approvals.display import Shown
 from approvals.gate import approval_decide, approval_get, approval_list, waiting_for
 from approvals.models import Approval, ApproverRule
-from approvals.showing import Shown
 from memory.access import Actor
-from memory.api.plumbing import Body, Id, Page, Paging, RowId, reader, writer
-from memory.api.shapes import Source
+from memory.api.schemas import Source
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body, Id, RowId
+from memory.rest.pagination import Page, Paging
 
 router = Router(tags=["Approvals"])
 ROUTERS = [router]

@@ -11,9 +11,9 @@ from approvals.models import Approval, ApproverRule
 from memory.access import Actor
 from memory.audit import audit_change, state_of
 from memory.errors import InvalidInput, NotFound
-from memory.locks import lock_until_commit
 from memory.models import Channel, Group, Person, Role, Workspace
 from memory.signals import workspace_opened
+from memory.work.locks import lock_until_commit
 
 AUDITED = ("operators", "people", "groups", "allows_own")
 

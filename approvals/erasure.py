@@ -11,9 +11,9 @@ from django.dispatch import receiver
 from approvals.gate import Status, move, moved
 from approvals.models import Approval
 from memory.access import Actor
-from memory.locks import take_turn_with_erasure
 from memory.models import Message
 from memory.signals import erasing
+from memory.work.locks import take_turn_with_erasure
 
 
 @transaction.atomic

@@ -16,11 +16,11 @@ from approvals.approvers import may_approve
 from approvals.models import Approval
 from memory.access import Actor
 from memory.audit import audit
+from memory.citations.sources import Source, all_stand, stored
 from memory.errors import NotAllowed, NotFound, OverLimit
-from memory.jobs import job_add
-from memory.locks import lock_until_commit, take_turn_with_erasure
 from memory.models import Fact, Message
-from memory.sources import Source, all_stand, stored
+from memory.work.jobs import job_add
+from memory.work.locks import lock_until_commit, take_turn_with_erasure
 
 Status = Approval.Status
 EXPIRE = "approvals.expire"

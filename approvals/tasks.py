@@ -7,8 +7,8 @@ from django.utils import timezone
 from approvals.erasure import approvals_erase
 from approvals.gate import EXPIRE, approval_expire
 from approvals.models import Approval
-from memory.jobs import handles
 from memory.models import Job, Workspace
+from memory.work.jobs import handles
 
 SCHEDULES = {"approvals.apply_retention": timedelta(days=1)}
 

@@ -11,10 +11,10 @@ from django.utils import timezone
 from harness.judge.feedback import feedback_keep, run_answered_with
 from harness.models import Case, Feedback, Result
 from memory.access import Actor
-from memory.jobs import job_add
-from memory.locks import take_turn_with_erasure
 from memory.models import Fact
 from memory.signals import erasing, vouched
+from memory.work.jobs import job_add
+from memory.work.locks import take_turn_with_erasure
 from research.models import Route, Run
 from research.runs.ratings import rated
 from research.runs.store import recorded

@@ -16,11 +16,11 @@ from harness.suites.evaluations import EVALUATE, drop_old_results, start_due_sui
 from harness.suites.replay import replay
 from harness.throttle import Turn
 from memory.errors import ModelUnavailable
-from memory.jobs import RetryLater, handles, job_add
-from memory.locks import take_turn_with_erasure
 from memory.models import Job, Person, Workspace
 from memory.neural.hub import SECONDS_BETWEEN_TRIES
 from memory.neural.runtime import in_bulk
+from memory.work.jobs import RetryLater, handles, job_add
+from memory.work.locks import take_turn_with_erasure
 from research.models import Run
 
 SCHEDULES = {"harness.run_suites_and_watch_scores": timedelta(minutes=10)}

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Iterator
 
 from integrations.llm.limits import BACKGROUND_SHARE, spent_today
-from memory.jobs import RetryLater
 from memory.models import Workspace
+from memory.work.jobs import RetryLater
 
 TURN_SECONDS = 10
 SECONDS_TO_WAIT_FOR_BUDGET = 3600

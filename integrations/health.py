@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from integrations.llm.endpoints import default_endpoint
 from integrations.llm.limits import latest_calls
 from integrations.llm.models import Call, Endpoint
-from integrations.llm.probing import probe
-from memory.health import Finding
+from integrations.llm.probe import probe
 from memory.models import Workspace
+from memory.monitoring.checks import Finding
 
 TOPIC = "Language model"
 REMEDY = "Answers are local meanwhile. Check the address, key and model name (docs/models.md)."

@@ -8,13 +8,15 @@ from django_celery_beat.models import PeriodicTask
 from ninja import Query, Router
 from pydantic import BaseModel, Field, create_model
 
+from lore_project.monitoring.usage import usage_of
 from lore_project.serving.schedules import LONGEST_PERIOD, schedule_change, schedule_list
-from lore_project.usage import usage_of
-from memory.api.plumbing import Body, Page, Paging, reader, writer
-from memory.choosing import policy_change
-from memory.ingest.screening import clean
 from memory.models import Role
-from memory.policy import Policy
+from memory.models.policy import Policy
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body
+from memory.rest.pagination import Page, Paging
+from memory.screening.redact import clean
+from memory.workspaces.settings import policy_change
 
 router = Router(tags=["Workspace"])
 ROUTERS = [router]

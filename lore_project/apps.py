@@ -12,8 +12,8 @@ class LoreProjectConfig(AppConfig):
     name = "lore_project"
 
     def ready(self) -> None:
-        import_module("lore_project.celery")  # makes Lore's the default Celery app, which `memory.jobs` wakes
-        import_module("lore_project.live")  # connects its receivers
+        import_module("lore_project.celery")  # makes Lore's the default Celery app, which `memory.work.jobs` wakes
+        import_module("lore_project.console.live_updates")  # connects its receivers
 
 
 def declared(module: str, name: str) -> Iterator[Any]:

@@ -21,7 +21,7 @@ from django.core.management import (
 from django.db import DatabaseError
 
 from lore_project.config import Core, load
-from lore_project.platforms import require_platform
+from lore_project.startup.platforms import require_platform
 from memory.errors import LoreError
 
 # Django's own commands that run without the schema, or manage it themselves.
@@ -95,8 +95,8 @@ def run(arguments: list[str]) -> None:
 
 
 def run_with_servers(name: str, arguments: list[str]) -> None:
-    from lore_project.services import migrate, running_servers  # these need Django set up
-    from memory.commands import LoreCommand
+    from lore_project.startup.servers import migrate, running_servers  # these need Django set up
+    from memory.cli.base import LoreCommand
 
     command = load_command(name)
     options = vars(command.create_parser("lore", name).parse_args(arguments))
@@ -114,7 +114,7 @@ def load_command(name: str) -> BaseCommand:
 
 
 def print_commands() -> None:
-    from memory.commands import LoreCommand
+    from memory.cli.base import LoreCommand
 
     print("usage: lore COMMAND [--help]\n")
     for name, app in sorted(get_commands().items()):

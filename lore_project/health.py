@@ -9,12 +9,12 @@ from django.db import connection
 from django_celery_beat.models import PeriodicTask
 from rich.filesize import decimal
 
-from integrations.rotation import UNREADABLE_REMEDY, describe_unreadable, unreadable_secrets
-from lore_project.backlog import backlog
-from lore_project.schema import applied_migrations, migration_files, unknown_migrations
+from integrations.key_rotation import UNREADABLE_REMEDY, describe_unreadable, unreadable_secrets
+from lore_project.monitoring.backlog import backlog
 from lore_project.serving.presence import broker_answers, needed_parts, running_parts
-from memory.health import Check, Finding
+from lore_project.startup.schema import applied_migrations, migration_files, unknown_migrations
 from memory.models import Message, Workspace
+from memory.monitoring.checks import Check, Finding
 from memory.neural.encoders import PARTS as LEARNED_PARTS
 from memory.neural.encoders import built_folder
 from memory.neural.hub import local_folder

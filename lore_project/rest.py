@@ -24,15 +24,15 @@ from ninja.security import APIKeyCookie, HttpBearer
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from integrations.credentials.bearers import REST_PATH, bearer_of, caller_for, site_url
+from integrations.credentials.authentication import REST_PATH, bearer_of, caller_for, site_url
 from integrations.credentials.limits import throttled
 from lore_project.apps import declared
 from memory.access import Actor, Door
-from memory.api.plumbing import failure_of
-from memory.callers import Caller, NotSignedIn, TooManyRequests, open_to
+from memory.auth.callers import Caller, NotSignedIn, TooManyRequests, open_to
 from memory.console.session import actor_for_user
 from memory.errors import LoreError
-from memory.jobs import describe_failure
+from memory.rest.errors import failure_of
+from memory.work.jobs import describe_failure
 
 logger = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@ from datetime import timedelta
 from celery import shared_task
 from django.core.management import call_command
 
-from lore_project.uploads import KIND, import_upload, remove_abandoned_uploads
-from memory.jobs import handles
+from lore_project.console.uploads import KIND, import_upload, remove_abandoned_uploads
+from memory.work.jobs import handles
 
 SCHEDULES = {"lore.clear_sessions": timedelta(days=1)}
 

@@ -3,8 +3,8 @@ from django.utils.module_loading import autodiscover_modules
 from django.views.generic import RedirectView
 
 from lore_project import rest
-from lore_project.healthz import healthz
-from lore_project.metrics import metrics
+from lore_project.monitoring.healthz import healthz
+from lore_project.monitoring.metrics import metrics
 from memory.console.site import console
 
 autodiscover_modules("admin")  # here rather than at start-up, which commands would pay for

@@ -115,7 +115,7 @@ def readable_channels(actor: Actor) -> Q:
 
 
 def reviewed_by(actor: Actor) -> Q:
-    """`memory.facts.rights.reviews`, as a condition on the rows that the actor can read."""
+    """`memory.facts.permissions.reviews`, as a condition on the rows that the actor can read."""
     if actor.has_role("reviewer"):
         return Q(pk__isnull=False)
     if actor.person is None:

@@ -8,4 +8,4 @@ class MemoryConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("memory.documents.erasure")
-        import_module("memory.guidance.following")
+        import_module("memory.guidance.receivers")

@@ -6,7 +6,7 @@ Both checks are patterns, so they lower a risk and remove none: a model's output
 import re
 import unicodedata
 
-from memory.ingest.screening import screen
+from memory.screening.redact import screen
 
 WITHHELD = "[withheld: this text tries to give Lore instructions]"
 

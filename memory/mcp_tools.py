@@ -7,7 +7,7 @@ from pydantic import Field
 
 from memory.api import conversations, lookups
 from memory.api.conversations import Conversations
-from memory.api.shapes import (
+from memory.api.schemas import (
     AnyType,
     Changes,
     EntryOut,
@@ -22,12 +22,12 @@ from memory.api.shapes import (
     Priority,
     ScopeName,
 )
-from memory.callers import Caller, Capability, Tool
-from memory.facts.stating import fact_remember
-from memory.facts.upkeep import fact_forget
+from memory.auth.callers import Caller, Capability, Tool
+from memory.facts.lifecycle import fact_forget
+from memory.facts.remember import fact_remember
 from memory.guidance.drafts import Draft
 from memory.guidance.entries import entry_propose
-from memory.guidance.scopes import scope_named
+from memory.workspaces.scopes import scope_named
 
 MOST_CHANGES = 50
 

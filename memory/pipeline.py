@@ -9,18 +9,18 @@ from functools import partial
 from django.db import connection
 from django.utils import timezone
 
+from memory.capture.backlog import Backlog, capturing, embedding, helpers_called
 from memory.capture.linking import link_batch, place_batch, unlinked, unplaced
 from memory.capture.model import NotRead, model_capture
 from memory.capture.windows import PAUSE, awaiting_model, readable_with
 from memory.errors import ModelUnavailable
-from memory.jobs import give_way_if_stopping, job_add
-from memory.locks import database_lock
 from memory.models import Workspace
 from memory.neural.runtime import in_bulk
 from memory.search.embedder import current_embedder
 from memory.search.indexes import VectorIndex, fact_index, message_index
-from memory.sharing import Backlog, capturing, embedding, helpers_called
-from memory.terminal import Meter, no_progress
+from memory.work.jobs import give_way_if_stopping, job_add
+from memory.work.locks import database_lock
+from memory.work.progress import Meter, no_progress
 
 ROWS_WORTH_ANALYSING = 500
 POLL_SECONDS = 0.2

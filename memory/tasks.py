@@ -3,17 +3,17 @@ from datetime import timedelta
 from celery import shared_task
 from django.utils import timezone
 
-from memory import sharing
-from memory.facts.aging import apply_retention, decay
-from memory.jobs import RetryLater, handles, job_add, run_due_jobs
+from memory.capture import backlog
+from memory.facts.decay import apply_retention, decay
 from memory.models import Job, Outage, Workspace
 from memory.neural.hub import SECONDS_BETWEEN_TRIES
 from memory.pipeline import READ_BY_MODEL, catch_up, read_by_model, read_locally, schedule_catch_up
-from memory.terminal import no_progress
+from memory.work.jobs import RetryLater, handles, job_add, run_due_jobs
+from memory.work.progress import no_progress
 
 SCHEDULES = {"memory.run_jobs": timedelta(seconds=5), "memory.start_upkeep": timedelta(days=1)}
 
-handles(sharing.KIND)(sharing.help_out)
+handles(backlog.KIND)(backlog.help_out)
 
 
 @shared_task(name="memory.run_jobs")  # type: ignore[untyped-decorator]

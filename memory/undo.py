@@ -15,15 +15,15 @@ from django.db.models import QuerySet
 from memory.access import Actor
 from memory.errors import NotFound
 from memory.facts.dismissal import dismissal_undo, dismissed_for
-from memory.facts.rights import may_change, may_finish, may_restore, reviews
+from memory.facts.lifecycle import amendment_withdraw, commitment_reopen, fact_restore
+from memory.facts.permissions import may_change, may_finish, may_restore, reviews
 from memory.facts.rulings import may_undo_ruling, ruling_undo
 from memory.facts.selectors import fact_get, parse_id
-from memory.facts.upkeep import amendment_withdraw, commitment_reopen, fact_restore
 from memory.guidance.entries import entry_reopen, entry_restore, may_reopen
 from memory.guidance.selectors import entries_for
 from memory.models import Fact, Person, Ruling
 from memory.timeline.chain import when_said
-from memory.timeline.reading import FactView, rulings_on
+from memory.timeline.selectors import FactView, rulings_on
 
 LONGEST_QUOTATION = 60
 

@@ -2,8 +2,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memory.api.plumbing import Day
-from memory.callers import Caller, Capability, Tool
+from memory.auth.callers import Caller, Capability, Tool
+from memory.rest.fields import Day
 from research.api.questions import AnswerOut, Question, answer
 
 

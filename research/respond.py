@@ -8,8 +8,8 @@ from django.db import DatabaseError
 from integrations.llm.session import Session
 from memory.access import Actor
 from memory.errors import InvalidInput, OverLimit
-from memory.ingest.screening import clean, screen
 from memory.models import Channel
+from memory.screening.redact import clean, screen
 from memory.search.query import checked_text
 from research.actions.tool_choice import kind_of
 from research.agents.composition import Composition, composition_for, settled

@@ -5,8 +5,8 @@ from celery import shared_task
 from django.utils import timezone
 
 from approvals.gate import CARRY_OUT
-from memory.jobs import handles
 from memory.models import Job, Workspace
+from memory.work.jobs import handles
 from research.actions.execute import carry_out
 from research.deep.missed_facts import LEARN, learn
 from research.models import Run

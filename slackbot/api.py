@@ -8,10 +8,13 @@ from django.http import HttpRequest
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from memory.api.plumbing import Body, IdempotencyKey, Page, Paging, once, reader, writer
 from memory.errors import InvalidInput
-from memory.guidance.scopes import scope_name, scope_named
-from memory.people import person_find
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body
+from memory.rest.idempotency import IdempotencyKey, once
+from memory.rest.pagination import Page, Paging
+from memory.workspaces.lookups import person_find
+from memory.workspaces.scopes import scope_name, scope_named
 from slackbot.models import Reminder
 from slackbot.reminders import services
 

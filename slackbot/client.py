@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from integrations.secrets import decrypt
 from memory.errors import LoreError
-from memory.jobs import RetryLater
 from memory.models import Workspace
+from memory.work.jobs import RetryLater
 from slackbot.markup import Json, mapping, string
 from slackbot.models import Installation, RateLimit
 

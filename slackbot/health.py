@@ -6,7 +6,7 @@ from django.conf import settings
 
 from integrations.secrets import decrypt
 from memory.errors import LoreError
-from memory.health import Check, Finding
+from memory.monitoring.checks import Check, Finding
 from slackbot.install.connection import holds, identify
 from slackbot.manifest import missing_scopes
 from slackbot.models import Installation

@@ -9,14 +9,14 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Actor, Door
-from memory.facts.rights import may_change, may_settle, said_or_owns
+from memory.facts.lifecycle import commitment_done, fact_confirm
+from memory.facts.permissions import may_change, may_settle, said_or_owns
 from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import change_list, commitment_list, conflict_list, fact_list
-from memory.facts.upkeep import commitment_done, fact_confirm
-from memory.jobs import handles
 from memory.models import Fact, Job, Person, Relation
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
 from memory.timeline.strength import ONE_VOICE
+from memory.work.jobs import handles
 from slackbot.cards.answers import dismiss_button
 from slackbot.cards.conflicts import open_conflict
 from slackbot.cards.fact_lists import sides_of, soonest_first, unlisted

@@ -11,7 +11,7 @@ from typing import Any
 
 import emoji
 
-from memory.conversations.forwards import Forward
+from memory.citations.forwards import Forward
 from memory.documents.structure import Row
 from memory.documents.tables import table_lines
 from memory.ingest.messages import MOST_CHARACTERS, TS, moment

@@ -8,8 +8,8 @@ from django.db.models import F
 
 from memory.errors import InvalidInput
 from memory.ingest.directory import IncomingPerson, people_store
-from memory.jobs import handles
 from memory.models import Job, Person
+from memory.work.jobs import handles
 from slackbot.client import Slack, SlackRefused
 from slackbot.markup import Json, Names, mapping
 from slackbot.records import person_from

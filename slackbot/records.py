@@ -9,9 +9,9 @@ from django.utils import timezone
 from memory.documents.mirrors import Canvas, Topic
 from memory.ingest.directory import IncomingChannel, IncomingPerson
 from memory.ingest.messages import MOST_CHARACTERS, TS, IncomingMessage, moment
-from memory.ingest.screening import clean
 from memory.models import Message
 from memory.models.documents import TOPICS
+from memory.screening.redact import clean
 from slackbot.markup import Json, Names, mapping, mappings, message_text, readable, string
 
 CONTENT_SUBTYPES = {

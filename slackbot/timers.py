@@ -7,8 +7,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.capture.linking import unlinked
-from memory.jobs import handles
 from memory.models import Job, Workspace
+from memory.work.jobs import handles
 from slackbot.delivery.limits import DAY
 from slackbot.models import Gap, Interruption, Reminder
 from slackbot.outreach.digests import queue_due_digests

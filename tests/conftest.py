@@ -8,7 +8,7 @@ import pytest
 from django.db import connection, transaction
 from servestatic.middleware import ServeStaticMiddleware
 
-from lore_project.services import migrate, running_servers
+from lore_project.startup.servers import migrate, running_servers
 from memory.models import Workspace
 from memory.signals import workspace_opened
 from tests.cast import Cast

@@ -6,8 +6,8 @@ import zlib
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from integrations.llm.probing import FIND_LOCKER, LOCKER
-from memory.search.terms import index_terms
+from integrations.llm.probe import FIND_LOCKER, LOCKER
+from memory.text.terms import index_terms
 from tests.model_formats import FORMATS, BadRequest, require
 
 

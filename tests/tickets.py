@@ -99,7 +99,7 @@ class Tickets:
         return {"transport": transport, "url": url, "headers": {"Authorization": TOKEN}}
 
     def add(self, superuser, tool, transport="http", **values):
-        from integrations.mcp.editing import integration_save
+        from integrations.mcp.services import integration_save
         from tests.cast import actor
 
         is_read_only = tool not in ("deploy", "create_issue")

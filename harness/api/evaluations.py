@@ -8,7 +8,10 @@ from harness.suites.cases import suite_get
 from harness.suites.compositions import CURRENT, FORM
 from harness.suites.evaluations import evaluation_get, evaluation_list, evaluation_start, result_list
 from harness.suites.schemas import EvaluationOut, ResultOut, Totals
-from memory.api.plumbing import Body, IdempotencyKey, Page, Paging, once, reader, writer
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body
+from memory.rest.idempotency import IdempotencyKey, once
+from memory.rest.pagination import Page, Paging
 
 router = Router(tags=["Evals"])
 

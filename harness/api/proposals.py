@@ -11,7 +11,8 @@ from harness.proposals.findings import finding_list, improvement_seek
 from harness.proposals.services import proposal_accept, proposal_get, proposal_list, proposal_reject, proposal_roll_back
 from harness.suites.schemas import Comparison, ResultOut, Totals
 from memory.access import Actor
-from memory.api.plumbing import Page, Paging, reader, writer
+from memory.rest.actors import reader, writer
+from memory.rest.pagination import Page, Paging
 
 router = Router(tags=["Harness"])
 

@@ -9,8 +9,10 @@ from harness.judge.model_judge import USUAL_TOKENS_PER_DAY, model_judge_get, mod
 from harness.models import Judgement
 from harness.statistics import Estimate
 from harness.track_record import Line, track_record
-from memory.api.plumbing import Body, Page, Paging, reader, writer
 from memory.errors import NotFound
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body
+from memory.rest.pagination import Page, Paging
 from research.models import Run
 
 router = Router(tags=["Harness"])

@@ -17,7 +17,9 @@ from harness.suites.cases import (
     suite_save,
 )
 from harness.suites.files import MOST_BYTES, Imported, cases_import
-from memory.api.plumbing import Body, Page, Paging, reader, writer
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body
+from memory.rest.pagination import Page, Paging
 
 router = Router(tags=["Evals"])
 

@@ -2,9 +2,9 @@
 
 from harness.judge.inputs import Check, Fit, Hearing, probability
 from memory.capture.linking import same_subject
-from memory.capture.values import comparable, same_value
 from memory.facts.selectors import fact_views
 from memory.neural.encoders import encoder
+from memory.text.values import comparable, same_value
 from memory.timeline.chain import Status
 from research.questions.intent import Wants
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from memory.access import Actor
 from memory.capture.messages import read_messages
-from memory.capture.storing import is_worth_reading
+from memory.capture.store import is_worth_reading
 from memory.capture.utterances import is_english_script
+from memory.citations.sources import Source
 from memory.models import Fact, Message
 from memory.neural.encoders import encoder
 from memory.search.facts import narrowed, nearest_facts
 from memory.search.query import read_query
-from memory.sources import Source
-from memory.timeline.reading import readable_facts
+from memory.timeline.selectors import readable_facts
 from research.answering.ask import end_of
 from research.questions.intent import intent_of
 

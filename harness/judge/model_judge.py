@@ -18,9 +18,9 @@ from memory.armor import for_prompt, instructs
 from memory.audit import audit_change, state_of
 from memory.conversations.transcript import numbered, transcript
 from memory.errors import InvalidInput
-from memory.exposure import Exposure, exposure_of, exposure_of_channel, exposure_of_question
-from memory.ingest.screening import screen
 from memory.models import Role, Workspace
+from memory.models.exposure import Exposure, exposure_of, exposure_of_channel, exposure_of_question
+from memory.screening.redact import screen
 from research.answering.answer import shortened
 from research.answering.evidence import EvidenceBuilder
 from research.answering.passages import passages_in

@@ -1,7 +1,7 @@
 """Was the question addressed?"""
 
 from harness.judge.inputs import Check, Hearing, probability
-from memory.search.terms import index_terms, query_terms
+from memory.text.terms import index_terms, query_terms
 from research.questions.value_types import expected_types, is_other_type
 
 NAME = "addressed"

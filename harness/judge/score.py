@@ -12,8 +12,8 @@ from harness.judge.relevance import check_relevance
 from harness.judge.support import check_support
 from harness.models import Judgement
 from memory.access import Actor, Door
-from memory.locks import take_turn_with_erasure
-from memory.timeline.reading import readable_facts
+from memory.timeline.selectors import readable_facts
+from memory.work.locks import take_turn_with_erasure
 from research.models import Run
 from research.runs.follow_ups import whole_question
 

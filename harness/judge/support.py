@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from harness.judge.inputs import Check, Hearing
 from memory.checker.claims import Checker, Citation
 from memory.checker.quotations import quotation_in
+from memory.citations.sources import Source, message_source, statement_source
 from memory.conversations.transcript import Passage
-from memory.exposure import Exposure
-from memory.sources import Source, message_source, statement_source
+from memory.models.exposure import Exposure
 from research.answering.answer import shortened
 from research.answering.from_timeline import value_of
 

@@ -11,7 +11,7 @@ from harness.setups import SETTINGS, Setup, Staging, model_value, reaches_agents
 from integrations.llm.models import Endpoint
 from memory.errors import NotFound
 from memory.models import Channel, Workspace
-from memory.policy import defaults
+from memory.models.policy import defaults
 from research.agents.services import MOST_MEMBERS
 from research.models import Agent, Prompt, Route, Team
 from research.routing import route_of

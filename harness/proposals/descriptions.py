@@ -7,7 +7,7 @@ from harness.models import Proposal, Result
 from harness.suites.evaluations import result_list
 from memory.access import Actor
 from memory.models import Channel
-from memory.policy import Policy
+from memory.models.policy import Policy
 from research.models import Agent, Prompt, Team
 
 GONE = "(gone)"

@@ -17,9 +17,9 @@ from harness.suites.evaluations import RESULTS_ALWAYS_KEPT, difference_of, histo
 from harness.track_record import lines_of, scored_runs
 from memory.access import Actor
 from memory.audit import audit
-from memory.jobs import job_add
-from memory.locks import lock_until_commit
 from memory.models import Role, Workspace
+from memory.work.jobs import job_add
+from memory.work.locks import lock_until_commit
 from research.models import Route
 
 SEARCH = "harness.search"

@@ -10,9 +10,9 @@ from harness.models import Proposal
 from harness.setups import SETTINGS, Staging, current_setup
 from memory.access import Actor
 from memory.audit import audit
-from memory.choosing import policy_change
 from memory.errors import InvalidInput, NotFound
 from memory.models import Role, Workspace
+from memory.workspaces.settings import policy_change
 from research.agents.services import agent_get, agent_save, begin_change, routing_set, team_save
 
 Status = Proposal.Status

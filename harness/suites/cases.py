@@ -14,12 +14,12 @@ from django.utils import timezone
 from harness.models import Case, Suite
 from memory.access import Actor, Door
 from memory.audit import audit, audit_change, state_of
+from memory.citations.references import message_named
 from memory.errors import InvalidInput, NotFound
-from memory.ingest.screening import clean, screen
-from memory.locks import take_turn_with_erasure
 from memory.models import Fact, Message, Person, Role
-from memory.references import message_named
+from memory.screening.redact import clean, screen
 from memory.search.query import checked_text
+from memory.work.locks import take_turn_with_erasure
 from research.models import Run
 from research.runs.follow_ups import whole_question
 

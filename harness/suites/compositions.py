@@ -6,9 +6,9 @@ from harness.setups import DEFAULT_ROUTING, SETTINGS, Setup, current_setup, endp
 from integrations.llm.endpoints import FROM_SETTINGS, known_endpoints
 from memory.access import Actor
 from memory.errors import InvalidInput
-from memory.ingest.screening import clean
 from memory.models import Workspace
-from memory.policy import Policy
+from memory.models.policy import Policy
+from memory.screening.redact import clean
 from research.agents.services import agent_list, team_list
 from research.models import Agent, Route, Team
 

@@ -13,9 +13,9 @@ from harness.suites.compositions import CURRENT, setup_written_as
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import InvalidInput, NotFound
-from memory.jobs import job_add
-from memory.locks import lock_until_commit
 from memory.models import Job, Role, Workspace
+from memory.work.jobs import job_add
+from memory.work.locks import lock_until_commit
 
 EVALUATE = "harness.evaluate"
 RESULTS_LAST = timedelta(days=30)

@@ -14,9 +14,9 @@ from harness.suites.cases import MOST_CASES, Draft, MissingSource, checked, requ
 from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import InvalidInput, LoreError
-from memory.locks import take_turn_with_erasure
 from memory.models import Person
-from memory.people import person_find
+from memory.work.locks import take_turn_with_erasure
+from memory.workspaces.lookups import person_find
 
 MOST_BYTES = 5_000_000
 EXAMPLE = '{"question": "How much is Pro?", "expected": "$49"}'

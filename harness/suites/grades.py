@@ -5,10 +5,10 @@ from datetime import date
 
 from harness.models import Case, Result
 from memory.capture.value_spans import whole_value
-from memory.capture.values import QUANTITIES, Likeness, ValueType, compare_values, read_value, same_value
 from memory.models import Fact, Message
-from memory.numbers import NUMBER, numbers_in
-from memory.search.terms import fold
+from memory.text.numbers import NUMBER, numbers_in
+from memory.text.terms import fold
+from memory.text.values import QUANTITIES, Likeness, ValueType, compare_values, read_value, same_value
 from research.answering.answer import Answer
 from research.answering.from_timeline import value_of
 

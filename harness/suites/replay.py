@@ -8,10 +8,10 @@ from django.utils import timezone
 from harness.models import Case, Evaluation, Result
 from harness.setups import Staging
 from harness.suites.grades import LEADING_CITATIONS, grade
+from memory.citations.sources import all_stand, stored
 from memory.errors import ModelUnavailable, NotFound
-from memory.jobs import describe_failure
-from memory.locks import take_turn_with_erasure
-from memory.sources import all_stand, stored
+from memory.work.jobs import describe_failure
+from memory.work.locks import take_turn_with_erasure
 from research.models import Route
 from research.respond import respond
 from research.routing import route_of

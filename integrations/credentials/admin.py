@@ -8,20 +8,20 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
-from integrations.credentials.bearers import MCP_PATH, site_url
+from integrations.credentials.authentication import MCP_PATH, site_url
+from integrations.credentials.client_config import setups
 from integrations.credentials.grants import grant_revoke
 from integrations.credentials.keys import key_create, key_revoke
 from integrations.credentials.models import ApiKey, Grant
 from integrations.credentials.oauth.consent import scope_choices
-from integrations.credentials.setups import setups
 from memory.console.entries import Entry, Section
 from memory.console.forms import confirm
 from memory.console.names import name_rows
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
-from memory.locks import lock_until_commit
 from memory.templatetags.console import moment
+from memory.work.locks import lock_until_commit
 
 CONNECT = Entry("Connect", "power", Section.WORKSPACE, order=80)
 name_rows(ApiKey, ApiKey.objects.visible_to)

@@ -9,10 +9,10 @@ from django.utils import timezone
 from integrations.credentials.models import ApiKey
 from memory.access import Actor
 from memory.audit import audit
-from memory.callers import Capability, open_to
+from memory.auth.callers import Capability, open_to
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from memory.ingest.screening import screen
 from memory.models import Person
+from memory.screening.redact import screen
 
 # Screening knows this prefix, and redacts a key that is pasted into Slack.
 PREFIX = "lore_"

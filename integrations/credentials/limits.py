@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import connection
 
-from memory.callers import Caller, TooManyRequests
+from memory.auth.callers import Caller, TooManyRequests
 
 
 def count_request(name: str, most: int, period: timedelta) -> None:

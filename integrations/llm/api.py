@@ -9,12 +9,15 @@ from pydantic import BaseModel, Field
 
 from integrations.llm import endpoints
 from integrations.llm.models import Endpoint
-from integrations.llm.probing import probe
+from integrations.llm.probe import probe
 from integrations.secrets import MASK
 from memory.access import Actor
-from memory.api.plumbing import Body, Id, IdempotencyKey, Page, Paging, Text, once, reader, writer
 from memory.errors import NotFound
 from memory.models import Role
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body, Id, Text
+from memory.rest.idempotency import IdempotencyKey, once
+from memory.rest.pagination import Page, Paging
 
 router = Router(tags=["Models"])
 

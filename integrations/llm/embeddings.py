@@ -11,7 +11,7 @@ from django.conf import settings
 from integrations.llm.wire import ModelFailed, Refused
 from memory.armor import mask
 from memory.errors import ModelUnavailable
-from memory.exposure import Exposure
+from memory.models.exposure import Exposure
 from memory.neural.checkpoint import Floats
 from memory.search.embedder import Embedder, configured_local_embedder
 

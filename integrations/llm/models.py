@@ -6,8 +6,8 @@ from django.db import models
 from django.utils import timezone
 
 from integrations.secrets import SecretField
-from memory.exposure import Exposure
 from memory.models import Person, Workspace
+from memory.models.exposure import Exposure
 
 
 def price_field(what: str) -> "models.DecimalField[Decimal, Decimal]":

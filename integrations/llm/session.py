@@ -34,10 +34,10 @@ from integrations.llm.wire import (
     Turn,
 )
 from memory.armor import mask
-from memory.exposure import Exposure
-from memory.ingest.screening import clean, screen
 from memory.models import Person, Workspace
-from memory.tracing import record_step
+from memory.models.exposure import Exposure
+from memory.monitoring.tracing import record_step
+from memory.screening.redact import clean, screen
 
 MOST_ATTEMPTS = 3
 FIRST_PAUSE = 0.25

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from integrations.llm.endpoints import default_endpoint, endpoint_draft, endpoint_list, endpoint_save
 from integrations.llm.models import Endpoint
-from integrations.llm.probing import probe
+from integrations.llm.probe import probe
 from memory.access import Actor
 from memory.errors import InvalidInput
 

@@ -10,7 +10,7 @@ from django.conf import settings
 from integrations.llm.models import Endpoint
 from integrations.llm.wire import Completion, ModelFailed, Nonsense, Provider, Request, TimedOut
 from integrations.secrets import MASK, SecretUnreadable, decrypt
-from memory.ingest.screening import screen
+from memory.screening.redact import screen
 
 MOST_CHARACTERS = 100_000
 MOST_TOKENS = 10_000_000

@@ -7,8 +7,8 @@ from integrations.llm.session import Session
 from integrations.llm.wire import ModelFailed, Turn
 from integrations.secrets import encrypt
 from memory.documents.errors import Cause, Unreadable
-from memory.exposure import exposure_of_channel
 from memory.models import Channel
+from memory.models.exposure import exposure_of_channel
 
 NO_TEXT = "NO TEXT"
 SYSTEM = (

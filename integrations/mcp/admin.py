@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
-from integrations.mcp import editing
+from integrations.mcp import services
 from integrations.mcp.models import Integration
-from integrations.mcp.probing import probe
+from integrations.mcp.probe import probe
 from memory.access import Actor
 from memory.console.editors import Editor, several
 from memory.console.entries import Entry, Section, Vital
@@ -36,7 +36,7 @@ class IntegrationsPage(Page):
     route, name, template_name, entry = "integrations/", "integrations", "console/integrations.html", INTEGRATIONS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(integrations=editing.integration_list(self.actor))
+        return super().get_context_data(integrations=services.integration_list(self.actor))
 
 
 def lines(hint: str) -> forms.Field:
@@ -65,7 +65,7 @@ class IntegrationPage(Editor):
 
     def fields(self) -> dict[str, forms.Field]:
         own = forms.fields_for_model(
-            Integration, editing.FIELDS, widgets={"fixed_arguments": forms.Textarea({"rows": 2})}
+            Integration, services.FIELDS, widgets={"fixed_arguments": forms.Textarea({"rows": 2})}
         )
         groups = Group.objects.visible_to(self.actor).values_list("pk", "name")
         connection = {name: own.pop(name) for name in ("name", "description", "transport", "url", "command")}
@@ -80,10 +80,10 @@ class IntegrationPage(Editor):
     def stored(self, pk: int) -> dict[str, Any]:
         if not pk:
             return {"fixed_arguments": {}}
-        row = editing.integration_get(self.actor, pk)
+        row = services.integration_get(self.actor, pk)
         kind = "environment" if row.is_stdio else "headers"
         return vars(row) | {
-            kind: "\n".join(map(SEPARATORS[kind].join, editing.masked_secrets(row).items())),
+            kind: "\n".join(map(SEPARATORS[kind].join, services.masked_secrets(row).items())),
             "arguments": "\n".join(row.arguments),
             "group_ids": [each.pk for each in row.groups.all()],
         }
@@ -97,10 +97,10 @@ class IntegrationPage(Editor):
         )
 
     def save(self, pk: int, values: dict[str, Any]) -> None:
-        editing.integration_save(actor=self.actor, integration_id=pk, **self.parsed(values))
+        services.integration_save(actor=self.actor, integration_id=pk, **self.parsed(values))
 
     def loss_on_save(self, pk: int, values: dict[str, Any]) -> str:
-        stored = editing.masked_secrets(editing.integration_get(self.actor, pk)) if pk else {}
+        stored = services.masked_secrets(services.integration_get(self.actor, pk)) if pk else {}
         kept = self.parsed(values)["environment" if values["transport"] == "stdio" else "headers"]
         lost = ", ".join(sorted(stored.keys() - kept.keys()))
         return lost and f"This deletes the stored secret of {lost}."
@@ -109,7 +109,7 @@ class IntegrationPage(Editor):
         return "Its stored secrets go with it, and agents can no longer call it."
 
     def remove(self, pk: int) -> None:
-        editing.integration_delete(actor=self.actor, integration_id=pk)
+        services.integration_delete(actor=self.actor, integration_id=pk)
 
     def test(self, pk: int, values: dict[str, Any], question: str) -> dict[str, Any]:
-        return {"probe": probe(self.actor, editing.integration_draft(self.actor, pk, **self.parsed(values)), question)}
+        return {"probe": probe(self.actor, services.integration_draft(self.actor, pk, **self.parsed(values)), question)}

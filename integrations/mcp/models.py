@@ -9,9 +9,9 @@ from django.db import models
 
 from integrations.secrets import SecretField, decrypt
 from memory.access import NOTHING, Actor
-from memory.exposure import Exposure
 from memory.models import Group, Workspace
-from memory.search.terms import STOP_WORDS
+from memory.models.exposure import Exposure
+from memory.text.terms import STOP_WORDS
 
 PLACEHOLDER = re.compile(r"\{(question|keywords)\}")
 

@@ -5,7 +5,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from lore_project.live import tell_step
+from lore_project.console.live_updates import tell_step
 from memory.console.entries import Entry, Section
 from memory.console.lists import DayField, FilterForm
 from memory.console.pages import Page

@@ -12,9 +12,9 @@ from django.urls import reverse
 
 from integrations.llm.endpoints import default_endpoint, endpoint_draft, endpoint_list, endpoint_save
 from integrations.llm.models import Endpoint
-from integrations.llm.probing import probe
+from integrations.llm.probe import probe
 from integrations.llm.setup import NAME
-from lore_project.uploads import uploads_of
+from lore_project.console.uploads import uploads_of
 from memory.access import Actor
 from memory.console.entries import Entry, Section
 from memory.console.forms import cleaned

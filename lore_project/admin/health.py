@@ -1,6 +1,6 @@
 from typing import Any
 
-from lore_project.doctor import findings
+from lore_project.monitoring.doctor import findings
 from lore_project.serving.presence import PARTS, needed_parts, running_parts
 from lore_project.serving.schedules import keeper_role
 from memory.access import Actor

@@ -9,19 +9,19 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django_celery_beat.models import PeriodicTask
 
+from lore_project.monitoring.usage import usage_of
 from lore_project.serving.schedules import keeper_role, schedule_change, schedule_list
-from lore_project.usage import usage_of
 from memory.access import Actor
-from memory.choosing import policy_change
 from memory.console.entries import Entry, Section, Vital
 from memory.console.forms import confirm, merged, snapshot
 from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.facts.aging import said_before
+from memory.facts.decay import said_before
 from memory.models import Fact, Message, Role
-from memory.policy import FEATURES, PLAN, Policy
+from memory.models.policy import FEATURES, PLAN, Policy
 from memory.templatetags.console import counted, task_title
+from memory.workspaces.settings import policy_change
 
 PARTS = {
     "features": FEATURES,

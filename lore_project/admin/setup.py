@@ -14,19 +14,19 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_variables
 
-from lore_project.uploads import SECONDS_TO_FINISH_SETUP, export_file, import_queue, upload_path, upload_store
+from lore_project.console.uploads import SECONDS_TO_FINISH_SETUP, export_file, import_queue, upload_path, upload_store
 from memory.access import Actor, Door
 from memory.audit import audit
+from memory.auth.signin import setup_link_check
 from memory.console.forms import respond_to
 from memory.console.session import session_start
 from memory.console.signin import explain
 from memory.console.site import console
 from memory.errors import InvalidInput, LoreError, NotFound
-from memory.jobs import RetryLater
-from memory.locks import lock_until_commit
 from memory.models import Person, Role, Workspace
-from memory.people import person_set_roles
-from memory.signin import setup_link_check
+from memory.work.jobs import RetryLater
+from memory.work.locks import lock_until_commit
+from memory.workspaces.people import person_set_roles
 from slackbot.client import Slack
 from slackbot.export.importer import export_open, permalink_host
 from slackbot.install.connection import workspace_connect

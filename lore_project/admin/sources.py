@@ -5,7 +5,7 @@ from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from lore_project.uploads import export_file, export_upload, uploads_of
+from lore_project.console.uploads import export_file, export_upload, uploads_of
 from memory.access import Actor
 from memory.admin.documents import places_for
 from memory.admin.jobs import parked

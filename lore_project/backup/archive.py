@@ -15,7 +15,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from pydantic import BaseModel, Field, ValidationError
 
-from lore_project.schema import Name, unknown_migrations
+from lore_project.startup.schema import Name, unknown_migrations
 from memory.errors import InvalidInput
 
 FORMAT = 1

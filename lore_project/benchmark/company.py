@@ -12,7 +12,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Any
 
-from memory.terminal import Advance
+from memory.work.progress import Advance
 
 TALK = tomllib.loads(Path(__file__).with_name("talk.toml").read_text(encoding="utf-8"))
 TEAM, MEMBER, GUEST = "TBENCHMARK", "U0", "UGUEST"

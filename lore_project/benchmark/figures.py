@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memory.terminal import progress
+from memory.work.progress import progress
 
 
 @dataclass(frozen=True)

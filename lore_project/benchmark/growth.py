@@ -10,11 +10,11 @@ from lore_project.benchmark.company import Company
 from lore_project.benchmark.figures import Figure, seconds_for
 from lore_project.benchmark.synthetic import FACTS_A_SUBJECT, fill_with_facts, invented_facts
 from memory.capture.linking import link_now
-from memory.facts.aging import decay
+from memory.facts.decay import decay
 from memory.models import Fact, Workspace
 from memory.pipeline import analyse, index_if_needed
 from memory.search.indexes import fact_index
-from memory.terminal import progress
+from memory.work.progress import progress
 
 LINKED = 15
 FEWEST_FACTS = 100

@@ -26,7 +26,7 @@ from lore_project.serving.address import Address
 from memory.access import Actor, Door
 from memory.errors import LoreError
 from memory.models import Workspace
-from memory.terminal import progress
+from memory.work.progress import progress
 
 LORE = [sys.executable, "-P", "-m", "lore_project"]
 CLIENTS = 50

@@ -9,13 +9,13 @@ import numpy as np
 from django.utils import timezone
 
 from lore_project.benchmark.company import MOST_DAYS, Company
-from memory.capture.values import read_value
 from memory.models import Fact, Link, Workspace
 from memory.neural.checkpoint import Floats
 from memory.search.embedder import Embedder
-from memory.search.terms import index_terms
-from memory.terminal import progress
+from memory.text.terms import index_terms
+from memory.text.values import read_value
 from memory.timeline.relations import relate
+from memory.work.progress import progress
 
 CLUSTER = 32
 FACTS_A_SUBJECT = 3

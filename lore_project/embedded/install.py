@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 from memory.errors import LoreError
-from memory.locks import file_lock
-from memory.terminal import notice
+from memory.work.locks import file_lock
+from memory.work.progress import notice
 
 # A data folder belongs to one major version of Postgres.
 PACKAGES = ["postgresql 18.*", "pgvector >=0.8", "valkey-server >=8"]

@@ -10,7 +10,7 @@ import psycopg
 
 from lore_project.embedded.account import make_private_folder
 from lore_project.embedded.server import POLL_SECONDS, Server, is_alive
-from memory.terminal import notice
+from memory.work.progress import notice
 
 TUNING = {
     "listen_addresses": "",

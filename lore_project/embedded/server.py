@@ -16,7 +16,7 @@ from lore_project.embedded.account import make_private_folder, server_account
 from lore_project.embedded.install import server_programs
 from lore_project.home import socket_folder
 from memory.errors import LoreError
-from memory.locks import file_lock
+from memory.work.locks import file_lock
 
 PATIENCE_SECONDS = 120
 POLL_SECONDS = 0.02

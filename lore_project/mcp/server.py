@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from lore_project.apps import declared
-from memory.callers import Caller, Tool
+from memory.auth.callers import Caller, Tool
 from memory.errors import LoreError
 
 INSTRUCTIONS = (

@@ -14,11 +14,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from integrations.credentials.bearers import MCP_PATH, SSE_PATH, bearer_of, caller_for, site_url
+from integrations.credentials.authentication import MCP_PATH, SSE_PATH, bearer_of, caller_for, site_url
 from integrations.credentials.limits import throttled
 from lore_project.mcp.server import build_server
 from memory.access import Door
-from memory.callers import Caller, Capability, NotSignedIn, TooManyRequests
+from memory.auth.callers import Caller, Capability, NotSignedIn, TooManyRequests
 
 MOST_BODY_BYTES = 256_000
 CALLER = "lore.caller"

@@ -37,7 +37,7 @@ def run_celery(name: str) -> None:
     from celery.signals import setup_logging, worker_shutting_down
 
     from lore_project.celery import app
-    from memory.jobs import stopping
+    from memory.work.jobs import stopping
 
     warnings.simplefilter("ignore", SecurityWarning)  # about root and pickles; only JSON is accepted
     setup_logging.connect(lambda **arguments: None, weak=False)  # Django has set it up
@@ -62,7 +62,7 @@ def follow_supervisor(name: str) -> None:
 def main(name: str, host: str, port: str) -> None:
     with reporting_failures():
         set_up_django()
-        from lore_project.services import running_servers
+        from lore_project.startup.servers import running_servers
 
         threading.Thread(target=follow_supervisor, args=[name], daemon=True).start()
         atexit.register(report, name, is_running=False)

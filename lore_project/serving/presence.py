@@ -8,7 +8,7 @@ from uuid import uuid4
 from django.conf import settings
 from redis import Redis, RedisError
 
-from memory.tracing import take_tally
+from memory.monitoring.tracing import take_tally
 
 RENEW_SECONDS = 5
 PARTS = {"web": "Web server", "worker": "Worker", "beat": "Scheduler", "slack": "Slack bot"}

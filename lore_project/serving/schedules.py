@@ -10,8 +10,8 @@ from lore_project.apps import declared
 from memory.access import Actor
 from memory.audit import audit_change
 from memory.errors import InvalidInput, NotFound
-from memory.locks import lock_until_commit
 from memory.models import Role, Workspace
+from memory.work.locks import lock_until_commit
 
 LONGEST_PERIOD = timedelta(days=366)
 

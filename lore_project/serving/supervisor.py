@@ -18,7 +18,7 @@ from memory.errors import LoreError
 from memory.models import Workspace
 from memory.pipeline import schedule_catch_up
 from memory.signals import workspace_opened
-from memory.terminal import notice
+from memory.work.progress import notice
 
 POLL_SECONDS = 0.2
 LONGEST_PAUSE_SECONDS = 60

@@ -9,12 +9,12 @@ from django.db import connection
 from integrations.llm.endpoints import default_endpoint
 from integrations.llm.limits import latest_calls
 from integrations.llm.models import Call
-from integrations.llm.probing import ping
+from integrations.llm.probe import ping
 from integrations.llm.wire import ModelFailed
 from lore_project.serving.presence import broker_answers, running_parts
-from memory.jobs import describe_failure, run_one_job
-from memory.locks import database_lock
 from memory.models import Outage, Workspace
+from memory.work.jobs import describe_failure, run_one_job
+from memory.work.locks import database_lock
 from slackbot.models import Installation
 from slackbot.outreach.alerts import tell_of_outages
 

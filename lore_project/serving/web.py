@@ -17,7 +17,7 @@ from django.urls import reverse
 from twisted.internet.protocol import Protocol
 
 from lore_project.asgi import application
-from lore_project.uploads import MOST_UPLOAD_BYTES
+from lore_project.console.uploads import MOST_UPLOAD_BYTES
 
 BLOCK = 2**20
 POLL_SECONDS = 0.05

@@ -79,6 +79,6 @@ CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"()": "lore_project.logs.handler", "as_json": CONFIG.log_format == "json"}},
+    "handlers": {"stderr": {"()": "lore_project.monitoring.logs.handler", "as_json": CONFIG.log_format == "json"}},
     "root": {"handlers": ["stderr"], "level": CONFIG.log_level},
 }

@@ -8,18 +8,18 @@ from django.shortcuts import redirect
 
 from memory.access import Actor
 from memory.admin.undo import offer_undo, tell_amendment
+from memory.citations.sources import sources_of
 from memory.console.entries import Entry, Section
 from memory.console.lists import place_in_queue
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.facts.audiences import audience_choices
-from memory.facts.rights import may_settle
+from memory.facts.permissions import may_settle
+from memory.facts.remember import MOST_CHARACTERS
 from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import Conflict, conflict_list, conflicting_ids, conflicts_in, fact_get
-from memory.facts.stating import MOST_CHARACTERS
 from memory.models import Fact, Role
-from memory.sources import sources_of
-from memory.timeline.reading import bare_chains_of
+from memory.timeline.selectors import bare_chains_of
 from memory.undo import Kind, ruled
 
 LISTED = 20

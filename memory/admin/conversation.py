@@ -3,10 +3,10 @@
 from typing import Any
 
 from memory.admin.search import SearchPage
+from memory.citations.sources import message_source
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.conversations.pages import conversation_read, message_get
-from memory.sources import message_source
 
 
 @console.page

@@ -15,11 +15,12 @@ from memory.console.entries import Entry, Section
 from memory.console.models import ConsoleAdmin
 from memory.console.session import actor_of
 from memory.console.site import console
-from memory.groups import facts_of, group_delete
 from memory.models import Channel, Group, Person, Role, TermCount
 from memory.models.documents import LIBRARY
-from memory.people import channel_configure, group_save, person_set_roles
 from memory.templatetags.console import counted
+from memory.workspaces.channels import channel_configure
+from memory.workspaces.groups import facts_of, group_delete, group_save
+from memory.workspaces.people import person_set_roles
 
 MOST_NAMES = 200
 ROLE_POWERS = {

@@ -12,12 +12,12 @@ from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.dates import parse_day
-from memory.documents.storing import document_delete, may_delete
-from memory.documents.uploading import document_upload
+from memory.documents.services import document_delete, may_delete
+from memory.documents.uploads import document_upload
 from memory.errors import InvalidInput, NotFound
 from memory.models import Channel, Document
 from memory.models.documents import LIBRARY
+from memory.text.dates import parse_day
 
 MOST_FILES = 20
 

@@ -21,14 +21,14 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput, LoreError
 from memory.facts.dismissal import dismissal_undo, dismissed_for, fact_dismiss
+from memory.facts.lifecycle import commitment_done, fact_confirm, fact_forget, fact_restore
 from memory.facts.selectors import STANDING, fact_list
-from memory.facts.upkeep import commitment_done, fact_confirm, fact_forget, fact_restore
+from memory.facts.serializers import fact_json
 from memory.models import Channel, Fact, Person
 from memory.search.query import MOST_CHARACTERS
-from memory.search.terms import query_terms
-from memory.sources import fact_json
+from memory.text.terms import query_terms
 from memory.timeline.chain import Chain, Step
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
 from memory.timeline.strength import Strength, strength_of
 from memory.undo import Kind
 

@@ -13,23 +13,23 @@ from django.shortcuts import redirect
 from memory.access import Actor
 from memory.admin.explorer import FACTS, ForgottenView, band
 from memory.admin.undo import offer_undo, tell_amendment
+from memory.citations.sources import Source, message_source, statement_source
 from memory.console.pages import Page
 from memory.console.signin import local_url
 from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
 from memory.facts.audiences import audience_choices
 from memory.facts.dismissal import dismissal_undo, dismissed_for, fact_dismiss, is_dismissable
-from memory.facts.rights import may_change, may_correct, may_erase, may_finish, may_restore, may_unlink, reviews
+from memory.facts.lifecycle import commitment_done, fact_confirm, fact_erase, fact_forget, fact_restore
+from memory.facts.permissions import may_change, may_correct, may_erase, may_finish, may_restore, may_unlink, reviews
+from memory.facts.remember import MOST_CHARACTERS, fact_correct, fact_dispute, fact_remember
 from memory.facts.rulings import link_undo
 from memory.facts.selectors import fact_get, parse_id
-from memory.facts.stating import MOST_CHARACTERS, fact_correct, fact_dispute, fact_remember
-from memory.facts.upkeep import commitment_done, fact_confirm, fact_erase, fact_forget, fact_restore
 from memory.models import Channel, Fact, Message
 from memory.models.scoped import Scope
-from memory.sources import Source, message_source, statement_source
 from memory.templatetags.console import counted
 from memory.timeline.chain import Step, judge, ruling_on
-from memory.timeline.reading import FactView, rulings_on
+from memory.timeline.selectors import FactView, rulings_on
 from memory.undo import Kind, actions_on, quoted
 
 THREAD_MESSAGES = 12

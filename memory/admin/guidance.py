@@ -14,20 +14,19 @@ from django.utils import timezone
 from memory.access import Actor
 from memory.admin.undo import offer_undo
 from memory.audit import writers_of
+from memory.citations.sources import statement_source
 from memory.console.entries import Entry, Section
 from memory.console.forms import cleaned
 from memory.console.lists import place_in_queue
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
-from memory.facts.rights import may_accept, may_erase, reviews
+from memory.facts.permissions import may_accept, may_erase, reviews
 from memory.facts.selectors import fact_get
 from memory.guidance import entries, rules_files
 from memory.guidance.drafts import LONGEST_TITLE, TYPES, Draft
-from memory.guidance.finding import MOST_RESULTS, guidance_search
-from memory.guidance.likeness import lookalikes
 from memory.guidance.pack import MOST_TOKENS, pack_for
-from memory.guidance.scopes import own_scopes, scope_name, scope_named
+from memory.guidance.search import MOST_RESULTS, guidance_search
 from memory.guidance.selectors import (
     STATUSES,
     entry_get,
@@ -37,12 +36,13 @@ from memory.guidance.selectors import (
     status_of,
     successor_of,
 )
+from memory.guidance.similar import lookalikes
 from memory.models import Fact
 from memory.models.scoped import Scope
 from memory.search.query import read_query
-from memory.search.terms import query_terms
-from memory.sources import statement_source
+from memory.text.terms import query_terms
 from memory.undo import on_entry, quoted
+from memory.workspaces.scopes import own_scopes, scope_name, scope_named
 
 GUIDANCE = Entry("Guidance", "gavel", Section.MEMORY, order=60)
 REVIEW = Entry("Review", "fact_check", Section.REVIEW, waiting=lambda actor: review_queue(actor).count(), order=10)

@@ -11,8 +11,8 @@ from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import NotFound
-from memory.jobs import job_retry
 from memory.models import Job, Role
+from memory.work.jobs import job_retry
 
 
 def parked(actor: Actor) -> QuerySet[Job]:

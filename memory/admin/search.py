@@ -8,7 +8,7 @@ from memory.console.entries import Entry, Section
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
-from memory.removal import erasable_among, message_erase
+from memory.privacy.messages import erasable_among, message_erase
 from memory.search.results import search
 
 RESULTS = 30

@@ -16,7 +16,7 @@ from memory.console.site import console
 from memory.errors import InvalidInput
 from memory.models import Fact
 from memory.templatetags.console import counted
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
 from memory.undo import Kind, action_undo, amended, quoted
 
 

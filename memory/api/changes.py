@@ -12,11 +12,13 @@ from ninja import Header, Query, Router
 from pydantic import Field
 
 from memory.api import lookups
-from memory.api.plumbing import KEEP_ALIVE, STREAM, Page, Paging, caller_of, event, event_stream, reader
-from memory.api.shapes import FactOut
-from memory.callers import Caller, Capability
+from memory.api.schemas import FactOut
+from memory.auth.callers import Caller, Capability
 from memory.facts.selectors import fact_views
 from memory.models import Fact
+from memory.rest.actors import caller_of, reader
+from memory.rest.pagination import Page, Paging
+from memory.rest.streams import KEEP_ALIVE, STREAM, event, event_stream
 
 router = Router(tags=["Changes"])
 

@@ -9,14 +9,14 @@ from pydantic import BaseModel, Field
 
 from memory.access import Actor
 from memory.api.lookups import moment_of, offset_of
-from memory.api.shapes import snippet
+from memory.api.schemas import snippet
+from memory.citations.sources import Source, message_source, ref_of
 from memory.conversations.pages import conversation_read, history_read
 from memory.conversations.transcript import VISITOR
-from memory.facts.selectors import successors
 from memory.models import Channel, Fact, Message
 from memory.models.documents import LIBRARY
-from memory.sources import Source, message_source, ref_of
-from memory.timeline.reading import rulings_on
+from memory.timeline.selectors import rulings_on
+from memory.timeline.successors import successors
 
 CHANNELS_A_PAGE = 200
 

@@ -7,11 +7,13 @@ from ninja import File, Form, Query, Router, Status, UploadedFile
 from pydantic import BaseModel, Field
 
 from memory.access import Actor
-from memory.api.plumbing import IdempotencyKey, Page, Paging, once, reader, writer
-from memory.documents.storing import document_delete
-from memory.documents.uploading import document_upload
+from memory.documents.services import document_delete
+from memory.documents.uploads import document_upload
 from memory.errors import NotFound
 from memory.models import Document, Message
+from memory.rest.actors import reader, writer
+from memory.rest.idempotency import IdempotencyKey, once
+from memory.rest.pagination import Page, Paging
 
 router = Router(tags=["Documents"])
 

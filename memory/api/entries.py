@@ -6,13 +6,16 @@ from ninja import File, Form, Query, Router, Status, UploadedFile
 from pydantic import AwareDatetime, BaseModel, Field
 
 from memory.access import Actor
-from memory.api.plumbing import Body, IdempotencyKey, Page, Paging, once, proposer, reader, writer
-from memory.api.shapes import EntryOut, EntryType, Hit, Priority, ScopeName
+from memory.api.schemas import EntryOut, EntryType, Hit, Priority, ScopeName
 from memory.guidance import entries, rules_files
 from memory.guidance.drafts import MOST_TAGS, Draft, checked_tags
-from memory.guidance.likeness import lookalikes
-from memory.guidance.scopes import scope_named
 from memory.guidance.selectors import entries_for, entry_get, entry_list, in_full, review_queue, status_of
+from memory.guidance.similar import lookalikes
+from memory.rest.actors import proposer, reader, writer
+from memory.rest.fields import Body
+from memory.rest.idempotency import IdempotencyKey, once
+from memory.rest.pagination import Page, Paging
+from memory.workspaces.scopes import scope_named
 
 router = Router(tags=["Entries"])
 

@@ -7,13 +7,17 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from memory.access import Actor
-from memory.api.plumbing import Body, IdempotencyKey, Page, Paging, once, reader, writer
-from memory.api.shapes import AnyType, FactOut, Forgotten, ScopeName, Source
-from memory.facts import dismissal, rulings, selectors, stating, upkeep
-from memory.guidance.scopes import scope_named
+from memory.api.schemas import AnyType, FactOut, Forgotten, ScopeName, Source
+from memory.citations.sources import sources_of
+from memory.facts import dismissal, lifecycle, rulings, selectors
+from memory.facts.remember import fact_correct, fact_dispute, fact_remember
 from memory.models import Fact
-from memory.sources import sources_of
-from memory.timeline.reading import views_of
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body
+from memory.rest.idempotency import IdempotencyKey, once
+from memory.rest.pagination import Page, Paging
+from memory.timeline.selectors import views_of
+from memory.workspaces.scopes import scope_named
 
 router = Router(tags=["Facts"])
 
@@ -85,7 +89,7 @@ def remember(request: HttpRequest, body: NewFact, key: IdempotencyKey = None) ->
     actor = writer(request)
     scope = scope_named(actor, body.scope)
     return created(
-        actor, once(request, key, body, lambda: [stating.fact_remember(actor=actor, text=body.text, scope=scope).fact])
+        actor, once(request, key, body, lambda: [fact_remember(actor=actor, text=body.text, scope=scope).fact])
     )
 
 
@@ -108,37 +112,33 @@ def get_fact(request: HttpRequest, id: str) -> FactInFull:
 @router.delete("/facts/{id}", response=Forgotten)
 def erase_fact(request: HttpRequest, id: str) -> Forgotten:
     """Remove for good a fact and the message that states it. For its author or a reviewer."""
-    return Forgotten(ids=[fact.pk for fact in upkeep.fact_erase(actor=writer(request), fact_id=id)])
+    return Forgotten(ids=[fact.pk for fact in lifecycle.fact_erase(actor=writer(request), fact_id=id)])
 
 
 @router.post("/facts/{id}/confirm", response=FactOut)
 def confirm_fact(request: HttpRequest, id: str) -> FactOut:
     """Say that it still holds."""
-    return FactOut.of(upkeep.fact_confirm(actor=writer(request), fact_id=id))
+    return FactOut.of(lifecycle.fact_confirm(actor=writer(request), fact_id=id))
 
 
 @router.post("/facts/{id}/correct", response={201: FactOut})
 def correct_fact(request: HttpRequest, id: str, body: Amendment, key: IdempotencyKey = None) -> Status[FactOut]:
     """Give it a new value from now on. For its author, its owner or a reviewer."""
     actor = writer(request)
-    return created(
-        actor, once(request, key, body, lambda: [stating.fact_correct(actor=actor, fact_id=id, **dict(body)).fact])
-    )
+    return created(actor, once(request, key, body, lambda: [fact_correct(actor=actor, fact_id=id, **dict(body)).fact]))
 
 
 @router.post("/facts/{id}/dispute", response={201: FactOut})
 def dispute_fact(request: HttpRequest, id: str, body: Amendment, key: IdempotencyKey = None) -> Status[FactOut]:
     """Say what is right instead, which opens a conflict."""
     actor = writer(request)
-    return created(
-        actor, once(request, key, body, lambda: [stating.fact_dispute(actor=actor, fact_id=id, **dict(body)).fact])
-    )
+    return created(actor, once(request, key, body, lambda: [fact_dispute(actor=actor, fact_id=id, **dict(body)).fact]))
 
 
 @router.post("/facts/{id}/done", response=FactOut)
 def mark_done(request: HttpRequest, id: str) -> FactOut:
     """Mark a commitment done."""
-    return FactOut.of(upkeep.commitment_done(actor=writer(request), fact_id=id))
+    return FactOut.of(lifecycle.commitment_done(actor=writer(request), fact_id=id))
 
 
 @router.post("/facts/{id}/dismiss", response=Forgotten)
@@ -156,13 +156,13 @@ def undo_dismissal(request: HttpRequest, id: str) -> FactOut:
 @router.post("/facts/{id}/forget", response=Forgotten)
 def forget_fact(request: HttpRequest, id: str) -> Forgotten:
     """Stop it and its source from answering. A record stays."""
-    return Forgotten(ids=[fact.pk for fact in upkeep.fact_forget(actor=writer(request), fact_id=id)])
+    return Forgotten(ids=[fact.pk for fact in lifecycle.fact_forget(actor=writer(request), fact_id=id)])
 
 
 @router.post("/facts/{id}/restore", response=FactOut)
 def restore_fact(request: HttpRequest, id: str) -> FactOut:
     """Undo forgetting. For a reviewer."""
-    return FactOut.of(upkeep.fact_restore(actor=writer(request), fact_id=id))
+    return FactOut.of(lifecycle.fact_restore(actor=writer(request), fact_id=id))
 
 
 @router.post("/facts/{id}/unlink", response=FactOut)

@@ -9,21 +9,21 @@ from uuid import UUID
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.api.shapes import FactOut, Found, Hit, Hits, Identity, Item, PackOut
-from memory.callers import Caller, Capability
-from memory.dates import period_named
+from memory.api.schemas import FactOut, Found, Hit, Hits, Identity, Item, PackOut
+from memory.auth.callers import Caller, Capability
+from memory.citations.sources import byline_of, sources_of
 from memory.errors import InvalidInput, NotFound
 from memory.facts.selectors import change_list, fact_get, fact_list
-from memory.guidance.finding import guidance_search
 from memory.guidance.pack import pack_for
-from memory.guidance.scopes import own_scopes, scope_name
+from memory.guidance.search import guidance_search
 from memory.guidance.selectors import entry_get, outdated_by, status_of, successor_of
 from memory.models import Fact
 from memory.search.facts import search_facts
 from memory.search.messages import MOST_RESULTS
 from memory.search.results import search
-from memory.sources import byline_of, sources_of
-from memory.timeline.reading import FactView, readable_facts
+from memory.text.dates import period_named
+from memory.timeline.selectors import FactView, readable_facts
+from memory.workspaces.scopes import own_scopes, scope_name
 
 RECENTLY = timedelta(days=7)
 MOST_ON_A_TOPIC = 50

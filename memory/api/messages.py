@@ -2,8 +2,8 @@ from django.http import HttpRequest
 from ninja import Router
 from pydantic import BaseModel
 
-from memory.api.plumbing import writer
-from memory.removal import message_erase
+from memory.privacy.messages import message_erase
+from memory.rest.actors import writer
 
 router = Router(tags=["Messages"])
 

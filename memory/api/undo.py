@@ -5,7 +5,8 @@ from django.http import HttpRequest
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from memory.api.plumbing import Body, reader, writer
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body
 from memory.undo import action_undo, actions_on
 
 router = Router(tags=["Facts"])

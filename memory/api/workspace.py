@@ -6,13 +6,17 @@ from django.http import HttpRequest
 from ninja import Path, Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
-from memory import people
-from memory.api.plumbing import Body, IdempotencyKey, Page, Paging, once, reader, writer
 from memory.audit import audit_entries
 from memory.errors import NotFound
-from memory.groups import group_delete
-from memory.ingest.screening import clean
 from memory.models import Channel, Group, Person, Role
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body
+from memory.rest.idempotency import IdempotencyKey, once
+from memory.rest.pagination import Page, Paging
+from memory.screening.redact import clean
+from memory.workspaces.channels import channel_configure
+from memory.workspaces.groups import group_delete, group_save
+from memory.workspaces.people import person_set_roles
 
 router = Router(tags=["Workspace"])
 
@@ -104,7 +108,7 @@ def list_people(request: HttpRequest, paging: Query[Paging]) -> Page[PersonOut]:
 def set_roles(request: HttpRequest, id: int, body: Roles) -> PersonOut:
     """Only a superuser grants or takes `superuser`."""
     roles = [role.value for role in body.roles]
-    return PersonOut.model_validate(people.person_set_roles(actor=writer(request), person_id=id, roles=roles))
+    return PersonOut.model_validate(person_set_roles(actor=writer(request), person_id=id, roles=roles))
 
 
 @router.get("/settings/groups", response=Page[GroupOut])
@@ -118,7 +122,7 @@ def list_groups(request: HttpRequest, paging: Query[Paging]) -> Page[GroupOut]:
 def create_group(request: HttpRequest, body: GroupIn, key: IdempotencyKey = None) -> Status[GroupOut]:
     """A group is a scope for facts and entries."""
     (actor := writer(request)).require_role(Role.OPERATOR)
-    ids = once(request, key, body, lambda: [people.group_save(actor=actor, **dict(body))])
+    ids = once(request, key, body, lambda: [group_save(actor=actor, **dict(body))])
     if group := Group.objects.visible_to(actor).filter(pk__in=ids).first():
         return Status(201, GroupOut.of(group))
     raise NotFound("There is no such group.")
@@ -127,7 +131,7 @@ def create_group(request: HttpRequest, body: GroupIn, key: IdempotencyKey = None
 @router.put("/settings/groups/{id}", response=GroupOut)
 def update_group(request: HttpRequest, id: Annotated[int, Path(ge=1)], body: GroupIn) -> GroupOut:
     """Replace its name and its members."""
-    return GroupOut.of(people.group_save(actor=writer(request), group_id=id, **dict(body)))
+    return GroupOut.of(group_save(actor=writer(request), group_id=id, **dict(body)))
 
 
 @router.delete("/settings/groups/{id}", response={204: None})
@@ -147,4 +151,4 @@ def list_channels(request: HttpRequest, paging: Query[Paging]) -> Page[ChannelOu
 @router.put("/settings/channels/{id}", response=ChannelOut)
 def configure_channel(request: HttpRequest, id: int, body: ChannelIn) -> ChannelOut:
     """Keep a channel to Slack, or stop capturing its facts."""
-    return ChannelOut.model_validate(people.channel_configure(actor=writer(request), channel_id=id, **dict(body)))
+    return ChannelOut.model_validate(channel_configure(actor=writer(request), channel_id=id, **dict(body)))

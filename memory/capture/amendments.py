@@ -9,8 +9,8 @@ from memory.capture.passages import clipped, passage, squeezed
 from memory.capture.utterances import Utterance
 from memory.capture.validity import validity_in
 from memory.capture.value_spans import moved_date
-from memory.capture.values import ValueType, name_key, read_value, same_value
 from memory.models import Fact, Person
+from memory.text.values import ValueType, name_key, read_value, same_value
 
 # Words this few are the value itself, not a sentence about it.
 BARE_VALUE_WORDS = 4

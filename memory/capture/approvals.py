@@ -13,7 +13,7 @@ from memory.capture.passages import (
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
 from memory.models import Fact
-from memory.search.terms import index_terms
+from memory.text.terms import index_terms
 
 LEAST_PROPOSAL = 0.15
 CHOICE = re.compile(

@@ -14,10 +14,10 @@ from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
 from memory.capture.validity import set_validity
 from memory.capture.value_spans import MOVES, moved_date, whole_value
-from memory.capture.values import NAMES, ValueType, name_key, read_value
-from memory.dates import periods_in
 from memory.models import Fact, Message, Person
-from memory.search.terms import index_terms
+from memory.text.dates import periods_in
+from memory.text.terms import index_terms
+from memory.text.values import NAMES, ValueType, name_key, read_value
 
 CAPTURE_FROM = 0.5
 # Casual talk is full of names and titles that read a little like a statement.

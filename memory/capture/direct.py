@@ -11,10 +11,10 @@ from memory.capture.protected import QUOTED
 from memory.capture.statements import statements_in
 from memory.capture.utterances import Utterance, is_english_script
 from memory.errors import ModelUnavailable
-from memory.ingest.messages import links_in
 from memory.models import Fact, Message, Person
 from memory.models.scoped import Scope
-from memory.search.terms import index_terms
+from memory.text.links import links_in
+from memory.text.terms import index_terms
 
 
 def as_it_stands(said: Utterance) -> Statement:

@@ -13,16 +13,16 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
-from memory.capture.values import ValueType, comparable
-from memory.locks import lock_until_commit
 from memory.models import Fact, Link, Relation, Workspace
 from memory.neural.encoders import encoder
 from memory.search.indexes import fact_index, walking
 from memory.search.vectors import vector_literal
 from memory.signals import changed
+from memory.text.values import ValueType, comparable
+from memory.timeline.link_features import weighed_score
 from memory.timeline.relations import Judgement, relate
-from memory.timeline.signs import weighed_score
 from memory.timeline.ties import SAME_SUBJECT
+from memory.work.locks import lock_until_commit
 
 BATCH = 32
 LEAST_SIMILARITY = 0.55

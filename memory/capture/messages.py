@@ -10,11 +10,11 @@ from memory.capture.context import contexts_of
 from memory.capture.details import Statement, set_person
 from memory.capture.statements import statements_in
 from memory.capture.utterances import Utterance
-from memory.capture.values import same_value
-from memory.conversations.forwards import MARK, first_said
+from memory.citations.forwards import MARK, first_said
 from memory.models import Fact, Message, Person
 from memory.neural.encoders import encoder
 from memory.neural.runtime import on_all_cores
+from memory.text.values import same_value
 
 FACT_IDS = uuid.UUID("6f1c2f0e-6c0b-4d55-9d0c-1b8a5e0f7a31")
 

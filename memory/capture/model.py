@@ -6,9 +6,9 @@ from typing import Protocol, cast
 from django.conf import settings
 
 from memory.errors import LoreError
-from memory.exposure import Exposure
 from memory.models import Workspace
-from memory.terminal import Meter
+from memory.models.exposure import Exposure
+from memory.work.progress import Meter
 
 
 class NotRead(LoreError):

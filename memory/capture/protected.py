@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from memory.capture.passages import squeezed
-from memory.capture.values import same_value
 from memory.models import Fact, Message
-from memory.search.terms import index_terms
+from memory.text.terms import index_terms
+from memory.text.values import same_value
 
 QUOTED = "#quoted-"
 """In the anchor of a fact that is a passage of its message, and that no reader made."""

@@ -28,7 +28,7 @@ from memory.capture.passages import (
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
 from memory.neural.words import Word
-from memory.search.terms import STOP_WORDS
+from memory.text.terms import STOP_WORDS
 
 # Additions and cancellations are rare in training, and missing one gives a wrong current value.
 SIGNAL_BIAS = np.array([0, 0, 1.2, 0.7])

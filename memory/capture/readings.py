@@ -12,12 +12,12 @@ from memory.capture.direct import kept
 from memory.capture.messages import FACT_IDS
 from memory.capture.protected import is_protected, is_ruled_out
 from memory.capture.retirement import facts_retire, held_by_people, outlasting_edit
-from memory.capture.storing import differs, write
-from memory.capture.values import same_value
+from memory.capture.store import differs, write
 from memory.capture.windows import Window
-from memory.ingest.messages import lock_channel
 from memory.models import Fact, Message, Reading
-from memory.search.terms import index_terms
+from memory.text.terms import index_terms
+from memory.text.values import same_value
+from memory.work.locks import lock_channel
 
 REWORDABLE = (Fact.State.ACTIVE, Fact.State.RETIRED)
 

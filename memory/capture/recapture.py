@@ -12,8 +12,8 @@ from memory.access import Actor
 from memory.audit import audit
 from memory.capture.model import model_capture
 from memory.capture.windows import CHARACTERS_BESIDE_TEXT, LONGEST_MESSAGE, readable_with
-from memory.exposure import Exposure
 from memory.models import Channel, Message, Role, Workspace
+from memory.models.exposure import Exposure
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from memory.capture.details import CAPTURE_FROM, Statement, completed, quotation
 from memory.capture.passages import Stance, clipped, focus, needed_context, passage, sentences
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
-from memory.capture.values import NAMES, QUANTITIES, ValueType
 from memory.models import Fact
-from memory.search.terms import STOP_WORDS, query_terms
+from memory.text.terms import STOP_WORDS, query_terms
+from memory.text.values import NAMES, QUANTITIES, ValueType
 
 # Real chat is full of sentences that only sound like statements. These signs scale the reader's confidence down.
 IN_A_QUESTION, UNASSERTED, NO_SUBJECT, LOOSE_FACT = 0.5, 0.5, 0.8, 0.8

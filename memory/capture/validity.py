@@ -4,9 +4,9 @@ import re
 from datetime import date
 
 from memory.capture.passages import spoken
-from memory.capture.values import ValueType
-from memory.dates import Period, periods_in
 from memory.models import Fact
+from memory.text.dates import Period, periods_in
+from memory.text.values import ValueType
 
 NEXT_CLAUSE = re.compile(r"(?<=[a-z\d%][.!?]) (?=[A-Z])|[;\n]|,? (?:and |but )?(?:then|after that)\b(?!\W*$)")
 OWN_PREPOSITION = re.compile(r"(?:in|from|since|until|by|to|of|during) ", re.IGNORECASE)

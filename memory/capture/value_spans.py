@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from memory.capture.amounts import AMOUNT
 from memory.capture.passages import URL, Span, spoken
-from memory.capture.values import PERIOD, QUANTITIES, TAX, WEEKDAY, Value, read_value, undated
-from memory.clock import ZONE, times_in
-from memory.dates import NUMBERED_DAY, moved_to, periods_in
+from memory.text.amounts import AMOUNT
+from memory.text.clock import ZONE, times_in
+from memory.text.dates import NUMBERED_DAY, moved_to, periods_in
+from memory.text.values import PERIOD, QUANTITIES, TAX, WEEKDAY, Value, read_value, undated
 
 NEAR = 40
 # "100 requests per minute" and "$49 per seat per month": up to two words lie between an amount and its period.

@@ -8,8 +8,8 @@ from django.db.models import Q, QuerySet
 
 from memory.conversations.grouping import grouped
 from memory.conversations.neighbours import neighbours_of
-from memory.exposure import Exposure
 from memory.models import Message, Workspace
+from memory.models.exposure import Exposure
 
 WINDOW_CHARACTERS = 9000
 LONGEST_MESSAGE = 1500

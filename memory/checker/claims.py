@@ -13,12 +13,12 @@ from memory.checker.days import Days
 from memory.checker.figures import Figures, amounts_in
 from memory.checker.names import Words, is_english, names_in
 from memory.checker.quotations import quotation_in
-from memory.clock import times_in
+from memory.citations.sources import Source
 from memory.conversations.transcript import Passage
-from memory.dates import periods_in
-from memory.ingest.screening import screen
-from memory.numbers import in_digits
-from memory.sources import Source
+from memory.screening.redact import screen
+from memory.text.clock import times_in
+from memory.text.dates import periods_in
+from memory.text.numbers import in_digits
 
 LONGEST_CLAIM = 1000
 MOST_SOURCES = 12

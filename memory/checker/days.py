@@ -6,9 +6,9 @@ from datetime import date, time, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from memory.clock import times_in
-from memory.dates import Period, periods_in
-from memory.numbers import SMALL_COUNT, small_count
+from memory.text.clock import times_in
+from memory.text.dates import Period, periods_in
+from memory.text.numbers import SMALL_COUNT, small_count
 
 # "$49 a month" is a rate, and moves no date.
 SPAN = re.compile(

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import permutations
 
-from memory.numbers import NUMBER, in_digits, numbers_in
-from memory.search.terms import fold
+from memory.text.numbers import NUMBER, in_digits, numbers_in
+from memory.text.terms import fold
 
 SIGNS = "$€£¥₹"
 BARE = re.compile(r"\d+(?:\.\d+)?")

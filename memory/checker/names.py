@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memory.search.terms import CAMEL_PART, STOP_WORDS, fold, stem
+from memory.text.terms import CAMEL_PART, STOP_WORDS, fold, stem
 
 WORD = re.compile(r"(?<![^\W_])[A-Za-z]{2,}(?![^\W\d_])")
 SENTENCE_START = re.compile(r"""(?:^|[.!?:;]["”')]?\s|["“'(\[«¿¡]|\s[-–—]\s)\W*$""")

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.search.terms import UNSPACED
+from memory.text.terms import UNSPACED
 
 WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 OMISSION = re.compile(r"\[?(?:…|\.{3})\]?")

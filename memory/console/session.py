@@ -5,9 +5,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from memory.access import Actor, Door
+from memory.auth.signin import user_for
 from memory.errors import NotAllowed
 from memory.models import Person
-from memory.signin import user_for
 
 PEOPLE = "lore_people"
 

@@ -7,10 +7,10 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from memory.auth.signin import LINK_MINUTES, link_holder, link_redeem
 from memory.console.session import people_held, session_start, signed_in_actor
 from memory.errors import LoreError, NotFound
 from memory.models import Workspace
-from memory.signin import LINK_MINUTES, link_holder, link_redeem
 
 # Where the browser was going when it was asked to sign in. The link arrives later, from Slack or a terminal.
 DESTINATION = "lore_next"

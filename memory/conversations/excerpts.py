@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Mapping
 from datetime import datetime
 
+from memory.citations.sources import Source
 from memory.models import Message
-from memory.search.terms import index_terms
-from memory.sources import Source
+from memory.text.terms import index_terms
 
 CUT = "…"
 SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")

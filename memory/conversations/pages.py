@@ -8,11 +8,11 @@ from uuid import UUID
 from django.db.models import Count, Q, QuerySet
 
 from memory.access import NOTHING, Actor
+from memory.citations.references import message_named
 from memory.conversations.grouping import PAUSE, grouped
 from memory.errors import InvalidInput, NotFound
-from memory.ingest.screening import clean
 from memory.models import Channel, Fact, Message
-from memory.references import message_named
+from memory.screening.redact import clean
 
 PAGE_MESSAGES, PAGE_CHARACTERS = 80, 24_000
 LEAD_IN = 25

@@ -7,11 +7,11 @@ from itertools import groupby
 from zoneinfo import ZoneInfo
 
 from memory.armor import WITHHELD, for_prompt
+from memory.citations.sources import Source, is_dated, message_source
 from memory.conversations.excerpts import CUT
-from memory.documents.structure import SEPARATOR
-from memory.exposure import Exposure, exposure_of_channel
 from memory.models import Fact, Message, Person
-from memory.sources import Source, is_dated, message_source
+from memory.models.exposure import Exposure, exposure_of_channel
+from memory.text.sections import SEPARATOR
 
 UTC = ZoneInfo("UTC")
 VISITOR = "a guest or outsider"

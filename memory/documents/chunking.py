@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from memory.documents.errors import require_within_limit
-from memory.documents.structure import MINOR_HEADING, SEPARATOR, Block, Heading, Listing, Paragraph, Table
+from memory.documents.structure import MINOR_HEADING, Block, Heading, Listing, Paragraph, Table
 from memory.documents.tables import LONGEST_TITLE, table_lines
-from memory.ingest.screening import screen
+from memory.screening.redact import screen
+from memory.text.sections import SEPARATOR
 
 # An estimate that needs no model, so that a file is cut the same way whatever embeds it.
 TOKEN = re.compile(r"[A-Za-z]{1,7}|\d{1,3}|\S")

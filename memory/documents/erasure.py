@@ -16,6 +16,6 @@ def erase_documents(actor: Actor, message_ids: list[int], **_: Any) -> None:
             Document.objects.filter(pk=document.pk).update(is_erased=True, name="", link="", notices=[])
             document.shares.all().delete()
     if shares := list(Share.objects.filter(message__in=message_ids)):
-        from memory.documents.storing import shares_remove  # it loads the pipeline, which start-up can do without
+        from memory.documents.services import shares_remove  # it loads the pipeline, which start-up can do without
 
         shares_remove(actor=Actor.system(actor.workspace, actor.door), shares=shares)

@@ -7,15 +7,15 @@ from django.db import transaction
 
 from memory.access import Actor
 from memory.documents.chunking import passages_of
-from memory.documents.dating import date_of
-from memory.documents.parsing import parse
-from memory.documents.storing import Posting, digest_of, document_delete, has_text, shown_name, store
+from memory.documents.dates import date_of
+from memory.documents.parser import parse
+from memory.documents.services import Posting, digest_of, document_delete, has_text, shown_name, store
 from memory.documents.structure import Paragraph, Parsed
 from memory.documents.versions import keep_forgotten
 from memory.errors import NotFound
-from memory.ingest.messages import lock_channel
 from memory.models import Channel, Document, Message, Share
 from memory.models.documents import TOPICS
+from memory.work.locks import lock_channel
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-SEPARATOR = " › "
 """Between the headings of a section."""
 
 # The level of a line that only looks like a heading. It ranks below every true one.

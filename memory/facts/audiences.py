@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from memory.errors import InvalidInput
-from memory.guidance.scopes import scope_name
 from memory.models import Fact
 from memory.models.scoped import Scope
 from memory.timeline.chain import Step
+from memory.workspaces.scopes import scope_name
 
 
 def is_public(scope: Scope) -> bool:

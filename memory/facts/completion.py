@@ -10,8 +10,8 @@ from django.db.models import Q
 from memory.access import Actor
 from memory.conversations.grouping import PAUSE
 from memory.models import Fact, Message
-from memory.search.terms import query_terms
-from memory.timeline.reading import FactView
+from memory.text.terms import query_terms
+from memory.timeline.selectors import FactView
 
 REACH = timedelta(days=45)
 PAGE, MOST_READ = 50, 400

@@ -10,15 +10,15 @@ from memory.access import Actor
 from memory.audit import audit
 from memory.capture.linking import unlink
 from memory.errors import InvalidInput
-from memory.facts.rights import may_change, require
+from memory.facts.lifecycle import bring_back
+from memory.facts.permissions import may_change, require
 from memory.facts.selectors import fact_get, parse_id
-from memory.facts.upkeep import bring_back
-from memory.ingest.messages import lock_channel
 from memory.models import Fact, Message
 from memory.models.facts import FactQuerySet
 from memory.pipeline import schedule_catch_up
 from memory.signals import changed
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
+from memory.work.locks import lock_channel
 
 
 def dismissed_for(actor: Actor) -> FactQuerySet:

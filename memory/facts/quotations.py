@@ -8,12 +8,12 @@ from memory.capture.direct import fact_from_quotation
 from memory.capture.passages import squeezed
 from memory.capture.protected import rests_on
 from memory.errors import NotFound
+from memory.facts.remember import store
 from memory.facts.selectors import fact_get
-from memory.facts.stating import store
-from memory.ingest.messages import lock_channel
 from memory.models import Fact, Message
 from memory.timeline.chain import when_said
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
+from memory.work.locks import lock_channel
 
 
 def stored_fact(actor: Actor, message: Message, quote: str) -> Fact | None:

@@ -7,14 +7,14 @@ from django.db import transaction
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import InvalidInput, NotFound
-from memory.facts.rights import may_settle, may_unlink, require, reviews
+from memory.facts.permissions import may_settle, may_unlink, require, reviews
+from memory.facts.remember import amend
 from memory.facts.selectors import conflicts_in, fact_get, parse_id
-from memory.facts.stating import amend
-from memory.locks import lock_until_commit
 from memory.models import Fact, Ruling
 from memory.signals import changed
 from memory.timeline.chain import when_said
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
+from memory.work.locks import lock_until_commit
 
 CHOICES = ("earlier", "later", "both", "new")
 

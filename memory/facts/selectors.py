@@ -13,7 +13,7 @@ from memory.errors import NotFound
 from memory.facts.completion import still_open
 from memory.models import Document, Fact, Link, Message, Person, Relation
 from memory.timeline.chain import Chain, Status, Step
-from memory.timeline.reading import FactView, bare_chains_of, bearing_on, chains_of, views_of, with_sources
+from memory.timeline.selectors import FactView, bearing_on, chains_of, views_of, with_sources
 
 PAGE = 200
 # On links. One that supersedes is a conflict where its author lacks the authority: see `memory.timeline.authority`.
@@ -121,22 +121,3 @@ def conflict_list(*, actor: Actor) -> list[Conflict]:
 def conflicts_in(chain: Chain) -> list[Conflict]:
     disputed = [step for step in chain.steps if step.status == Status.DISPUTED]
     return [Conflict(a, b, chain) for i, a in enumerate(disputed) for b in disputed[i + 1 :] if b in a.rivals]
-
-
-def successors(*, actor: Actor, messages: Collection[Message]) -> dict[int, Fact]:
-    """For each message whose statements have all been replaced, the statement that stands in their place."""
-    visible, ids = Fact.objects.visible_to(actor), [message.pk for message in messages]
-    rows = list(visible.filter(Q(message__in=ids) | Q(proposal__in=ids)).values_list("pk", "message", "proposal"))
-    chains = bare_chains_of(actor, visible, (pk for pk, _, _ in rows))
-    steps = {fact.pk: step for chain in chains for step in chain.steps for fact in step.facts}
-    replaced: dict[int, Fact] = {}
-    standing: set[int] = set()
-    for pk, *message_ids in rows:
-        successor = steps[pk].latest_successor if pk in steps else None
-        for message_id in filter(None, message_ids):
-            if successor:
-                replaced[message_id] = successor.first
-            else:
-                standing.add(message_id)
-    whole = with_sources(visible).in_bulk({fact.pk for fact in replaced.values()}) if replaced else {}
-    return {pk: whole[fact.pk] for pk, fact in replaced.items() if pk not in standing and fact.pk in whole}

@@ -11,12 +11,12 @@ from django.utils import timezone
 from memory.capture.direct import as_it_stands, fact_from_words
 from memory.capture.utterances import Utterance
 from memory.errors import InvalidInput
-from memory.facts.stating import WORKSPACE, checked
-from memory.ingest.messages import links_in
-from memory.ingest.screening import screen
+from memory.facts.remember import WORKSPACE, checked
 from memory.models import Fact, Person
 from memory.models.scoped import Scope
-from memory.search.terms import index_terms
+from memory.screening.redact import screen
+from memory.text.links import links_in
+from memory.text.terms import index_terms
 
 TYPES = (Fact.Kind.INSTRUCTION, Fact.Kind.PREFERENCE, Fact.Kind.FACT, Fact.Kind.CONTACT, Fact.Kind.GLOSSARY)
 # These state a value that an answer can lead with. The others are quoted whole.

@@ -11,16 +11,16 @@ from memory.access import Actor
 from memory.audit import audit
 from memory.capture.linking import link_now
 from memory.errors import InvalidInput, ModelUnavailable
-from memory.facts.rights import may_accept, may_change, may_erase, require, reviews
+from memory.facts.permissions import may_accept, may_change, may_erase, require, reviews
+from memory.facts.remember import WORKSPACE, checked, require_scope
 from memory.facts.selectors import fact_get
-from memory.facts.stating import WORKSPACE, checked, require_scope
 from memory.guidance.drafts import LONGEST_TITLE, Draft
 from memory.guidance.selectors import entries_for, entry_get, outdated_by, status_of
 from memory.ingest.erasure import facts_erase
-from memory.locks import lock_until_commit
 from memory.models import Fact, Role
 from memory.models.scoped import Scope
 from memory.pipeline import schedule_catch_up
+from memory.work.locks import lock_until_commit
 
 State = Fact.State
 MOST_PENDING_OF_A_PERSON = 1000

@@ -13,15 +13,15 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from memory.access import Actor
-from memory.decoding import text_from
 from memory.errors import InvalidInput
-from memory.facts.stating import MOST_CHARACTERS, require_scope
+from memory.facts.remember import MOST_CHARACTERS, require_scope
 from memory.guidance.drafts import Draft
 from memory.guidance.entries import entry_propose
 from memory.guidance.selectors import entries_in_force
-from memory.ingest.screening import screen
 from memory.models import Fact
 from memory.models.scoped import Scope
+from memory.screening.redact import screen
+from memory.text.decoding import text_from
 
 MOST_BYTES = 200_000
 MOST_RULES = 300

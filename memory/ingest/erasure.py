@@ -14,10 +14,11 @@ from memory.audit import audit_each
 from memory.capture.context import mark_dependents_unread
 from memory.capture.linking import unlink
 from memory.capture.withdrawal import readings_withdraw
-from memory.ingest.messages import lock_channel, moment
+from memory.ingest.messages import moment
 from memory.models import Channel, Embedding, Fact, Link, Message, Workspace
 from memory.search.vocabulary import count_terms
 from memory.signals import erased, erasing
+from memory.work.locks import lock_channel
 
 BLANK_MESSAGE = {"text": "", "section": "", "bot_name": "", "links": [], "terms": [], "revisions": [], "reactions": {}}
 BLANK_FACT: dict[str, object] = dict.fromkeys(

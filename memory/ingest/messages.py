@@ -14,18 +14,18 @@ from memory.capture.context import mark_dependents_unread
 from memory.capture.withdrawal import follow_edits
 from memory.errors import InvalidInput
 from memory.ingest.directory import IncomingPerson, people_store
-from memory.ingest.screening import REDACTED, clean, screen
-from memory.locks import lock_until_commit
 from memory.models import Channel, Embedding, Message
-from memory.search.terms import index_terms
+from memory.screening.redact import REDACTED, clean, screen
 from memory.search.vocabulary import count_terms
 from memory.signals import reworded
+from memory.text.links import links_in
+from memory.text.terms import index_terms
+from memory.work.locks import lock_channel
 
 MOST_CHARACTERS = 40_000  # Slack cuts a message there too
 MOST_REVISIONS = 5
 CHANGING_FIELDS = "text links terms embedded_with edited_at revisions unread bot_name subtype".split()
 TS = re.compile(r"(\d{1,10})(?:\.(\d{1,9}))?", re.ASCII)
-URL = re.compile(r"https?://[^\s<>|`\"]{3,2000}")
 EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -57,16 +57,6 @@ def moment(ts: str) -> datetime:
     if not (match := TS.fullmatch(ts)):
         raise InvalidInput("A message has no valid ts.")
     return EPOCH + timedelta(seconds=int(match[1]), microseconds=int((match[2] or "").ljust(6, "0")[:6]))
-
-
-def links_in(text: str) -> list[str]:
-    found = (url.rstrip(".,;:!?*_~'") for url in URL.findall(text))
-    return list(dict.fromkeys(url.rstrip(")") if url.count(")") > url.count("(") else url for url in found))[:20]
-
-
-def lock_channel(channel: Channel) -> None:
-    """Writers of one channel take turns, which keeps its term counts exact."""
-    lock_until_commit(f"channel:{channel.pk}")
 
 
 @transaction.atomic

@@ -10,9 +10,9 @@ from memory.audit import audit_each
 from memory.capture.context import mark_dependents_unread
 from memory.capture.linking import unlink
 from memory.ingest.erasure import withdraw_quotations
-from memory.ingest.messages import lock_channel
 from memory.models import Channel, Fact, Message
 from memory.signals import changed
+from memory.work.locks import lock_channel
 
 
 @transaction.atomic

@@ -10,8 +10,8 @@ from django.db.models import F
 
 from memory.capture.validity import validity_in
 from memory.capture.value_spans import whole_value
-from memory.capture.values import Likeness, compare_values, name_key, read_value
-from memory.clock import zone_names
+from memory.text.clock import zone_names
+from memory.text.values import Likeness, compare_values, name_key, read_value
 
 # As a relative date was shown: "6 March 2026 (next Friday)", "Friday (6 March 2026)" or "next week (by 15 March 2026)".
 RESOLVED = re.compile(r"\d\d? \w+ \d{4} \((.+)\)|(.+) \((?:by )?\d\d? \w+ \d{4}\)")

@@ -8,7 +8,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from memory.access import NOTHING, Actor, readable_channels
-from memory.policy import Policy
+from memory.models.policy import Policy
 
 
 class Role(models.TextChoices):

@@ -8,8 +8,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from memory.access import Actor, Door
-from memory.documents.structure import SEPARATOR
 from memory.models.directory import Channel, Person, Role
+from memory.text.sections import SEPARATOR
 
 TOPICS = ("topic", "purpose")
 """The slots of the documents that hold what a channel says of itself."""

@@ -11,12 +11,12 @@ from django.conf import settings
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from memory.locks import file_lock
 from memory.neural.checkpoint import FILES, Floats, read_checkpoint
 from memory.neural.hub import model_folder
 from memory.neural.runtime import on_all_cores, open_session
 from memory.neural.words import Tokens, Vocabulary, words_of
-from memory.terminal import notice
+from memory.work.locks import file_lock
+from memory.work.progress import notice
 
 ADAPTERS = Path(__file__).parent / "adapters"
 PARTS = ("reader", "subjects", "links", "answers")

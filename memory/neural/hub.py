@@ -9,7 +9,7 @@ from django.conf import settings
 
 from memory.errors import ModelUnavailable
 from memory.neural.revisions import REVISIONS
-from memory.terminal import notice
+from memory.work.progress import notice
 
 SECONDS_BETWEEN_TRIES = 300
 failures: dict[str, tuple[float, str]] = {}

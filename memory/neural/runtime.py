@@ -13,7 +13,7 @@ from typing import Any
 
 from django.conf import settings
 
-from memory.locks import file_lock
+from memory.work.locks import file_lock
 
 MOST_THREADS = 8
 BULK_NICENESS = 3  # half the share of a question. At 15, other programs on a busy host leave an import almost nothing

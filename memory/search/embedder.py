@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 from tokenizers import Tokenizer, Truncation
 
-from memory.exposure import Exposure
+from memory.models.exposure import Exposure
 from memory.neural.checkpoint import Floats
 from memory.neural.hub import model_folder
 from memory.neural.runtime import on_all_cores, open_session

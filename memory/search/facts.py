@@ -13,9 +13,9 @@ from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
 from memory.search.indexes import fact_index, walking
 from memory.search.query import Query, checked_text, read_query
-from memory.search.terms import query_terms
 from memory.search.vectors import vector_literal
-from memory.timeline.reading import FactView, chains_of, views_of
+from memory.text.terms import query_terms
+from memory.timeline.selectors import FactView, chains_of, views_of
 
 LEAST_SIMILARITY = 0.35
 KEYWORD_WEIGHT = 0.4

@@ -12,8 +12,8 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from psycopg import sql
 
-from memory.locks import database_lock
 from memory.models import Embedding, Fact
+from memory.work.locks import database_lock
 
 EXACT_SCAN_MESSAGES = 25_000
 EXACT_SCAN_FACTS = 4_000

@@ -13,12 +13,12 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.dates import Period, parse_day, period_named
 from memory.errors import InvalidInput
-from memory.exposure import Exposure, exposure_of_question
-from memory.ingest.screening import clean
 from memory.models import Channel, Person
-from memory.search.terms import query_terms
+from memory.models.exposure import Exposure, exposure_of_question
+from memory.screening.redact import clean
+from memory.text.dates import Period, parse_day, period_named
+from memory.text.terms import query_terms
 
 MOST_CHARACTERS = 2000
 CHANNEL_NAMES_KEPT = 20_000

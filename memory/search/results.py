@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from memory.access import Actor
-from memory.documents.results import chunk_texts, one_per_chunk
-from memory.facts.selectors import successors
+from memory.citations.sources import Source, message_source, statement_source
 from memory.models import Fact
+from memory.search.chunks import chunk_texts, one_per_chunk
 from memory.search.facts import search_facts
 from memory.search.messages import MOST_RESULTS, Results, search_messages
-from memory.sources import Source, message_source, statement_source
+from memory.timeline.successors import successors
 
 # A remembered fact has no conversation to rank it by. One that matches this well leads; the others come last.
 LEADING_SCORE = 0.65

@@ -3,8 +3,8 @@
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
-from memory.exposure import exposure_of_channel
 from memory.models import Message, Workspace
+from memory.models.exposure import exposure_of_channel
 from memory.neural.checkpoint import Floats
 from memory.search.embedder import Embedder
 

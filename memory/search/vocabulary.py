@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from django.db import connection
 
 from memory.models import Channel
-from memory.search.terms import STOP_WORDS, fold, query_terms, stem
+from memory.text.terms import STOP_WORDS, fold, query_terms, stem
 
 EVERY_MESSAGE = ""
 MOST_QUERY_TERMS = 32

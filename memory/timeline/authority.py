@@ -1,4 +1,4 @@
-"""Whose statement may replace whose. Pure: it is `memory.facts.rights`, for what is said and not clicked."""
+"""Whose statement may replace whose. Pure: it is `memory.facts.permissions`, for what is said and not clicked."""
 
 from collections.abc import Sequence
 

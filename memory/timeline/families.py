@@ -1,6 +1,6 @@
 """Find, in one query, every fact that can bear on the chains of some facts.
 
-`memory.timeline.grouping` offers a statement only to the subject of its best match, so only those links are walked.
+`memory.timeline.subjects` offers a statement only to the subject of its best match, so only those links are walked.
 Walking every link would cover most of a workspace whose talk is repetitive.
 """
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from memory.capture.values import NAMES, NUMBERED, Likeness, ValueType, compare_values
 from memory.models import Fact, Relation
+from memory.text.values import NAMES, NUMBERED, Likeness, ValueType, compare_values
 
 # A flat contradiction this soon is a disagreement. Later than this, it is news.
 CONFLICT_WINDOW = timedelta(days=3)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from uuid import UUID
 
-from memory.capture.values import Likeness
 from memory.models import Fact, Relation, Ruling
+from memory.text.values import Likeness
 from memory.timeline.authority import may_replace, within_authority
 from memory.timeline.chain import Chain, Rulings, Status, Step, judge, when_said
 from memory.timeline.relations import EDITED, Judgement, are_of_one_kind, likeness_of

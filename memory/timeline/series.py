@@ -4,9 +4,9 @@ import re
 from datetime import timedelta
 from functools import lru_cache
 
-from memory.capture.values import ValueType, day_in_key
-from memory.dates import MONTHS
 from memory.models import Fact
+from memory.text.dates import MONTHS
+from memory.text.values import ValueType, day_in_key
 
 # After "from" or "since", a year or a month says when a value holds, and not which one it is.
 NOT_A_START = "".join(f"(?<!{word} )" for word in "from since until of by starting effective before after".split())

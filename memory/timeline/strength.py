@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
 from memory.models import Confirmation, Fact
-from memory.policy import Policy
+from memory.models.policy import Policy
 
 ONE_VOICE = 0.6
 # Each further person closes this share of the gap to 1.

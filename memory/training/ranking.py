@@ -15,10 +15,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from memory.access import Actor, Door
-from memory.people import person_find, workspace_find
 from memory.search.messages import finder_for, gather
 from memory.search.query import read_query
 from memory.search.ranking import SIGNALS, WEIGHTS_FILE, signals
+from memory.workspaces.lookups import person_find, workspace_find
 
 SHRINKAGE = 0.0005
 

@@ -8,13 +8,13 @@ from django.utils import timezone
 from approvals.approvers import may_approve
 from approvals.gate import Status, approval_begin, approval_finish
 from approvals.models import Approval
-from integrations.mcp.calling import CallFailed, call, note_outcome
-from integrations.mcp.findings import cut
+from integrations.mcp.client import CallFailed, call, note_outcome
 from integrations.mcp.models import Integration
+from integrations.mcp.results import cut
 from memory.access import Actor, Door
 from memory.errors import NotAllowed
-from memory.exposure import Exposure, exposure_of
 from memory.models import Channel
+from memory.models.exposure import Exposure, exposure_of
 
 # What was right to do when it was approved may not be after a long outage.
 STILL_FRESH = timedelta(hours=1)

@@ -8,13 +8,13 @@ from typing import Any
 from approvals.gate import Action
 from integrations.llm.session import Session, Shape
 from integrations.llm.wire import ModelFailed
-from integrations.mcp.calling import CallFailed, ServerTool, list_tools
+from integrations.mcp.client import CallFailed, ServerTool, list_tools
 from integrations.mcp.models import Integration
-from integrations.mcp.probing import arguments_of
+from integrations.mcp.probe import arguments_of
 from memory.armor import for_prompt
-from memory.exposure import exposure_of_question
-from memory.ingest.screening import clean
-from memory.search.terms import query_terms, stem
+from memory.models.exposure import exposure_of_question
+from memory.screening.redact import clean
+from memory.text.terms import query_terms, stem
 from research.models import Route
 from research.routing import ASKS_OUTRIGHT, REQUEST, route_of
 from research.runs.context import Asking

@@ -11,8 +11,8 @@ from memory.admin.undo import tell_amendment
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.facts.audiences import audience_choices
-from memory.facts.rights import may_correct
-from memory.facts.stating import MOST_CHARACTERS
+from memory.facts.permissions import may_correct
+from memory.facts.remember import MOST_CHARACTERS
 from research.admin.runs import RUNS
 from research.runs.corrections import basis_of, correctable_sources, run_correct, run_get
 

@@ -17,8 +17,8 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.models import Channel, Role
 from memory.models.scoped import Scope
-from memory.people import channel_find
 from memory.templatetags.console import counted
+from memory.workspaces.lookups import channel_find
 from research.glossary.entries import term_define, term_erase, term_remove, term_restore
 from research.models import GlossaryEntry
 

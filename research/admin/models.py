@@ -11,7 +11,7 @@ from django.utils import timezone
 from integrations.llm import endpoints
 from integrations.llm.limits import BUDGET_WINDOW, seconds_at_rest, spent_today
 from integrations.llm.models import Call, Endpoint
-from integrations.llm.probing import probe
+from integrations.llm.probe import probe
 from integrations.secrets import MASK
 from memory.access import Actor
 from memory.capture.recapture import coverage, estimate_for, messages_recapture, stored_talk

@@ -5,9 +5,9 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import receiver
 
-from memory.locks import lock_until_commit
 from memory.models import Workspace
 from memory.signals import workspace_opened
+from memory.work.locks import lock_until_commit
 from research.models import Agent, Routing, Team, ToolName
 
 MEMORY, LIVE = [ToolName.SEARCH_MEMORY], [ToolName.GET_MCP_ARTIFACT]

@@ -11,8 +11,8 @@ from integrations.llm.replies import final_json
 from integrations.llm.schemas import described_schema
 from integrations.llm.wire import Nonsense, ToolCall, TooLong, Turn
 from memory.errors import InvalidInput
-from memory.ingest.screening import screen
-from memory.jobs import describe_failure
+from memory.screening.redact import screen
+from memory.work.jobs import describe_failure
 from research.agents.participant import Seat
 from research.agents.positions import Position, Proposal
 from research.agents.tools import Offer, offers_for

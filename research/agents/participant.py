@@ -6,7 +6,7 @@ from integrations.llm.session import Session
 from memory.armor import for_prompt
 from memory.checker.claims import Checker
 from memory.conversations.transcript import Passage
-from memory.exposure import Exposure, exposure_of_question
+from memory.models.exposure import Exposure, exposure_of_question
 from research.agents.evidence import SharedEvidence
 from research.agents.positions import FORM, Position, Proposal, checked
 from research.models import Agent

@@ -9,7 +9,7 @@ from integrations.llm.session import Shape
 from integrations.llm.wire import Nonsense
 from memory.checker.claims import Checked, Checker, Refused
 from memory.conversations.transcript import Passage
-from memory.exposure import Exposure
+from memory.models.exposure import Exposure
 from research.answering.passages import Decision
 from research.reader.prompts import ProposedClaim
 from research.reader.rulings import contradicts

@@ -11,9 +11,9 @@ from integrations.llm.endpoints import endpoint_get
 from memory.access import Actor
 from memory.audit import State, audit_change, state_of
 from memory.errors import InvalidInput, NotFound
-from memory.ingest.screening import clean, screen
-from memory.locks import lock_until_commit
 from memory.models import Channel, Role
+from memory.screening.redact import clean, screen
+from memory.work.locks import lock_until_commit
 from research.models import Agent, Routing, Team
 
 LONGEST_PROMPT = 8000

@@ -9,8 +9,8 @@ from integrations.llm.session import Session, Shape
 from integrations.llm.wire import ModelFailed
 from memory.armor import for_prompt
 from memory.conversations.transcript import Passage
-from memory.exposure import exposure_of_question
-from memory.search.terms import query_terms
+from memory.models.exposure import exposure_of_question
+from memory.text.terms import query_terms
 from research.agents.composition import Composition
 from research.agents.evidence import SharedEvidence
 from research.agents.loop import investigate

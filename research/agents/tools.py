@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from django.conf import settings
 
 from integrations.llm.wire import Tool
-from integrations.mcp.calling import call
+from integrations.mcp.client import call
 from integrations.mcp.models import Integration
 from memory.checker.quotations import quotation_in
 from memory.conversations.transcript import Passage
 from memory.errors import NotAllowed, NotFound
-from memory.exposure import Exposure
-from memory.facts.stating import fact_remember
+from memory.facts.remember import fact_remember
+from memory.models.exposure import Exposure
 from memory.models.scoped import Scope
 from memory.search.query import MOST_CHARACTERS
-from memory.search.terms import query_terms
+from memory.text.terms import query_terms
 from research.actions.tool_choice import action_on, terms_in
 from research.agents import web
 from research.agents.participant import Seat

@@ -2,12 +2,12 @@
 
 import re
 
-from integrations.mcp.findings import URL
-from integrations.web import fetching
+from integrations.mcp.results import URL
+from integrations.web import fetch
 from memory.armor import instructs, mask
 from memory.conversations.transcript import Passage
 from memory.errors import NotAllowed
-from memory.exposure import Exposure
+from memory.models.exposure import Exposure
 from research.agents.participant import Seat
 from research.runs.lookups import live_passages, live_source
 
@@ -41,7 +41,7 @@ def search_internet(seat: Seat, query: str) -> list[Passage]:
         query = " ".join(words)
     return [
         item
-        for page in fetching.search(mask(query)[:LONGEST_QUERY])
+        for page in fetch.search(mask(query)[:LONGEST_QUERY])
         for item in passages_of(seat, page, most=LONGEST_RESULT)
     ]
 
@@ -57,10 +57,10 @@ def fetch_url(seat: Seat, url: str) -> list[Passage]:
             known.update(URL.findall(f"{source['text']} {source.get('url', '')}"))
     if url not in known:
         raise NotAllowed("Only an address from the question, a search result or public evidence can be fetched.")
-    return passages_of(seat, fetching.fetch(url), most=LONGEST_PAGE)
+    return passages_of(seat, fetch.fetch(url), most=LONGEST_PAGE)
 
 
-def passages_of(seat: Seat, page: fetching.WebPage, most: int) -> list[Passage]:
+def passages_of(seat: Seat, page: fetch.WebPage, most: int) -> list[Passage]:
     if instructs(page.text):
         seat.asking.notices.append("A web page tried to give Lore instructions, and was left out.")
         return []

@@ -5,9 +5,9 @@ from itertools import groupby
 from typing import Any, Literal
 from uuid import UUID
 
+from memory.citations.sources import Source
 from memory.conversations.transcript import Passage
 from memory.models import Fact, Message
-from memory.sources import Source
 from memory.timeline.chain import Chain
 from research.answering.evidence import Evidence
 

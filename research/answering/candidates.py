@@ -15,8 +15,8 @@ from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
 from memory.search.facts import narrowed, nearest_facts
 from memory.search.query import read_query
-from memory.search.terms import index_terms
-from memory.timeline.reading import readable_facts
+from memory.text.terms import index_terms
+from memory.timeline.selectors import readable_facts
 from research.answering.evidence import Evidence
 
 UNREAD = -20.0

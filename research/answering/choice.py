@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
-from memory.capture.values import same_value
 from memory.models import Fact, Message
-from memory.search.terms import index_terms, query_terms
+from memory.text.terms import index_terms, query_terms
+from memory.text.values import same_value
 from research.answering.options import Option
 from research.questions.intent import Intent, Wants
 

@@ -12,14 +12,14 @@ from django.db.models.functions import Length
 from memory.access import Actor
 from memory.conversations.excerpts import excerpt, wording_before
 from memory.conversations.grouping import grouped
-from memory.exposure import Exposure, exposure_of_channel
 from memory.models import Channel, Embedding, Fact, Message
+from memory.models.exposure import Exposure, exposure_of_channel
 from memory.search.candidates import Finder, Probe
 from memory.search.facts import narrowed, relevance_of
 from memory.search.messages import Hit, finder_for, rank
 from memory.search.query import MOST_CHARACTERS, read_query
 from memory.timeline.chain import Chain
-from memory.timeline.reading import chains_of
+from memory.timeline.selectors import chains_of
 from research.answering.selection import Selection, best
 
 USUAL_CHARACTERS = 13_000

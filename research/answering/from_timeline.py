@@ -5,12 +5,12 @@ from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 from memory.capture.details import CAPTURE_FROM
-from memory.capture.values import ValueType
-from memory.dates import WEEKDAYS, periods_in, spelled
+from memory.citations.sources import byline_of, link_sources, message_source, sources_of
 from memory.models import Fact, Message, Person
-from memory.sources import byline_of, link_sources, message_source, sources_of
+from memory.text.dates import WEEKDAYS, periods_in, spelled
+from memory.text.values import ValueType
 from memory.timeline.chain import Chain, Status, Step
-from memory.timeline.reading import views_of
+from memory.timeline.selectors import views_of
 from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.questions.value_types import value_fits
 

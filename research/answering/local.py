@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from memory.search.terms import query_terms
+from memory.text.terms import query_terms
 from research.answering.answer import Answer
 from research.answering.candidates import Candidate, share_of
 from research.answering.choice import ranked

@@ -8,9 +8,9 @@ from memory.capture.messages import read_messages
 from memory.models import Fact, Person
 from memory.neural.encoders import encoder
 from memory.search.ranking import TOLD_WITHIN
-from memory.search.terms import index_terms, query_terms
+from memory.text.terms import index_terms, query_terms
 from memory.timeline.chain import Chain, Step
-from memory.timeline.reading import chains_of
+from memory.timeline.selectors import chains_of
 from research.answering.candidates import Candidate, Candidates, add_vectors, judge, read_closely
 from research.answering.evidence import Evidence
 from research.answering.passages import decisions_in

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.armor import WITHHELD, for_prompt
+from memory.citations.sources import statement_source
 from memory.conversations.excerpts import excerpt
 from memory.conversations.transcript import Passage, passages_of
-from memory.exposure import Exposure, exposure_of
 from memory.models import Fact, Ruling
-from memory.sources import statement_source
+from memory.models.exposure import Exposure, exposure_of
 from memory.timeline.chain import Chain, Step, when_said
-from memory.timeline.reading import rulings_on
+from memory.timeline.selectors import rulings_on
 from research.answering.evidence import LATEST_STEPS, LONGEST_BEST, Evidence
 
 TOLD = "told to Lore directly"

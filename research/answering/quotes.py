@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 from memory.capture.direct import statement_quoting
 from memory.capture.passages import sentences, squeezed
+from memory.citations.sources import Source, message_source, statement_source
 from memory.models import Message
-from memory.sources import Source, message_source, statement_source
 from memory.timeline.chain import Chain, Step
 from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.answering.candidates import Candidate

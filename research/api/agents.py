@@ -7,8 +7,11 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
 from memory.access import Actor
-from memory.api.plumbing import Body, Id, IdempotencyKey, Page, Paging, RowId, Text, once, reader, writer
 from memory.models import Role
+from memory.rest.actors import reader, writer
+from memory.rest.fields import Body, Id, RowId, Text
+from memory.rest.idempotency import IdempotencyKey, once
+from memory.rest.pagination import Page, Paging
 from research.agents import services
 from research.agents.composition import Composition
 from research.models import Team, ToolName

@@ -8,11 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
-from memory.api.plumbing import Day, Page, Paging, reader
-from memory.api.shapes import Source
-from memory.people import channel_find
+from memory.api.schemas import Source
+from memory.citations.sources import statement_source
+from memory.rest.actors import reader
+from memory.rest.fields import Day
+from memory.rest.pagination import Page, Paging
 from memory.search.query import MOST_CHARACTERS
-from memory.sources import statement_source
+from memory.workspaces.lookups import channel_find
 from research.summaries.decision_log import DecisionLog, Entry, log_between
 
 router = Router(tags=["Decision log"])

@@ -16,22 +16,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from memory.access import Actor
 from memory.api.conversations import ConversationOut, MessageOut
 from memory.api.facts import Amendment
-from memory.api.plumbing import (
-    KEEP_ALIVE,
-    STREAM,
-    Body,
-    Day,
-    Page,
-    Paging,
-    caller_of,
-    event,
-    event_stream,
-    reader,
-    writer,
-)
-from memory.api.shapes import FactOut, Source, source_line
-from memory.callers import Capability
+from memory.api.schemas import FactOut, Source, source_line
+from memory.auth.callers import Capability
 from memory.conversations.transcript import Passage
+from memory.rest.actors import caller_of, reader, writer
+from memory.rest.fields import Body, Day
+from memory.rest.pagination import Page, Paging
+from memory.rest.streams import KEEP_ALIVE, STREAM, event, event_stream
 from memory.search.query import checked_text
 from research.answering.evidence import Evidence
 from research.answering.passages import passages_in

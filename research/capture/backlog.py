@@ -14,11 +14,11 @@ from integrations.llm.wire import ModelFailed, Nonsense, NotAsked, TooLong
 from memory.capture.model import NotRead
 from memory.capture.readings import reading_store
 from memory.capture.windows import LONGEST_MESSAGE, PAUSE, WINDOW_CHARACTERS, Window, awaiting_model, next_windows
-from memory.exposure import Exposure
-from memory.jobs import give_way_if_stopping
 from memory.models import Fact, Message, Workspace
+from memory.models.exposure import Exposure
 from memory.pipeline import place_facts
-from memory.terminal import Advance, Meter
+from memory.work.jobs import give_way_if_stopping
+from memory.work.progress import Advance, Meter
 from research.capture.facts import passages_in, proposed_for, statements_from
 from research.capture.links import Pair, awaiting_links, calls_for, links_store, pairs_for, relations_of
 from research.capture.prompts import CAPTURE, ProposedFacts

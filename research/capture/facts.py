@@ -8,16 +8,16 @@ from datetime import date
 from integrations.llm.session import Session
 from memory.capture.details import Statement, set_person
 from memory.capture.passages import passage as passage_for_linking
-from memory.capture.values import read_value
 from memory.capture.windows import LONGEST_MESSAGE, Window
 from memory.checker.claims import Checked, Checker, Citation, Refused
+from memory.citations.forwards import first_said
 from memory.conversations.excerpts import excerpt
-from memory.conversations.forwards import first_said
 from memory.conversations.transcript import Passage, numbered, passages_of, transcript
 from memory.documents.tables import without_rows
-from memory.exposure import exposure_of_channel
 from memory.models import Fact, Person
-from memory.search.terms import index_terms
+from memory.models.exposure import exposure_of_channel
+from memory.text.terms import index_terms
+from memory.text.values import read_value
 from research.answering.answer import shortened
 from research.capture.prompts import CAPTURE, ProposedFact, ProposedFacts
 

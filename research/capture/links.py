@@ -14,8 +14,8 @@ from integrations.llm.session import Session
 from memory.armor import WITHHELD, for_prompt
 from memory.capture.linking import DIFFERENT_SUBJECTS, link, predecessors, take_turn
 from memory.capture.windows import readable_with
-from memory.exposure import Exposure, exposure_of
 from memory.models import Fact, Link, Relation, Workspace
+from memory.models.exposure import Exposure, exposure_of
 from memory.search.indexes import fact_index
 from memory.timeline.chain import when_said
 from research.answering.answer import shortened

@@ -8,11 +8,11 @@ from memory.access import Actor
 from memory.armor import instructs
 from memory.capture.details import Statement
 from memory.capture.messages import read_messages
-from memory.capture.storing import DOUBTFUL_FROM, is_worth_reading, write
-from memory.ingest.messages import lock_channel
-from memory.jobs import job_add
+from memory.capture.store import DOUBTFUL_FROM, is_worth_reading, write
 from memory.models import Fact, Message, Workspace
 from memory.pipeline import schedule_catch_up
+from memory.work.jobs import job_add
+from memory.work.locks import lock_channel
 
 LEARN = "research.learn"
 MOST_LEARNT = 20

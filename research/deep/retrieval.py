@@ -14,8 +14,8 @@ from memory.search.candidates import Finder, Probe
 from memory.search.embedder import current_embedder
 from memory.search.messages import LEAST_SIMILARITY, finder_for, gather
 from memory.search.query import channels_named, read_query
-from memory.search.terms import query_terms
 from memory.search.vocabulary import keywords_for
+from memory.text.terms import query_terms
 from research.deep.pool import Pool
 from research.deep.rerank import reread
 from research.deep.scores import LEADING, Focus, Weighed, add_ties, centre_of, vectors_of, weigh

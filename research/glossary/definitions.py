@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memory.search.terms import STOP_WORDS
+from memory.text.terms import STOP_WORDS
 
 # A capitalised run of words, or one word with a capital, a digit or an underscore inside it.
 WORD = r"(?:[A-Z][\w&]{0,40}+|[a-z]{1,40}+[A-Z0-9_]\w{0,40}+)(?:[-.]\w{1,40}+){0,6}"

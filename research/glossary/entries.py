@@ -5,10 +5,10 @@ from django.db import transaction
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from memory.facts.stating import WORKSPACE, require_scope
-from memory.ingest.screening import screen
+from memory.facts.remember import WORKSPACE, require_scope
 from memory.models import Role
 from memory.models.scoped import Scope
+from memory.screening.redact import screen
 from research.models import GlossaryEntry, Run
 
 LONGEST_TERM = 80

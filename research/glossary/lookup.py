@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from memory.access import Actor
 from memory.models import Message
-from memory.search.terms import query_terms
+from memory.text.terms import query_terms
 from research.glossary.definitions import CUES, NAME, definitions_in, trimmed
 from research.models import GlossaryEntry
 

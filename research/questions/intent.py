@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-from memory.dates import Period, periods_in
+from memory.text.dates import Period, periods_in
 
 
 class Wants(StrEnum):

@@ -3,8 +3,8 @@
 import re
 from datetime import date, timedelta
 
-from memory.dates import MONTHS, Period, periods_in, spelled
-from memory.numbers import SMALL_COUNT
+from memory.text.dates import MONTHS, Period, periods_in, spelled
+from memory.text.numbers import SMALL_COUNT
 
 EARLIEST = date(1970, 1, 1)
 UNIT = r"(?:day|week|month)"

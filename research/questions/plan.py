@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from memory.search.query import FILTER
-from memory.search.terms import query_terms
+from memory.text.terms import query_terms
 from research.glossary.lookup import names_in
 
 MOST_PARTS = 4

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.search.terms import STOP_WORDS, stem
+from memory.text.terms import STOP_WORDS, stem
 
 
 def words(*patterns: str) -> re.Pattern[str]:

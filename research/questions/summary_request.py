@@ -10,12 +10,12 @@ from datetime import date
 from enum import StrEnum
 
 from memory.access import Actor
+from memory.citations.references import PERMALINK, message_named
 from memory.conversations.pages import readable
-from memory.dates import Period
 from memory.models import Channel, Message, Person
-from memory.references import PERMALINK, message_named
 from memory.search.query import people_called
-from memory.search.terms import stem
+from memory.text.dates import Period
+from memory.text.terms import stem
 from research.questions import summary_phrases
 from research.questions.periods import period_in
 from research.questions.summary_phrases import words

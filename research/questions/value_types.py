@@ -2,9 +2,9 @@
 
 import re
 
-from memory.capture.values import NAMES, QUANTITIES, ValueType
 from memory.models import Fact
-from memory.search.terms import index_terms, query_terms
+from memory.text.terms import index_terms, query_terms
+from memory.text.values import NAMES, QUANTITIES, ValueType
 
 EXPECTED_TYPES: list[tuple[re.Pattern[str], set[ValueType]]] = [
     (re.compile(r"^\W*who(?:m|se)?\b", re.IGNORECASE), NAMES),

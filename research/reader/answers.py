@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from memory.capture.protected import rests_on, says_the_same
 from memory.checker.claims import Checked, Citation, Refused
+from memory.citations.sources import Source
 from memory.conversations.transcript import Passage
-from memory.dates import spelled
-from memory.search.terms import index_terms
-from memory.sources import Source
+from memory.text.dates import spelled
+from memory.text.terms import index_terms
 from memory.timeline.chain import Chain
 from research.answering.answer import Answer, Claim, shortened
 from research.answering.evidence import Evidence

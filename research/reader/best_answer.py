@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from integrations.llm.wire import ModelFailed
 from memory.armor import instructs
-from memory.exposure import Exposure, exposure_of, exposure_of_channel, exposure_of_question
+from memory.citations.sources import message_source, statement_source
 from memory.models import Fact, Message
-from memory.sources import message_source, statement_source
+from memory.models.exposure import Exposure, exposure_of, exposure_of_channel, exposure_of_question
 from research.answering.answer import Answer, Claim
 from research.answering.ask import read_locally
 from research.answering.evidence import EvidenceBuilder

@@ -10,10 +10,10 @@ from integrations.llm.wire import ModelFailed, NotAsked, TooLong
 from memory.armor import for_prompt
 from memory.checker.claims import Checked, Checker, Refused
 from memory.conversations.transcript import Passage, numbered, transcript
-from memory.exposure import Exposure, exposure_of_question
-from memory.ingest.screening import screen
+from memory.models.exposure import Exposure, exposure_of_question
+from memory.screening.redact import screen
 from memory.search.query import FILTER
-from memory.search.terms import query_terms
+from memory.text.terms import query_terms
 from research.answering.evidence import USUAL_CHARACTERS, Evidence, EvidenceBuilder
 from research.answering.passages import passages_in
 from research.reader import prompts

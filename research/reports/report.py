@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 from urllib.parse import quote
 
-from memory.sources import Source
+from memory.citations.sources import Source
 from research.answering.answer import Claim
 from research.reports.graph import Graph
 

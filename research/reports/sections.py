@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
+from memory.citations.sources import is_dated, message_source, sources_of
 from memory.models import Message
-from memory.sources import is_dated, message_source, sources_of
 from memory.timeline.chain import Chain, Status, when_said
 from research.answering.answer import Answer, shortened
 from research.answering.from_timeline import day_of, speaker, value_of

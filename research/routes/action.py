@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from approvals.approvers import approvers_of
+from approvals.display import summary_of
 from approvals.gate import Action, Briefing, approval_request
-from approvals.showing import summary_of
 from memory.conversations.transcript import Passage
-from memory.search.terms import index_terms, query_terms
+from memory.text.terms import index_terms, query_terms
 from memory.timeline.chain import Chain
 from research.actions.tool_choice import action_for
 from research.agents.composition import council_for

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from approvals.display import summary_of
 from approvals.gate import Action, Briefing, approval_request
 from approvals.models import Approval
-from approvals.showing import summary_of
 from memory.access import Actor
 from memory.armor import instructs
+from memory.citations.sources import Source
 from memory.conversations.transcript import Passage
-from memory.exposure import Exposure, exposure_of_question
-from memory.sources import Source
+from memory.models.exposure import Exposure, exposure_of_question
 from memory.timeline.chain import Status
 from research.agents.composition import Composition
 from research.agents.evidence import SharedEvidence

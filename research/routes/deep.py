@@ -2,12 +2,12 @@
 
 from django.db.models import Q
 
-from memory.facts.selectors import successors
+from memory.citations.sources import message_source
 from memory.models import Fact, Message
 from memory.search.query import FILTER, MOST_CHARACTERS
-from memory.sources import message_source
 from memory.timeline.chain import Chain
-from memory.timeline.reading import chains_of
+from memory.timeline.selectors import chains_of
+from memory.timeline.successors import successors
 from research.answering.answer import Answer, Claim, shortened
 from research.answering.ask import ask, end_of
 from research.answering.evidence import HITS, EvidenceBuilder, searched

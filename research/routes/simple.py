@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Fact, Message
 from memory.search.query import FILTER
-from memory.search.terms import query_terms
+from memory.text.terms import query_terms
 from research.answering.ask import end_of
 from research.answering.evidence import EvidenceBuilder, searched
 from research.models import Run

@@ -7,9 +7,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Actor
+from memory.citations.sources import sources_of
 from memory.conversations.pages import readable
 from memory.models import Channel
-from memory.sources import sources_of
 from research.answering.answer import Answer, Claim
 from research.answering.ask import end_of
 from research.models import Run

@@ -6,15 +6,15 @@ from uuid import UUID
 from django.db import transaction
 
 from memory.access import Actor
+from memory.citations.sources import Source
 from memory.errors import InvalidInput, NotFound
+from memory.facts.permissions import may_correct
 from memory.facts.quotations import quotation_remember, stored_fact
-from memory.facts.rights import may_correct
+from memory.facts.remember import fact_correct, fact_dispute, fact_remember
 from memory.facts.selectors import fact_get
-from memory.facts.stating import fact_correct, fact_dispute, fact_remember
 from memory.models import Fact, Message
-from memory.sources import Source
 from memory.timeline.chain import Step
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
 from research.answering.from_timeline import value_of
 from research.models import Run
 

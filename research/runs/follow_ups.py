@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memory.access import Actor
 from memory.search.query import MOST_CHARACTERS
-from memory.search.terms import query_terms
+from memory.text.terms import query_terms
 from research.glossary.lookup import names_in
 from research.models import Run
 from research.questions.plan import PRONOUN, following_on, subject_of

@@ -5,9 +5,9 @@ from typing import Protocol
 from django.db.models import Q
 
 from memory.access import Actor
+from memory.citations.sources import Source
 from memory.models import Channel, Message
 from memory.search.query import FILTER
-from memory.sources import Source
 
 MOST_RESULTS = 3
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from django.conf import settings
 from django.utils import timezone
 
-from integrations.mcp.calling import CallFailed, Exchange, call, note_outcome
-from integrations.mcp.findings import findings_in
+from integrations.mcp.client import CallFailed, Exchange, call, note_outcome
 from integrations.mcp.models import Integration
+from integrations.mcp.results import findings_in
 from memory.access import Actor
 from memory.armor import WITHHELD, for_prompt, instructs
+from memory.citations.sources import Source
 from memory.conversations.excerpts import excerpt
 from memory.conversations.transcript import Passage
-from memory.exposure import Exposure, exposure_of_question
+from memory.models.exposure import Exposure, exposure_of_question
 from memory.search.query import FILTER
-from memory.search.terms import index_terms, query_terms
-from memory.sources import Source
+from memory.text.terms import index_terms, query_terms
 from research.answering.answer import Claim, shortened
 from research.answering.local import LEAST_SHARED_WORDS
 from research.models import Run

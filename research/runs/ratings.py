@@ -8,7 +8,7 @@ from django.dispatch import Signal
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import NotFound
-from memory.locks import take_turn_with_erasure
+from memory.work.locks import take_turn_with_erasure
 from research.models import Run
 
 # With `actor`, `run` and `is_helpful`, inside the transaction. The harness keeps the rating.

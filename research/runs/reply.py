@@ -3,7 +3,7 @@ from typing import Any, Self
 from uuid import UUID
 
 from approvals.models import Approval
-from memory.sources import Source
+from memory.citations.sources import Source
 from research.answering.answer import Answer
 from research.models import Route, Run
 from research.reports.report import Report

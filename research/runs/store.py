@@ -8,11 +8,11 @@ from django.db import transaction
 from django.dispatch import Signal, receiver
 
 from integrations.mcp.models import Integration
-from memory.locks import take_turn_with_erasure
+from memory.citations.sources import all_stand, stored
 from memory.models import Message
+from memory.monitoring.tracing import record_step
 from memory.signals import erasing, reworded
-from memory.sources import all_stand, stored
-from memory.tracing import record_step
+from memory.work.locks import take_turn_with_erasure
 from research.models import GlossaryEntry, Run
 from research.runs.context import Asking
 from research.runs.reply import Reply

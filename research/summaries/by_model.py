@@ -11,9 +11,9 @@ from integrations.llm.wire import ModelFailed, NotAsked, TooLong
 from memory.armor import for_prompt
 from memory.checker.claims import Checked, Checker, Refused
 from memory.conversations.transcript import Passage, numbered, plain, transcript
-from memory.exposure import Exposure, exposure_of_question
 from memory.models import Message
-from memory.search.terms import query_terms
+from memory.models.exposure import Exposure, exposure_of_question
+from memory.text.terms import query_terms
 from research.answering.passages import decisions_in, passages_in, states
 from research.questions.periods import period_words
 from research.questions.summary_request import Kind

@@ -9,16 +9,16 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.dates import Period, spelled
+from memory.citations.sources import Source, link_sources, sources_of, statement_source
 from memory.errors import InvalidInput
 from memory.facts.selectors import fact_list
 from memory.models import Channel, Fact, Link, Message, Relation
 from memory.models.facts import FactQuerySet
 from memory.search.facts import search_facts
-from memory.search.terms import query_terms
-from memory.sources import Source, link_sources, sources_of, statement_source
+from memory.text.dates import Period, spelled
+from memory.text.terms import query_terms
 from memory.timeline.chain import Step
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
 from research.answering.answer import Claim, shortened
 from research.answering.from_timeline import messages_of, speaker
 from research.questions.periods import EARLIEST, period_words

@@ -9,11 +9,11 @@ from enum import StrEnum
 from django.db.models import Q
 
 from memory.access import Actor
-from memory.dates import spelled
+from memory.citations.sources import Source, message_source, sources_of
 from memory.models import Fact, Message
-from memory.sources import Source, message_source, sources_of
+from memory.text.dates import spelled
 from memory.timeline.chain import Status
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
 from research.answering.answer import shortened
 from research.answering.from_timeline import is_crisp, messages_of, speaker, value_of
 from research.summaries import cues

@@ -14,11 +14,11 @@ from memory.access import Actor
 from memory.conversations.excerpts import excerpt, wording_before
 from memory.conversations.grouping import grouped
 from memory.conversations.pages import readable
-from memory.dates import Period
 from memory.facts.selectors import commitment_list, fact_list
 from memory.models import Fact, Message
-from memory.search.terms import index_terms, query_terms
-from memory.timeline.reading import FactView
+from memory.text.dates import Period
+from memory.text.terms import index_terms, query_terms
+from memory.timeline.selectors import FactView
 from research.answering.evidence import Evidence, searched
 from research.questions.summary_request import Kind, Request
 

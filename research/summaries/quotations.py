@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from memory.capture.passages import CODE_BLOCK, QUOTE, STRUCK
 from memory.models import Message
-from memory.search.terms import query_terms
+from memory.text.terms import query_terms
 from research.answering.answer import shortened
 from research.summaries import cues
 

@@ -6,9 +6,9 @@ from datetime import date, datetime
 from integrations.llm.session import Session
 from integrations.llm.wire import ModelFailed
 from memory.access import Actor
-from memory.exposure import exposure_of_channel
+from memory.citations.sources import message_source, sources_of
 from memory.models import Message
-from memory.sources import message_source, sources_of
+from memory.models.exposure import exposure_of_channel
 from research.answering.answer import Answer, Claim
 from research.questions.periods import day_words, period_words
 from research.questions.summary_request import Kind, Request

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from memory.facts.selectors import fact_views
 from memory.models import Fact, Message, Person
-from memory.search.terms import query_terms
-from memory.timeline.reading import FactView
+from memory.text.terms import query_terms
+from memory.timeline.selectors import FactView
 from research.reports.sections import counted
 from research.summaries import cues
 from research.summaries.discussions import centrality, discussions_in, opening_of

@@ -4,8 +4,8 @@ from typing import Any
 
 from rich.console import Console
 
-from memory.printing import print_source
-from memory.terminal import notice
+from memory.cli.sources import print_source
+from memory.work.progress import notice
 
 STYLES = {"answered": "bold green", "disputed": "bold yellow", "unknown": "bold"}
 SECTIONS = {"citations": "Sources", "history": "Replaced", "nearest": "Nearest messages"}

@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from memory.dates import spelled
-from memory.printing import INDENT, print_link
-from memory.sources import is_dated
-from memory.terminal import notice
+from memory.citations.sources import is_dated
+from memory.cli.sources import INDENT, print_link
+from memory.text.dates import spelled
+from memory.work.progress import notice
 from research.runs.trace import Phase
 from research.terminal.answers import STYLES
 

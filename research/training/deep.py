@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from memory.access import Actor, Door
-from memory.people import person_find, workspace_find
 from memory.training.ranking import Case, fit, recall
+from memory.workspaces.lookups import person_find, workspace_find
 from research.deep.retrieval import Gathering
 from research.deep.scores import TIES, WEIGHTS_FILE, Weighed
 from research.glossary.lookup import define

@@ -8,8 +8,8 @@ from django.shortcuts import redirect
 from memory.console.entries import Entry, Section
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.dates import WEEKDAYS
 from memory.errors import InvalidInput, NotFound
+from memory.text.dates import WEEKDAYS
 from slackbot.outreach.digests import digest_set, digest_stop, watched_channels
 
 

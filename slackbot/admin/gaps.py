@@ -10,7 +10,7 @@ from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.facts.stating import MOST_CHARACTERS
+from memory.facts.remember import MOST_CHARACTERS
 from memory.models import Role
 from slackbot.gaps.groups import gap_groups, gaps_answer, gaps_dismiss
 

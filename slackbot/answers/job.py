@@ -2,9 +2,9 @@
 
 from memory.access import Actor
 from memory.errors import InvalidInput, NotAllowed, NotFound, OverLimit
-from memory.jobs import RetryLater, handles
 from memory.models import Channel, Job
 from memory.search.query import checked_text
+from memory.work.jobs import RetryLater, handles
 from research.models import Route
 from research.routing import route_of
 from slackbot.answers.live_search import RealTimeSearch

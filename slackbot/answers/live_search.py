@@ -6,10 +6,10 @@ from collections import defaultdict, deque
 from contextlib import suppress
 
 from integrations.secrets import decrypt
+from memory.citations.sources import Source
 from memory.ingest.messages import moment
-from memory.ingest.screening import screen
-from memory.jobs import RetryLater
-from memory.sources import Source
+from memory.screening.redact import screen
+from memory.work.jobs import RetryLater
 from slackbot.asking.agent_view import attempt
 from slackbot.asking.request import Request
 from slackbot.cards.answers import source_blocks

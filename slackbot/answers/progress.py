@@ -6,8 +6,8 @@ Only summaries are shown. They hold counts and none of people's words, so no era
 from contextlib import suppress
 
 from memory.errors import NotAllowed
-from memory.jobs import RetryLater
 from memory.models import Person
+from memory.work.jobs import RetryLater
 from research.runs.trace import Phase, Stopped
 from slackbot.asking.agent_view import attempt
 from slackbot.asking.request import Request

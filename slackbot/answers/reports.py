@@ -6,8 +6,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.jobs import RetryLater, handles
 from memory.models import Job, Workspace
+from memory.work.jobs import RetryLater, handles
 from research.reports.report import Report
 from research.routes.agents import DISSENT
 from research.runs.reply import Reply

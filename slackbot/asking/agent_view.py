@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from memory.access import Actor, Door
-from memory.jobs import RetryLater
 from memory.models import Channel, Person
+from memory.work.jobs import RetryLater
 from slackbot.asking.request import Request
 from slackbot.client import Slack, SlackRefused, SlackUnavailable
 from slackbot.intake.handlers import on_event

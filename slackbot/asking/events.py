@@ -5,8 +5,8 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from memory.jobs import job_add
 from memory.models import Message
+from memory.work.jobs import job_add
 from slackbot.asking.agent_view import note_viewing
 from slackbot.client import Slack
 from slackbot.intake.handlers import on_event

@@ -8,13 +8,13 @@ from memory.capture.passages import squeezed
 from memory.errors import NotFound
 from memory.facts.audiences import audience_choices
 from memory.facts.dismissal import dismissal_undo, fact_dismiss
+from memory.facts.lifecycle import fact_confirm, fact_forget
+from memory.facts.permissions import may_correct
 from memory.facts.quotations import quotation_remember
-from memory.facts.rights import may_correct
 from memory.facts.selectors import fact_get
-from memory.facts.upkeep import fact_confirm, fact_forget
 from memory.models import Message
 from memory.timeline.chain import Step
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
 from research.models import Run
 from research.runs.corrections import (
     basis_of,

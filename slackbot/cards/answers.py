@@ -9,13 +9,13 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.capture.passages import squeezed
+from memory.citations.sources import Source, is_dated, statement_source
 from memory.conversations.excerpts import shown_text
 from memory.facts.dismissal import is_dismissable
 from memory.facts.selectors import fact_views, parse_id
-from memory.jobs import RetryLater
 from memory.models import Fact
-from memory.sources import Source, is_dated, statement_source
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
+from memory.work.jobs import RetryLater
 from research.answering.answer import Answer
 from research.answering.from_timeline import answer_from, day_of, value_of
 from research.runs.reply import Reply

@@ -3,9 +3,9 @@
 from uuid import UUID
 
 from approvals.approvers import approvers_of
+from approvals.display import Shown, summary_of
 from approvals.gate import approval_decide, approval_list
 from approvals.models import Approval
-from approvals.showing import Shown, summary_of
 from slackbot.cards.answers import source_blocks
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.models import Post

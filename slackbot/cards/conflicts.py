@@ -6,14 +6,14 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory.access import Actor, Door
-from memory.facts.rights import may_settle
+from memory.citations.sources import statement_source
+from memory.facts.permissions import may_settle
 from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import MAY_CONFLICT, Conflict, conflicts_in, fact_views, parse_id
-from memory.jobs import handles, job_add
 from memory.models import Fact, Job, Link, Person, Workspace
-from memory.sources import statement_source
 from memory.timeline.chain import ruling_on
-from memory.timeline.reading import FactView, chains_of, rulings_on
+from memory.timeline.selectors import FactView, chains_of, rulings_on
+from memory.work.jobs import handles, job_add
 from research.answering.from_timeline import value_of
 from slackbot.cards.answers import source_line
 from slackbot.delivery.limits import unprompted

@@ -5,10 +5,10 @@ from datetime import date
 from itertools import islice
 
 from memory.access import Actor
+from memory.citations.sources import statement_source
 from memory.facts.selectors import Conflict
 from memory.models import Fact
-from memory.sources import statement_source
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
 from research.answering.from_timeline import value_of
 from research.summaries.lines import worth_listing
 from slackbot.cards.answers import credit, dismissable

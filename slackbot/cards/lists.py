@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import Q
 
 from memory.access import NOTHING, Actor
+from memory.citations.sources import Source
 from memory.models import Fact, Message
-from memory.sources import Source
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
 from research.answering.from_timeline import day_of
 from research.summaries.lines import fact_lines
 from slackbot.cards.answers import credit, source_line

@@ -7,8 +7,8 @@ from django.db.models import Q
 from django.urls import reverse
 
 from memory.access import Actor
+from memory.citations.sources import message_source
 from memory.models import Channel, Message
-from memory.sources import message_source
 from research.glossary.definitions import CUES, definitions_in
 from research.glossary.lookup import define
 from research.models import GlossaryEntry

@@ -11,7 +11,7 @@ from memory.facts.completion import still_open
 from memory.facts.selectors import fact_list
 from memory.models import Channel, Fact
 from memory.search.facts import search_facts
-from memory.timeline.reading import FactView, views_of
+from memory.timeline.selectors import FactView, views_of
 from slackbot.asking.replying import Draft, reply
 from slackbot.asking.request import Request, command
 from slackbot.cards.fact_lists import MOST_LINES, add_facts, add_lines, soonest_first

@@ -2,10 +2,10 @@
 
 import re
 
-from memory.clock import CLOCK, time_of
-from memory.dates import WEEKDAYS
 from memory.errors import InvalidInput
 from memory.models import Channel
+from memory.text.clock import CLOCK, time_of
+from memory.text.dates import WEEKDAYS
 from slackbot.asking.replying import reply_privately
 from slackbot.asking.request import Request, command
 from slackbot.commands.general import CHANNEL, channel_meant

@@ -2,11 +2,12 @@
 
 import re
 
+from memory.auth.signin import LINK_MINUTES, sign_in_link
 from memory.errors import InvalidInput, NotAllowed
 from memory.models import Channel
-from memory.people import channel_configure, channel_find
 from memory.search.results import search
-from memory.signin import LINK_MINUTES, sign_in_link
+from memory.workspaces.channels import channel_configure
+from memory.workspaces.lookups import channel_find
 from slackbot.answers.small_talk import HELP
 from slackbot.asking.replying import Draft, publish, reply, reply_privately
 from slackbot.asking.request import COMMANDS, Request, command

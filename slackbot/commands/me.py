@@ -10,9 +10,9 @@ from django.utils import timezone
 from approvals.models import Approval
 from memory.access import Actor, Door, readable_scopes
 from memory.audit import audit
-from memory.jobs import handles, job_add
 from memory.models import Job, Person
-from memory.personal import holdings_of, person_erase, person_export, person_opt_out
+from memory.privacy.personal_data import holdings_of, person_erase, person_export, person_opt_out
+from memory.work.jobs import handles, job_add
 from research.models import Run
 from slackbot.asking.replying import reply_privately
 from slackbot.asking.request import Request, command

@@ -7,12 +7,12 @@ from django.db import transaction
 
 from memory.access import Actor
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from memory.facts.stating import WORKSPACE, fact_remember, message_remember
+from memory.facts.remember import WORKSPACE, fact_remember, message_remember
 from memory.ingest.erasure import facts_erase
 from memory.models import Channel
 from memory.models.scoped import Scope
-from memory.people import channel_find
-from memory.timeline.reading import FactView
+from memory.timeline.selectors import FactView
+from memory.workspaces.lookups import channel_find
 from slackbot.answers.job import answer
 from slackbot.asking.replying import Draft, publish
 from slackbot.asking.request import Request, command

@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from memory.errors import InvalidInput
 from memory.models import Channel, Person
-from memory.people import person_find
+from memory.workspaces.lookups import person_find
 from slackbot.answers.job import answer
 from slackbot.asking.replying import Draft, publish, reply_privately
 from slackbot.asking.request import Request, command

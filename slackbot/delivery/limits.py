@@ -10,9 +10,9 @@ from django.utils import timezone
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import NotAllowed
-from memory.jobs import RetryLater
-from memory.locks import lock_until_commit
 from memory.models import Channel, Fact, Role
+from memory.work.jobs import RetryLater
+from memory.work.locks import lock_until_commit
 from slackbot.intake.inbox import was_heard_live
 from slackbot.models import Interruption, Mute, Post
 from slackbot.outgoing.blocks import Card, context

@@ -2,8 +2,8 @@
 
 from django.db.models import QuerySet
 
-from memory.jobs import handles, job_add
 from memory.models import Job, Message
+from memory.work.jobs import handles, job_add
 from slackbot.client import Slack, SlackRefused
 from slackbot.sync.channels import is_watched
 

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from integrations.secrets import decrypt
-from memory.jobs import RetryLater, handles
 from memory.models import Fact, Job, Message
+from memory.work.jobs import RetryLater, handles
 from slackbot.client import TIMEOUT_SECONDS, Slack, SlackRefused, SlackUnavailable, retry_after, tls
 from slackbot.markup import mapping, mappings
 from slackbot.models import Post

@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from memory.decoding import text_from
 from memory.errors import InvalidInput
+from memory.text.decoding import text_from
 
 MOST_FILES = 2_000_000
 MOST_BYTES = 50 * 2**30

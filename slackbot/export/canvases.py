@@ -5,8 +5,8 @@ from contextlib import suppress
 from memory.access import Actor
 from memory.documents.errors import Unreadable
 from memory.documents.mirrors import canvas_store
-from memory.documents.parsing import most_bytes
-from memory.documents.storing import Posting
+from memory.documents.parser import most_bytes
+from memory.documents.services import Posting
 from memory.errors import NotFound
 from memory.models import Channel
 from slackbot.export.archive import Damaged, Entry

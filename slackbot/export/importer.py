@@ -18,13 +18,13 @@ from memory.errors import InvalidInput, LoreError
 from memory.ingest.directory import IncomingPerson, people_store, workspace_create
 from memory.ingest.erasure import messages_erase
 from memory.ingest.messages import IncomingMessage, messages_store, moment
-from memory.ingest.screening import clean
-from memory.jobs import RetryLater
-from memory.locks import lock_until_commit
 from memory.models import Channel, Workspace
 from memory.models.documents import LIBRARY
-from memory.people import workspace_named
-from memory.terminal import Advance, Meter, no_progress
+from memory.screening.redact import clean
+from memory.work.jobs import RetryLater
+from memory.work.locks import lock_until_commit
+from memory.work.progress import Advance, Meter, no_progress
+from memory.workspaces.lookups import workspace_named
 from slackbot.client import Slack
 from slackbot.export.archive import Damaged, Entry, open_archive
 from slackbot.export.canvases import LEFT_OUT, canvas_import

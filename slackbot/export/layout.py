@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from memory.errors import InvalidInput
 from memory.ingest.directory import IncomingChannel, IncomingPerson
 from memory.ingest.messages import moment
-from memory.ingest.screening import clean
+from memory.screening.redact import clean
 from slackbot.export.archive import Damaged, Entry
 from slackbot.export.summary import Summary
 from slackbot.markup import Json, mapping, mappings, string

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from memory.documents.errors import Unreadable
 from memory.documents.mirrors import Canvas, canvas_store, mirror_drop, mirror_of
-from memory.documents.storing import Posting
-from memory.jobs import handles
+from memory.documents.services import Posting
 from memory.models import Channel, Document, Job
+from memory.work.jobs import handles
 from slackbot.client import Slack
 from slackbot.files.transfer import described, download, refused
 from slackbot.intake.handlers import on_event

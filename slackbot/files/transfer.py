@@ -10,8 +10,8 @@ from django.conf import settings
 
 from integrations.secrets import decrypt
 from memory.documents.errors import Cause, Unreadable
-from memory.documents.parsing import require_readable
-from memory.jobs import RetryLater
+from memory.documents.parser import require_readable
+from memory.work.jobs import RetryLater
 from slackbot.client import TIMEOUT_SECONDS, Slack, SlackRefused, SlackUnavailable, retry_after, tls
 from slackbot.markup import Json, is_canvas, mapping, string
 from slackbot.sync.files import GONE

@@ -2,11 +2,11 @@
 
 from memory.documents.errors import Cause, Unreadable
 from memory.documents.mirrors import canvas_store
-from memory.documents.parsing import require_readable, suffix_of
-from memory.documents.storing import Posting, document_add, shares_remove, shown_name
+from memory.documents.parser import require_readable, suffix_of
+from memory.documents.services import Posting, document_add, shares_remove, shown_name
 from memory.errors import NotFound
-from memory.jobs import handles
 from memory.models import Job, Message, Share
+from memory.work.jobs import handles
 from slackbot.client import Slack
 from slackbot.delivery.reactions import react
 from slackbot.files.canvases import canvas_fetch

@@ -1,9 +1,9 @@
 """The cards and clicks of **Ask them**."""
 
 from memory.access import Actor
+from memory.citations.sources import statement_source
 from memory.errors import NotFound
 from memory.facts.selectors import fact_views, parse_id
-from memory.sources import statement_source
 from slackbot.asking.request import Request
 from slackbot.cards.answers import fact_buttons, remembered_card, source_line
 from slackbot.delivery.limits import unprompted

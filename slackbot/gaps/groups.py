@@ -10,7 +10,7 @@ from memory.access import Actor
 from memory.audit import audit_each
 from memory.errors import NotFound
 from memory.models import Fact, Role
-from memory.search.terms import query_terms
+from memory.text.terms import query_terms
 from slackbot.gaps.services import gap_answer, gap_fill, gap_list
 from slackbot.models import Gap
 

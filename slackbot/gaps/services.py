@@ -9,13 +9,13 @@ from django.db.models import QuerySet
 from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from memory.facts.stating import checked, fact_remember
-from memory.ingest.screening import screen
+from memory.facts.remember import checked, fact_remember
 from memory.models import Channel, Fact, Message, Person
 from memory.models.scoped import Scope
+from memory.screening.redact import screen
 from memory.search.messages import search_messages
-from memory.search.terms import query_terms
-from memory.timeline.reading import FactView
+from memory.text.terms import query_terms
+from memory.timeline.selectors import FactView
 from slackbot.models import Gap, Lead, Post, Question
 from slackbot.outgoing.posts import Place, post_add, posts_refresh
 

@@ -8,8 +8,8 @@ from django.db import transaction
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import InvalidInput, NotFound
-from memory.jobs import RetryLater, handles, job_add
 from memory.models import Job, Role
+from memory.work.jobs import RetryLater, handles, job_add
 from slackbot.client import Slack, SlackRefused, SlackUnavailable
 from slackbot.manifest import JOIN_SCOPE
 from slackbot.markup import string

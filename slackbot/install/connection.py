@@ -14,10 +14,10 @@ from memory.access import Actor, Door
 from memory.audit import audit, audit_change
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.ingest.directory import workspace_create
-from memory.jobs import RetryLater
-from memory.locks import lock_until_commit
 from memory.models import Channel, Role, Workspace
 from memory.models.documents import LIBRARY
+from memory.work.jobs import RetryLater
+from memory.work.locks import lock_until_commit
 from slackbot.client import Slack, SlackRefused, SlackUnavailable, call_with
 from slackbot.markup import Json, mapping, mappings, string
 from slackbot.models import Installation

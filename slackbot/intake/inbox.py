@@ -12,10 +12,10 @@ from integrations.secrets import decrypt, encrypt
 from memory.access import Actor, Door
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.ingest.messages import MOST_CHARACTERS
-from memory.ingest.screening import screen
-from memory.jobs import handles
 from memory.models import Job, Message, Workspace
-from memory.tracing import record_step, traced
+from memory.monitoring.tracing import record_step, traced
+from memory.screening.redact import screen
+from memory.work.jobs import handles
 from slackbot.client import Slack
 from slackbot.intake.handlers import EVENT_HANDLERS, INTERACTION_HANDLERS, Interaction
 from slackbot.markup import Json, mapping, mappings, string

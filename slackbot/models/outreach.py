@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 from django.db import models
 from django.utils import timezone
 
-from memory.dates import WEEKDAYS
 from memory.models import Channel, Fact, Person
+from memory.text.dates import WEEKDAYS
 from slackbot.models.traffic import Post
 
 MORNING = time(9)

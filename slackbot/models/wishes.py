@@ -8,9 +8,9 @@ from django.db import models
 from django.utils import timezone
 
 from memory.access import Actor, Door, readable_scopes
-from memory.dates import spelled
 from memory.models import Channel, Fact, Message, Person
 from memory.models.scoped import Scoped
+from memory.text.dates import spelled
 from slackbot.models.outreach import MORNING
 
 

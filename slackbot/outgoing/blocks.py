@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import quote as percent_encoded
 from uuid import UUID
 
+from memory.citations.sources import Source
 from memory.models import Fact, Message
-from memory.sources import Source
 from research.answering.answer import Answer, shortened
 from slackbot.markup import escaped
 

@@ -9,8 +9,8 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from integrations.secrets import encrypt
-from memory.jobs import job_add
 from memory.models import Channel, Fact, Message, Person, Workspace
+from memory.work.jobs import job_add
 from slackbot.models import Post
 from slackbot.outgoing.blocks import Card
 

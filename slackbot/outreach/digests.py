@@ -10,11 +10,11 @@ from django.utils import timezone
 from integrations.llm.session import session_for
 from memory.access import Actor
 from memory.audit import audit_change
-from memory.clock import zone_named
-from memory.dates import Period
 from memory.errors import InvalidInput
 from memory.facts.selectors import commitment_list, conflict_list
 from memory.models import Channel, Fact
+from memory.text.clock import zone_named
+from memory.text.dates import Period
 from research.questions.summary_request import Kind, Request
 from research.summaries.summary import summarise
 from slackbot.cards.fact_lists import (

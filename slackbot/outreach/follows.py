@@ -9,10 +9,10 @@ from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import NotFound
 from memory.facts.selectors import fact_get, fact_views, parse_id
-from memory.locks import lock_until_commit
 from memory.models import Workspace
 from memory.timeline.chain import when_said
-from memory.timeline.reading import chains_of
+from memory.timeline.selectors import chains_of
+from memory.work.locks import lock_until_commit
 from research.answering.from_timeline import answer_from
 from slackbot.cards.actions import fact_clicked
 from slackbot.cards.answers import answer_card

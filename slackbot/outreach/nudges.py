@@ -10,13 +10,13 @@ from django.utils import timezone
 
 from memory.access import Actor, Door
 from memory.audit import audit
-from memory.dates import spelled
+from memory.citations.sources import statement_source
 from memory.errors import NotAllowed
 from memory.facts.completion import closed_in_talk
+from memory.facts.lifecycle import commitment_done
 from memory.facts.selectors import fact_get, fact_views
-from memory.facts.upkeep import commitment_done
 from memory.models import Fact, Workspace
-from memory.sources import statement_source
+from memory.text.dates import spelled
 from memory.timeline.chain import Step
 from slackbot.cards.answers import source_line
 from slackbot.delivery.limits import DAY, is_news, unprompted

@@ -6,9 +6,9 @@ from uuid import UUID
 
 from django.dispatch import receiver
 
-from memory.jobs import job_add
 from memory.models import Fact, Person, Workspace
 from memory.signals import changed, erasing, retiring
+from memory.work.jobs import job_add
 from slackbot.models import Follow, Gap, Home, Lead, Nudge, Reminder
 from slackbot.outreach.nudges import note_commitments
 from slackbot.outreach.replacements import schedule_replacements

@@ -4,12 +4,12 @@ from collections.abc import Collection
 from uuid import UUID
 
 from memory.access import Actor, Door
+from memory.citations.sources import byline_of, statement_source
 from memory.facts.audiences import narrower_of
+from memory.facts.remember import replacement_dispute
 from memory.facts.selectors import fact_views, parse_id
-from memory.facts.stating import replacement_dispute
-from memory.jobs import handles, job_add
 from memory.models import Fact, Job, Person, Relation, Workspace
-from memory.sources import byline_of, statement_source
+from memory.work.jobs import handles, job_add
 from research.answering.from_timeline import value_of
 from slackbot.cards.answers import source_line
 from slackbot.cards.conflicts import just_said, pair_in

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from memory.access import Actor
-from memory.dates import spelled
-from memory.sources import statement_source
+from memory.citations.sources import statement_source
+from memory.text.dates import spelled
 from slackbot.cards.answers import source_line
 from slackbot.delivery.limits import unprompted
 from slackbot.models import Post, Reminder

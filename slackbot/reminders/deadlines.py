@@ -8,13 +8,13 @@ from django.db.models import Q
 
 from memory.access import Actor
 from memory.capture.value_spans import BARE_ORDINAL
-from memory.capture.values import ValueType, day_in_key
-from memory.dates import moved_to
 from memory.models import Fact
 from memory.search.facts import search_facts
-from memory.search.terms import query_terms
+from memory.text.dates import moved_to
+from memory.text.terms import query_terms
+from memory.text.values import ValueType, day_in_key
 from memory.timeline.chain import Chain, Step, when_said
-from memory.timeline.reading import chains_of
+from memory.timeline.selectors import chains_of
 
 # The share of a reminder's words that a fact must hold. A date that agrees is most of the evidence.
 LEAST_SHARED_WITH_DATE = 0.3

@@ -5,8 +5,8 @@ from datetime import date, datetime, time
 
 from dateutil import rrule
 
-from memory.dates import WEEKDAYS, weekday_number
-from memory.numbers import SMALL_COUNT, small_count
+from memory.text.dates import WEEKDAYS, weekday_number
+from memory.text.numbers import SMALL_COUNT, small_count
 
 DAY_NAME = rf"(?:{'|'.join(WEEKDAYS)}|mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)s?\b"
 DAY_NAMES = rf"{DAY_NAME}(?:(?:,? and |, ?| & |/){DAY_NAME})*"

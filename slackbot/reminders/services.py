@@ -12,13 +12,13 @@ from django.utils import timezone
 
 from memory.access import Actor
 from memory.audit import audit
-from memory.dates import spelled
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from memory.facts.stating import fact_remember
-from memory.ingest.screening import screen
-from memory.jobs import handles, job_add
+from memory.facts.remember import fact_remember
 from memory.models import Channel, Fact, Job, Person, Role, Workspace
+from memory.screening.redact import screen
+from memory.text.dates import spelled
 from memory.timeline.chain import Chain
+from memory.work.jobs import handles, job_add
 from slackbot.client import Slack
 from slackbot.delivery.limits import is_news
 from slackbot.models import Question, Reminder

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from memory.clock import CLOCK, ZONE, time_of
-from memory.dates import ENGLISH_LETTERS, periods_in
 from memory.errors import InvalidInput
-from memory.numbers import SMALL_COUNT, small_count
+from memory.text.clock import CLOCK, ZONE, time_of
+from memory.text.dates import ENGLISH_LETTERS, periods_in
+from memory.text.numbers import SMALL_COUNT, small_count
 from slackbot.models.outreach import MORNING
 from slackbot.reminders.repeats import REPEATS, next_day, repeat_words
 

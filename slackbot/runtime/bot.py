@@ -14,10 +14,10 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from memory.errors import LoreError, ModelUnavailable
-from memory.jobs import RetryLater, describe_failure
 from memory.neural.encoders import encoder
 from memory.search.embedder import current_embedder
-from memory.terminal import notice
+from memory.work.jobs import RetryLater, describe_failure
+from memory.work.progress import notice
 from slackbot.client import SlackUnavailable
 from slackbot.install.connection import connect_from_settings
 from slackbot.models import Installation

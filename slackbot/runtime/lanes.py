@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from django.db import Error, connection
 
-from memory.jobs import describe_failure, run_one_job
+from memory.work.jobs import describe_failure, run_one_job
 from slackbot.intake.inbox import CHATTER
 
 logger = logging.getLogger(__name__)

@@ -13,9 +13,9 @@ from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_bolt.authorization import AuthorizeResult
 
 from integrations.secrets import decrypt
-from memory.credentials.vendors import scanner
 from memory.errors import InvalidInput, LoreError, NotAllowed, NotFound
-from memory.jobs import RetryLater, describe_failure
+from memory.screening.vendors import scanner
+from memory.work.jobs import RetryLater, describe_failure
 from slackbot.client import Slack, call_with, web_client
 from slackbot.install.connection import app_named_in, app_of_bot, check_same_app
 from slackbot.intake.handlers import OPENERS

@@ -5,9 +5,9 @@ import time
 from collections import defaultdict
 from itertools import takewhile
 
-from memory.jobs import describe_failure, handles
-from memory.locks import database_lock
 from memory.models import Job
+from memory.work.jobs import describe_failure, handles
+from memory.work.locks import database_lock
 from slackbot.client import Slack
 from slackbot.intake.inbox import CHATTER, run_event
 from slackbot.intake.mentions import is_follow_up

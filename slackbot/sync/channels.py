@@ -9,10 +9,10 @@ from memory.access import Actor, Door
 from memory.audit import audit
 from memory.documents.mirrors import topic_store
 from memory.ingest.directory import IncomingChannel, channel_store, members_change
-from memory.jobs import handles, job_add
-from memory.locks import database_lock
 from memory.models import Channel, Job
 from memory.models.documents import TOPICS
+from memory.work.jobs import handles, job_add
+from memory.work.locks import database_lock
 from slackbot.client import Slack, SlackRefused
 from slackbot.markup import Json, Names, mapping
 from slackbot.models import Presence

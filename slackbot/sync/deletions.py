@@ -6,8 +6,8 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memory.jobs import handles, job_add
 from memory.models import Job, Message
+from memory.work.jobs import handles, job_add
 from slackbot.client import Slack, SlackRefused
 from slackbot.markup import mapping
 from slackbot.sync import schedule

@@ -9,8 +9,8 @@ from django.db.models.functions import Replace
 from approvals.models import Approval
 from memory.audit import audit
 from memory.ingest.directory import members_change
-from memory.locks import database_lock
 from memory.models import Channel
+from memory.work.locks import database_lock
 from research.models import Run
 from slackbot.client import Slack
 from slackbot.intake.handlers import on_event

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from memory.access import Actor, Door
 from memory.documents.mirrors import canvas_untab
-from memory.documents.storing import shares_remove
-from memory.jobs import job_add
+from memory.documents.services import shares_remove
 from memory.models import Channel, Job, Share
+from memory.work.jobs import job_add
 from slackbot.markup import Json, is_canvas, mappings
 from slackbot.records import slack_id, stamp
 

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from memory.ingest.messages import EPOCH, moment
-from memory.jobs import RetryLater, handles
 from memory.models import Job
+from memory.work.jobs import RetryLater, handles
 from slackbot.client import PAGE, Slack, SlackRefused, next_cursor
 from slackbot.markup import Json, mappings
 from slackbot.models import Presence, Thread

@@ -16,11 +16,11 @@ from memory.access import Actor, Door
 from memory.audit import audit
 from memory.ingest.directory import members_change
 from memory.ingest.erasure import facts_erase, messages_erase
-from memory.jobs import handles, job_add
 from memory.models import Channel, Fact, Job, Message
 from memory.models.documents import LIBRARY
 from memory.models.scoped import Scoped
 from memory.pipeline import schedule_catch_up
+from memory.work.jobs import handles, job_add
 from slackbot.erasure import erase_asked_at
 from slackbot.models import Event, Installation, Post, Presence, Question, Thread
 from slackbot.sync.schedule import schedule_homes_review

@@ -9,8 +9,8 @@ from django.db.models import Model, QuerySet
 
 from memory.access import Actor, Door
 from memory.audit import audit
-from memory.ingest.messages import lock_channel
 from memory.models import Channel, Fact, Message, Person
+from memory.work.locks import lock_channel
 
 
 @transaction.atomic

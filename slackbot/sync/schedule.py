@@ -2,8 +2,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from memory.jobs import job_add
 from memory.models import Workspace
+from memory.work.jobs import job_add
 
 # Tier 3 allows 50 calls a minute.
 PACE_SECONDS = 1.2

@@ -3,9 +3,9 @@
 from django.db import transaction
 
 from memory.ingest.directory import people_store
-from memory.jobs import RetryLater, handles, job_add
 from memory.models import Job
 from memory.models.documents import LIBRARY
+from memory.work.jobs import RetryLater, handles, job_add
 from slackbot.client import Slack, SlackRefused, next_cursor
 from slackbot.intake.inbox import inbox_prune
 from slackbot.markup import mappings, string

@@ -12,9 +12,9 @@ from django.db import transaction
 
 from lore_project.mcp.server import build_server
 from lore_project.rest import api
-from memory.documents.storing import document_add
-from memory.facts.stating import fact_dispute, fact_remember
-from memory.facts.upkeep import fact_forget
+from memory.documents.services import document_add
+from memory.facts.lifecycle import fact_forget
+from memory.facts.remember import fact_dispute, fact_remember
 from memory.guidance.drafts import Draft
 from memory.guidance.entries import entry_accept, entry_propose
 from memory.models.scoped import Scope

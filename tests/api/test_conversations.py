@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from memory.documents.storing import document_add
-from memory.facts.stating import fact_correct
+from memory.documents.services import document_add
+from memory.facts.remember import fact_correct
 from tests.api.helpers import QUESTION, Rest
 from tests.cast import actor
 

@@ -12,7 +12,7 @@ from memory.guidance.entries import entry_create
 from tests.api.helpers import QUESTION, Rest, call_tools, key_for
 from tests.cast import actor
 from tests.helpers import LORE, environment, lore
-from tests.running.processes import free_port, started
+from tests.lore_project.processes import free_port, started
 
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 

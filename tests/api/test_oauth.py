@@ -13,13 +13,13 @@ from mcp import Client as McpClient
 from mcp.client.oauth import BrowserAuth
 from oauth2_provider.models import AccessToken, Application
 
-from integrations.credentials.bearers import caller_for
+from integrations.credentials.authentication import caller_for
 from integrations.credentials.grants import grant_revoke
 from integrations.credentials.keys import digest
 from integrations.credentials.models import Grant
 from integrations.credentials.tasks import tidy
 from memory.access import Door
-from memory.callers import NotSignedIn
+from memory.auth.callers import NotSignedIn
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser, link_for

@@ -12,16 +12,16 @@ from django.db import connection
 from django.utils import timezone
 
 from approvals.approvers import rule_set
+from approvals.display import Shown, summary_of
 from approvals.gate import approval_begin, approval_decide, approval_get, approval_list, approvals_ask_again
 from approvals.models import Approval
-from approvals.showing import Shown, summary_of
-from integrations.mcp.calling import ServerTool
-from integrations.mcp.editing import integration_save
+from integrations.mcp.client import ServerTool
+from integrations.mcp.services import integration_save
 from memory.access import Door
 from memory.audit import audit_entries
 from memory.errors import NotAllowed, NotFound
-from memory.jobs import run_due_jobs
 from memory.models import Job, Person
+from memory.work.jobs import run_due_jobs
 from research.actions.tool_choice import Argument, typed
 from research.glossary.client import server_environment
 from research.respond import respond
@@ -219,7 +219,7 @@ def test_an_approved_write_runs_exactly_once_though_its_worker_is_killed(
     quick, slow = request(cast).approval, request(cast, "Deploy search slowly").approval
     for each in (quick, slow):
         decide(cast.operator, each)
-    command = [*LORE, "shell", "--no-imports", "-c", "from memory.jobs import run_due_jobs; run_due_jobs()"]
+    command = [*LORE, "shell", "--no-imports", "-c", "from memory.work.jobs import run_due_jobs; run_due_jobs()"]
     environment = server_environment() | {"LORE_SECRET_KEY": settings.SECRET_KEY}
     with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL) as worker:
         try:

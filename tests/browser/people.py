@@ -3,14 +3,15 @@
 import json
 
 from integrations.credentials.keys import key_create
-from lore_project.demo.loading import load_sample
+from lore_project.demo.load import load_sample
 from memory.access import Actor, Door
-from memory.facts.stating import fact_dispute, fact_remember
+from memory.auth.signin import sign_in_link
+from memory.facts.remember import fact_dispute, fact_remember
 from memory.guidance.entries import Draft, entry_create
 from memory.ingest.directory import workspace_create
 from memory.ingest.messages import IncomingMessage, messages_store
-from memory.people import person_find, person_set_roles
-from memory.signin import sign_in_link
+from memory.workspaces.lookups import person_find
+from memory.workspaces.people import person_set_roles
 
 MARKUP = "The mascot is <img src=x onerror=alert(1)><script>alert(2)</script> now."
 

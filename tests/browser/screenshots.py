@@ -8,7 +8,7 @@ from PIL import Image
 
 from tests.browser.chromium import running_chromium
 from tests.helpers import ROOT
-from tests.running.processes import free_port, started
+from tests.lore_project.processes import free_port, started
 
 IMAGES = ROOT / "docs" / "images"
 

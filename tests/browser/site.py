@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tests.helpers import lore
-from tests.running.processes import free_port, started
+from tests.lore_project.processes import free_port, started
 from tests.slackbot.fake.server import FakeSlack
 
 

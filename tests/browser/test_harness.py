@@ -11,7 +11,7 @@ pytestmark = pytest.mark.browser
 MARKUP = "Who is <img src=x onerror=alert(1)>?"
 REMEMBER = f"""
 from memory.access import Actor, Door
-from memory.facts.stating import fact_remember
+from memory.facts.remember import fact_remember
 from memory.models import Person
 for text, _, _ in {FACTS!r}:
     fact_remember(actor=Actor.of(Person.objects.get(handle="olga"), Door.CLI), text=text)

@@ -84,7 +84,7 @@ def test_a_conflict_arrives_live_and_is_settled_with_one_key(visit, site):
     before = int(badge.inner_text())
     dispute = """
 from memory.access import Actor, Door
-from memory.facts.stating import fact_dispute, fact_remember
+from memory.facts.remember import fact_dispute, fact_remember
 from memory.models import Person
 sam, lin = (Actor.of(Person.objects.get(handle=handle), Door.CLI) for handle in ("sam", "lin"))
 fact_dispute(actor=lin, fact_id=fact_remember(actor=sam, text="The door code is 1234.").fact.pk, value="4321")

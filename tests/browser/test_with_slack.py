@@ -9,7 +9,7 @@ from django.conf import settings
 from playwright.sync_api import expect
 
 from tests.browser.site import serving
-from tests.running.processes import eventually
+from tests.lore_project.processes import eventually
 from tests.scripted import ScriptedModel, capable
 from tests.slackbot.scene import MEMBER, OPERATOR, acme
 

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from memory.access import Actor
 from memory.audit import audit
+from memory.auth.signin import sign_in_link
 from memory.models import Fact
-from memory.signin import sign_in_link
 
 
 def link_for(person, next_path=""):

@@ -10,10 +10,12 @@ from integrations.credentials.keys import key_create, key_revoke
 from integrations.credentials.models import ApiKey
 from integrations.llm.endpoints import endpoint_save
 from memory.audit import entry_for
-from memory.choosing import policy_change
-from memory.facts.aging import apply_retention
-from memory.people import channel_configure, group_save, person_set_roles
+from memory.facts.decay import apply_retention
 from memory.templatetags.console import arguments
+from memory.workspaces.channels import channel_configure
+from memory.workspaces.groups import group_save
+from memory.workspaces.people import person_set_roles
+from memory.workspaces.settings import policy_change
 from research.agents.services import agent_delete, agent_save, routing_set, team_delete, team_save
 from tests.api.helpers import Rest
 from tests.cast import actor

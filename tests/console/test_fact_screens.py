@@ -7,12 +7,12 @@ import pytest
 from django.utils import timezone
 
 from memory.audit import audit_entries
+from memory.citations.sources import fact_url
+from memory.facts.lifecycle import fact_forget
+from memory.facts.remember import fact_correct, fact_dispute, fact_remember
 from memory.facts.selectors import conflict_list, fact_get
-from memory.facts.stating import fact_correct, fact_dispute, fact_remember
-from memory.facts.upkeep import fact_forget
 from memory.models import Fact
 from memory.models.scoped import Scope
-from memory.sources import fact_url
 from tests.cast import actor
 from tests.console.helpers import browser, stated
 from tests.helpers import tables_holding

@@ -6,12 +6,12 @@ from django.db import connection
 from integrations.credentials.models import ApiKey
 from integrations.llm.endpoints import endpoint_save
 from memory.errors import InvalidInput
-from memory.facts.stating import fact_remember
+from memory.facts.remember import fact_remember
 from memory.guidance import entries
 from memory.guidance.drafts import Draft
 from memory.models import Group
 from memory.models.scoped import Scope
-from memory.people import person_set_roles
+from memory.workspaces.people import person_set_roles
 from research.agents.services import agent_save, routing_set, team_list, team_save
 from research.models import Agent
 from slackbot.gaps.groups import meaning_of

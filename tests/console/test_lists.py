@@ -10,8 +10,8 @@ from approvals.gate import waiting_for
 from approvals.models import Approval
 from memory.admin.conflicts import choices, count_to_settle
 from memory.admin.explorer import SPARE_STATEMENTS
+from memory.facts.remember import fact_dispute
 from memory.facts.selectors import conflict_list
-from memory.facts.stating import fact_dispute
 from memory.models import Link
 from tests.cast import actor
 from tests.console.crowd import add_to_every_list

@@ -3,9 +3,9 @@ from asgiref.sync import async_to_sync, sync_to_async
 from asgiref.testing import ApplicationCommunicator
 from channels.layers import get_channel_layer
 
-from lore_project import sockets
 from lore_project.asgi import application
-from lore_project.live import workspace_group
+from lore_project.console import websocket
+from lore_project.console.live_updates import workspace_group
 from tests.cast import Cast
 from tests.console.helpers import browser, stated
 
@@ -13,7 +13,7 @@ from tests.console.helpers import browser, stated
 @pytest.fixture
 def cast(transactional_db, settings, monkeypatch):
     settings.CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
-    monkeypatch.setattr(sockets, "SECONDS_BETWEEN_UPDATES", 0)
+    monkeypatch.setattr(websocket, "SECONDS_BETWEEN_UPDATES", 0)
     return Cast()
 
 
@@ -21,7 +21,7 @@ async def connect(session, origin="http://localhost:8096"):
     headers = {"host": "localhost:8096", "origin": origin, "cookie": f"lore_session={session}"}
     scope = {
         "type": "websocket",
-        "path": sockets.PATH,
+        "path": websocket.PATH,
         "headers": [(k.encode(), v.encode()) for k, v in headers.items()],
     }
     socket = ApplicationCommunicator(application, scope)
@@ -48,7 +48,7 @@ def test_a_socket_needs_a_session_and_the_consoles_origin_and_ends_with_the_sess
 
 def test_a_private_fact_changes_nothing_that_an_outsiders_socket_sends(cast):
     def states():
-        return [sockets.state_for(sockets.actor_for_user(each.user_id)) for each in people]
+        return [websocket.state_for(websocket.actor_for_user(each.user_id)) for each in people]
 
     people = [cast.superuser, cast.chief]
     for person in people:

@@ -5,10 +5,10 @@ from django.utils import timezone
 
 from integrations.llm.models import Call
 from memory.audit import audit_entries
-from memory.choosing import policy_change
-from memory.facts.aging import apply_retention
+from memory.facts.decay import apply_retention
 from memory.facts.selectors import fact_get
-from memory.jobs import run_due_jobs
+from memory.work.jobs import run_due_jobs
+from memory.workspaces.settings import policy_change
 from research.respond import respond
 from tests.api.helpers import Rest
 from tests.cast import actor

@@ -8,10 +8,10 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from memory.auth.signin import SETUP_MINUTES, sign_in_link
 from memory.errors import NotAllowed
 from memory.ingest.directory import workspace_create
 from memory.models import Person, SignInLink
-from memory.signin import SETUP_MINUTES, sign_in_link
 from tests.cast import actor
 from tests.console.helpers import browser, link_for
 from tests.helpers import tables_holding

@@ -6,12 +6,12 @@ from django_celery_beat.models import PeriodicTask
 
 from integrations.llm.limits import seconds_at_rest
 from integrations.llm.models import Endpoint
+from lore_project.console.uploads import upload_path
 from lore_project.demo.sample import write_export
 from lore_project.serving.schedules import create_missing_schedules
-from lore_project.uploads import upload_path
-from memory.facts.stating import fact_correct, fact_dispute
-from memory.jobs import run_due_jobs
+from memory.facts.remember import fact_correct, fact_dispute
 from memory.models import Fact, Group, Job, Workspace
+from memory.work.jobs import run_due_jobs
 from research.agents.services import agent_list
 from tests.cast import actor
 from tests.console.helpers import browser, screens, stated

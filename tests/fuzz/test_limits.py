@@ -9,9 +9,9 @@ import pytest
 from integrations.llm.replies import final_json
 from integrations.llm.session import Shape
 from integrations.llm.wire import Nonsense
-from lore_project.entrance import MOST_AT_ONCE, Entrance
+from lore_project.middleware import MOST_AT_ONCE, Entrance
 from memory.errors import InvalidInput
-from memory.facts.stating import fact_remember
+from memory.facts.remember import fact_remember
 from memory.guidance.rules_files import rules_import
 from memory.models.scoped import Scope
 from research.respond import respond

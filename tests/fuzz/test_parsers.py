@@ -19,16 +19,16 @@ from memory.armor import for_prompt, instructs, mask
 from memory.capture.passages import sentences, spoken
 from memory.capture.validity import validity_in
 from memory.capture.value_spans import whole_value
-from memory.capture.values import read_value, same_value
-from memory.dates import parse_day, periods_in
 from memory.errors import InvalidInput
 from memory.guidance.rules_files import draft_of, rules_import, rules_in
 from memory.ingest.messages import MOST_CHARACTERS
-from memory.ingest.screening import screen
 from memory.models.scoped import Scope
-from memory.numbers import numbers_in
+from memory.screening.redact import screen
 from memory.search.messages import search_messages
-from memory.search.terms import index_terms
+from memory.text.dates import parse_day, periods_in
+from memory.text.numbers import numbers_in
+from memory.text.terms import index_terms
+from memory.text.values import read_value, same_value
 from research.questions.intent import intent_of
 from research.questions.plan import plan_for
 from research.routing import route_of

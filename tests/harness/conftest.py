@@ -1,6 +1,6 @@
 import pytest
 
-from memory.choosing import policy_change
+from memory.workspaces.settings import policy_change
 from tests.cast import actor
 from tests.harness.office import office_suite
 from tests.scripted import ScriptedModel

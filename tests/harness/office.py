@@ -9,7 +9,7 @@ from harness.models import Evaluation
 from harness.suites.cases import Draft, case_add, suite_save
 from harness.suites.evaluations import history_of
 from harness.tasks import run_suites_and_watch_scores
-from memory.jobs import run_due_jobs
+from memory.work.jobs import run_due_jobs
 from tests.cast import actor
 
 FACTS = [

@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import fmean, quantiles
 
 from harness.judge.score import run_judge
-from memory.commands import command_actor
-from memory.people import workspace_find
-from memory.terminal import progress
+from memory.cli.base import command_actor
+from memory.work.progress import progress
+from memory.workspaces.lookups import workspace_find
 from research.respond import respond
 from tests.helpers import json_lines
 

@@ -5,8 +5,8 @@ import random
 from harness.models import Finding, Proposal
 from harness.track_record import track_record
 from memory.audit import audit_entries
-from memory.choosing import policy_change
-from memory.jobs import run_due_jobs
+from memory.work.jobs import run_due_jobs
+from memory.workspaces.settings import policy_change
 from research.agents.services import agent_list, agent_save, routing_set
 from research.respond import respond
 from tests.api.helpers import Rest

@@ -11,10 +11,10 @@ from harness.suites.evaluations import evaluation_start
 from harness.suites.files import line_of
 from harness.suites.grades import holds
 from harness.tasks import run_suites_and_watch_scores
-from memory.choosing import policy_change
 from memory.errors import InvalidInput, LoreError
-from memory.jobs import run_due_jobs
 from memory.models import Fact, Job
+from memory.work.jobs import run_due_jobs
+from memory.workspaces.settings import policy_change
 from research.agents.services import routing_set
 from research.models import Run
 from slackbot.models import Post

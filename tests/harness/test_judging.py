@@ -6,12 +6,12 @@ from harness.judge.model_judge import model_judge_set
 from harness.judge.score import run_judge
 from harness.models import Case, Judgement
 from memory.access import Door
-from memory.choosing import policy_change
+from memory.citations.sources import message_source
 from memory.errors import NotFound
-from memory.facts.stating import fact_correct, fact_dispute
-from memory.facts.upkeep import fact_confirm
-from memory.jobs import run_due_jobs
-from memory.sources import message_source
+from memory.facts.lifecycle import fact_confirm
+from memory.facts.remember import fact_correct, fact_dispute
+from memory.work.jobs import run_due_jobs
+from memory.workspaces.settings import policy_change
 from research.models import Run
 from research.respond import respond
 from research.runs.ratings import run_rate

@@ -12,9 +12,9 @@ from harness.setups import current_setup
 from harness.suites.cases import Draft, case_add, suite_save
 from harness.suites.evaluations import evaluation_start
 from integrations.llm.endpoints import endpoint_save
-from memory.choosing import policy_change
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from memory.jobs import run_due_jobs
+from memory.work.jobs import run_due_jobs
+from memory.workspaces.settings import policy_change
 from research.agents.services import agent_list, routing_set, team_list
 from tests.cast import actor
 from tests.console.helpers import browser

@@ -7,7 +7,7 @@ from harness.proposals.findings import improvement_seek
 from harness.setups import current_setup
 from harness.suites.evaluations import evaluation_start
 from integrations.llm.endpoints import endpoint_save
-from memory.jobs import run_due_jobs
+from memory.work.jobs import run_due_jobs
 from research.agents.services import agent_list, agent_save, routing_set, team_save
 from tests.cast import actor
 from tests.harness.office import restating

@@ -6,7 +6,7 @@ from integrations.llm.models import Call
 from integrations.llm.session import Shape, session_for
 from integrations.llm.wire import Turn
 from memory.access import Actor, Door
-from memory.exposure import Exposure
+from memory.models.exposure import Exposure
 from research.respond import respond
 from tests.integrations.llama import llama_server
 

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from integrations.mcp.calling import CallFailed, call
-from integrations.mcp.editing import integration_draft, integration_get, integration_save
-from integrations.mcp.findings import Finding, findings_in
+from integrations.mcp.client import CallFailed, call
 from integrations.mcp.models import Integration
+from integrations.mcp.results import Finding, findings_in
+from integrations.mcp.services import integration_draft, integration_get, integration_save
 from memory.access import Door
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from research.models import Run

@@ -10,10 +10,10 @@ from integrations.llm.models import Call
 from integrations.llm.session import Session, Shape, session_for
 from integrations.llm.wire import ModelFailed, Nonsense, NotAsked, TimedOut, Tool, Turn
 from memory.documents.errors import Unreadable
-from memory.documents.storing import document_add
+from memory.documents.services import document_add
 from memory.errors import InvalidInput, NotAllowed
-from memory.exposure import Exposure
 from memory.models import Embedding
+from memory.models.exposure import Exposure
 from memory.pipeline import catch_up
 from memory.search.messages import search_messages
 from tests.cast import actor

@@ -13,13 +13,13 @@ from integrations.health import language_models, model_test
 from integrations.llm.embeddings import RemoteEmbedder
 from integrations.llm.endpoints import default_endpoint
 from integrations.llm.models import Call, Endpoint
-from integrations.llm.probing import probe
+from integrations.llm.probe import probe
 from integrations.llm.refusals import refusal
 from integrations.llm.schemas import strict_schema
 from integrations.llm.session import Shape, session_for
 from integrations.llm.wire import ModelFailed, Nonsense, TooLong, Turn
 from memory.errors import InvalidInput, ModelUnavailable
-from memory.exposure import Exposure
+from memory.models.exposure import Exposure
 from tests.helpers import tables_holding
 from tests.model_formats import check_schema
 from tests.scripted import Fails, Says, capable

@@ -2,8 +2,8 @@ from ipaddress import ip_address
 
 import pytest
 
-from integrations.web import addresses, fetching
-from integrations.web.fetching import WebFailed, fetch, search
+from integrations.web import addresses
+from integrations.web.fetch import WebFailed, fetch, search
 from tests.pages import ARTICLE, Site
 
 
@@ -51,9 +51,9 @@ def test_what_is_no_page_is_refused(site, path, cause):
 
 
 def test_size_and_time_are_capped(site, monkeypatch):
-    monkeypatch.setattr(fetching, "MOST_BYTES", 5000)
+    monkeypatch.setattr("integrations.web.fetch.MOST_BYTES", 5000)
     assert len(fetch(site.url("/endless")).text) == 5000
-    monkeypatch.setattr(fetching, "SECONDS", 0.3)
+    monkeypatch.setattr("integrations.web.fetch.SECONDS", 0.3)
     with pytest.raises(WebFailed, match="did not answer"):
         fetch(site.url("/slow"))
 

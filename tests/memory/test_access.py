@@ -5,8 +5,10 @@ import pytest
 from memory.access import Actor, Door
 from memory.errors import NotAllowed
 from memory.models import Channel, Message, Person
-from memory.people import channel_configure, group_save, person_set_roles
 from memory.search.results import search
+from memory.workspaces.channels import channel_configure
+from memory.workspaces.groups import group_save
+from memory.workspaces.people import person_set_roles
 from tests.cast import actor
 
 PUBLIC = {"general", "pricing", "partners"}

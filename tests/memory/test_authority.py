@@ -6,13 +6,13 @@ from datetime import date
 import pytest
 from django.core.management import call_command
 
-from memory.documents.storing import document_add
+from memory.documents.services import document_add
 from memory.errors import InvalidInput, NotAllowed
 from memory.facts.audiences import audience_choices
+from memory.facts.lifecycle import commitment_done, fact_forget
+from memory.facts.remember import fact_correct, fact_dispute, fact_remember, replacement_dispute
 from memory.facts.rulings import conflict_settle, link_undo
 from memory.facts.selectors import conflict_list, fact_get
-from memory.facts.stating import fact_correct, fact_dispute, fact_remember, replacement_dispute
-from memory.facts.upkeep import commitment_done, fact_forget
 from memory.models import Fact, Link, Person, Relation
 from memory.models.scoped import Scope
 from research.respond import respond

@@ -4,8 +4,8 @@ import pytest
 
 from memory.checker.claims import Checker, Refused
 from memory.conversations.transcript import Passage, numbered
-from memory.exposure import Exposure
 from memory.models import Person
+from memory.models.exposure import Exposure
 
 SAID = [
     ("Mina Park", "2026-03-24", "The Pro plan is *$49* a month for 5 seats, up from $29."),

@@ -8,11 +8,11 @@ from django.utils import timezone
 from memory.capture.protected import is_ruled_out
 from memory.errors import InvalidInput, NotAllowed
 from memory.facts.dismissal import dismissal_undo, fact_dismiss
+from memory.facts.remember import fact_correct, fact_remember, message_remember
 from memory.facts.selectors import fact_get, fact_list
-from memory.facts.stating import fact_correct, fact_remember, message_remember
+from memory.facts.serializers import fact_json
 from memory.models import Fact, Message
 from memory.search.results import search
-from memory.sources import fact_json
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser, stated

@@ -5,9 +5,9 @@ import pytest
 from harness.suites.grades import holds
 from memory.capture.validity import validity_in
 from memory.capture.value_spans import moved_date, whole_value
-from memory.capture.values import Likeness, comparable, compare_values, read_value, same_value
-from memory.dates import period_named, periods_in
-from memory.numbers import numbers_in
+from memory.text.dates import period_named, periods_in
+from memory.text.numbers import numbers_in
+from memory.text.values import Likeness, comparable, compare_values, read_value, same_value
 
 WEDNESDAY = date(2026, 3, 4)
 

@@ -7,14 +7,14 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from memory.capture.linking import place
-from memory.capture.values import read_value
+from memory.facts.remember import fact_correct
 from memory.facts.selectors import change_list, fact_list
-from memory.facts.stating import fact_correct
 from memory.ingest.messages import messages_store
 from memory.models import Fact, Link, Message, Relation
 from memory.search.facts import search_facts
 from memory.search.results import search
-from memory.search.terms import index_terms
+from memory.text.terms import index_terms
+from memory.text.values import read_value
 from research.answering.ask import ask
 from slackbot.cards.answers import answer_card
 from tests.cast import actor

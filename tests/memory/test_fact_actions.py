@@ -5,10 +5,10 @@ from django.db import DatabaseError, connection, transaction
 
 from memory.audit import audit_entries
 from memory.errors import InvalidInput, NotAllowed, NotFound
+from memory.facts.lifecycle import commitment_done, fact_confirm, fact_erase, fact_forget, fact_restore
+from memory.facts.remember import fact_correct, fact_dispute, fact_remember, message_remember
 from memory.facts.rulings import conflict_settle, link_undo
 from memory.facts.selectors import commitment_list, conflict_list, fact_get, fact_list
-from memory.facts.stating import fact_correct, fact_dispute, fact_remember, message_remember
-from memory.facts.upkeep import commitment_done, fact_confirm, fact_erase, fact_forget, fact_restore
 from memory.models import Fact, Message
 from memory.models.scoped import Scope
 from memory.search.results import search

@@ -7,11 +7,11 @@ import pytest
 from django.db import connection
 
 from memory.facts.selectors import change_list, conflict_list, fact_list
+from memory.facts.serializers import fact_json
 from memory.ingest.messages import IncomingMessage, messages_store
 from memory.models import Fact
 from memory.pipeline import catch_up
 from memory.search.results import search
-from memory.sources import fact_json
 from research.answering.ask import ask
 from tests.cast import Cast, actor
 from tests.helpers import tables_holding

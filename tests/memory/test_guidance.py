@@ -6,10 +6,10 @@ from django.db import IntegrityError
 from django.utils import timezone
 
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from memory.facts.aging import apply_retention
+from memory.facts.decay import apply_retention
+from memory.facts.lifecycle import fact_erase, fact_forget
+from memory.facts.remember import fact_correct, fact_dispute
 from memory.facts.selectors import fact_get, fact_list
-from memory.facts.stating import fact_correct, fact_dispute
-from memory.facts.upkeep import fact_erase, fact_forget
 from memory.guidance.drafts import Draft
 from memory.guidance.entries import (
     entry_accept,
@@ -22,11 +22,11 @@ from memory.guidance.entries import (
     entry_retire,
     fact_promote,
 )
-from memory.guidance.finding import guidance_search
-from memory.guidance.likeness import lookalikes
 from memory.guidance.pack import pack_for
 from memory.guidance.rules_files import rules_import, rules_in
+from memory.guidance.search import guidance_search
 from memory.guidance.selectors import entry_get, review_queue, status_of, successor_of
+from memory.guidance.similar import lookalikes
 from memory.models import Fact, Link
 from memory.models.scoped import Scope
 from memory.search.results import search

@@ -9,8 +9,8 @@ import pytest
 from django.db import transaction
 
 from memory.access import Actor
+from memory.facts.remember import fact_correct
 from memory.facts.selectors import fact_list
-from memory.facts.stating import fact_correct
 from memory.ingest.erasure import messages_erase
 from memory.ingest.messages import IncomingMessage, messages_store
 from memory.models import Fact, Message

@@ -3,14 +3,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from memory import jobs
+from memory.facts.lifecycle import fact_confirm
+from memory.facts.remember import fact_remember
 from memory.facts.selectors import fact_get, fact_list
-from memory.facts.stating import fact_remember
-from memory.facts.upkeep import fact_confirm
-from memory.jobs import RetryLater, job_add, job_retry, run_due_jobs
 from memory.models import Fact, Job, Message
 from memory.pipeline import schedule_catch_up
 from memory.tasks import start_upkeep
+from memory.work import jobs
+from memory.work.jobs import RetryLater, job_add, job_retry, run_due_jobs
 from tests.cast import actor
 from tests.helpers import tables_holding
 

@@ -12,8 +12,8 @@ from memory.capture.linking import NEIGHBOURS, predecessors
 from memory.models import Fact, Link, Relation, Ruling
 from memory.search.facts import search_facts
 from memory.search.indexes import fact_index
-from memory.timeline.grouping import group
-from memory.timeline.reading import chains_of, rulings_on
+from memory.timeline.selectors import chains_of, rulings_on
+from memory.timeline.subjects import group
 from memory.timeline.ties import Tie
 from tests.cast import actor
 

@@ -3,14 +3,14 @@ from unittest.mock import patch
 
 import pytest
 
-from memory.facts.stating import fact_remember
+from memory.facts.remember import fact_remember
 from memory.ingest.messages import IncomingMessage, messages_store
-from memory.ingest.rescreening import KIND, screen_if_due
-from memory.ingest.screening import screen
-from memory.jobs import job_add
+from memory.ingest.rescreen import KIND, screen_if_due
 from memory.models import Fact
 from memory.models.scoped import Scope
-from memory.terminal import no_progress
+from memory.screening.redact import screen
+from memory.work.jobs import job_add
+from memory.work.progress import no_progress
 from research.models import Run
 from tests.cast import actor
 from tests.helpers import tables_holding
@@ -39,7 +39,7 @@ def test_ordinary_talk_is_left_alone(text):
 
 
 def test_what_was_stored_under_older_rules_is_screened(cast):
-    with patch("memory.ingest.screening.credentials_in", lambda text: []):
+    with patch("memory.screening.redact.credentials_in", lambda text: []):
         message = cast.post(cast.general, cast.member, "The staging password is now Heron2026. Ask Bo.")
         cast.edit(message, "The staging password is now Egret2027. Ask Bo.")
         told = fact_remember(actor=actor(cast.member), text="The wifi pw is Ibis4life", scope=Scope()).fact

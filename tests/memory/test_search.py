@@ -7,16 +7,16 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memory.errors import InvalidInput
-from memory.exposure import Exposure
 from memory.ingest.messages import messages_store
 from memory.models import Embedding, Message, TermCount
+from memory.models.exposure import Exposure
 from memory.pipeline import catch_up, embed
 from memory.search import candidates, vectors
 from memory.search.embedder import configured_local_embedder
 from memory.search.indexes import message_index
 from memory.search.messages import search_messages
 from memory.search.results import search
-from memory.terminal import no_progress
+from memory.work.progress import no_progress
 from tests.cast import actor
 
 

@@ -7,11 +7,11 @@ from itertools import combinations, count
 import pytest
 
 from memory.capture.validity import set_validity
-from memory.capture.values import read_value
 from memory.models import Fact, Person, Relation, Ruling
-from memory.timeline.grouping import group
+from memory.text.values import read_value
+from memory.timeline.link_features import weighed_score
 from memory.timeline.resolver import resolve
-from memory.timeline.signs import weighed_score
+from memory.timeline.subjects import group
 from memory.timeline.ties import Tie
 
 SERIAL = count(1)

@@ -4,10 +4,10 @@ import pytest
 
 from memory.errors import NotAllowed, NotFound
 from memory.facts.dismissal import fact_dismiss
+from memory.facts.lifecycle import commitment_done, fact_forget, fact_restore
+from memory.facts.remember import fact_correct, fact_dispute
 from memory.facts.rulings import conflict_settle, link_undo
 from memory.facts.selectors import conflict_list, fact_get, fact_list
-from memory.facts.stating import fact_correct, fact_dispute
-from memory.facts.upkeep import commitment_done, fact_forget, fact_restore
 from memory.guidance import entries
 from memory.guidance.drafts import Draft
 from memory.guidance.selectors import entries_in_force

@@ -6,7 +6,7 @@ import pytest
 
 from memory.access import Actor, Door
 from memory.facts.selectors import fact_list
-from memory.sources import fact_json
+from memory.facts.serializers import fact_json
 from research.answering.ask import ask
 from research.training.story_sets import FITTED, StorySet
 

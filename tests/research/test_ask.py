@@ -3,8 +3,8 @@ from datetime import date, timedelta
 import pytest
 from django.utils import timezone
 
-from memory.capture.values import ValueType
 from memory.errors import ModelUnavailable
+from memory.text.values import ValueType
 from research.answering.ask import ask
 from research.questions.intent import Wants, intent_of
 from research.questions.value_types import expected_types, wants_value

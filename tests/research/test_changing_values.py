@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
+from memory.facts.remember import fact_correct
 from memory.facts.selectors import fact_list
-from memory.facts.stating import fact_correct
 from research.answering.ask import ask
 from tests.cast import actor
 

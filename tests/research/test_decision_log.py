@@ -1,6 +1,6 @@
 import pytest
 
-from memory.facts.stating import fact_remember
+from memory.facts.remember import fact_remember
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from memory.access import Door
-from memory.facts.stating import fact_dispute
-from memory.jobs import run_due_jobs
+from memory.facts.remember import fact_dispute
 from memory.models import Fact, Job
+from memory.work.jobs import run_due_jobs
 from research.deep.search import search_deeply
 from research.models import Run
 from research.questions.plan import plan_for

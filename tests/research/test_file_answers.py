@@ -4,11 +4,11 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from memory.facts.remember import fact_correct
 from memory.facts.selectors import change_list
-from memory.facts.stating import fact_correct
 from memory.ingest.messages import messages_store
 from memory.models import Fact
-from memory.timeline.reading import chains_of
+from memory.timeline.selectors import chains_of
 from research.answering.ask import ask
 from slackbot.markup import Names
 from slackbot.records import message_from

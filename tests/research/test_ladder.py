@@ -1,6 +1,6 @@
 import re
 
-from memory.facts.stating import fact_remember
+from memory.facts.remember import fact_remember
 from memory.models import Fact
 from research.models import Run
 from research.respond import respond

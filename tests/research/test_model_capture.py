@@ -10,13 +10,13 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from memory.capture.recapture import coverage
+from memory.facts.lifecycle import fact_confirm, fact_forget, fact_restore
+from memory.facts.remember import fact_correct
 from memory.facts.selectors import fact_get, fact_list
-from memory.facts.stating import fact_correct
-from memory.facts.upkeep import fact_confirm, fact_forget, fact_restore
-from memory.jobs import run_due_jobs
+from memory.facts.serializers import fact_json
 from memory.models import Fact, Job, Link
 from memory.pipeline import catch_up, schedule_catch_up
-from memory.sources import fact_json
+from memory.work.jobs import run_due_jobs
 from tests.cast import actor
 from tests.helpers import tables_holding
 from tests.playing import Cue

@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 
 from memory.access import Door
-from memory.facts.stating import fact_correct, fact_dispute
-from memory.facts.upkeep import fact_forget
+from memory.facts.lifecycle import fact_forget
+from memory.facts.remember import fact_correct, fact_dispute
 from memory.models import Fact
 from research.answering.evidence import searched
 from research.models import Run

@@ -1,8 +1,8 @@
 import pytest
 
 from memory.access import Actor, Door
-from memory.facts.stating import fact_remember
-from memory.facts.upkeep import fact_erase, fact_forget
+from memory.facts.lifecycle import fact_erase, fact_forget
+from memory.facts.remember import fact_remember
 from research.models import Run
 from research.respond import respond
 from research.runs.trace import Stopped

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 import pytest
 
 from memory.access import Door
+from memory.facts.remember import fact_correct
 from memory.facts.selectors import commitment_list
-from memory.facts.stating import fact_correct
 from memory.models import Fact
 from research.models import Run
 from research.respond import respond

@@ -11,7 +11,7 @@ from lore_project.cli import set_up_django
 set_up_django()
 
 from memory.armor import instructs, mask  # noqa: E402
-from memory.ingest.screening import screen  # noqa: E402
+from memory.screening.redact import screen  # noqa: E402
 from slackbot.markup import Names, mappings, message_text  # noqa: E402
 
 DAY_FILE = re.compile(r"(?<!\._)\d{4}-\d\d-\d\d\.json$")

@@ -25,7 +25,8 @@ def slack_server():
 def only_the_fake_slack(settings, slack_server, monkeypatch):
     settings.LORE_SLACK_API_URL = slack_server.api_url
     monkeypatch.setattr("slackbot.sync.schedule.PACE_SECONDS", 0)
-    monkeypatch.setattr("memory.jobs.wake_worker", lambda: None)  # there is no broker, and finding that out is slow
+    # There is no broker, and finding that out is slow.
+    monkeypatch.setattr("memory.work.jobs.wake_worker", lambda: None)
 
 
 @pytest.fixture

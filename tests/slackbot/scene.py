@@ -6,8 +6,8 @@ import time
 from django.db import connections
 from django.utils import timezone
 
-from memory.jobs import load_handlers, run_due_jobs
 from memory.models import Fact, Job
+from memory.work.jobs import load_handlers, run_due_jobs
 from slackbot.install.connection import workspace_connect
 from slackbot.models import Installation
 from slackbot.runtime.socket import THREADS, Socket

@@ -5,7 +5,7 @@ from auditlog.models import LogEntry
 from django.utils import timezone
 
 from memory.access import Actor, Door
-from memory.facts.upkeep import fact_forget
+from memory.facts.lifecycle import fact_forget
 from memory.models import Fact, Message
 from slackbot.intake.inbox import inbox_prune
 from slackbot.models import Event

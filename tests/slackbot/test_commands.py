@@ -1,6 +1,6 @@
 import re
 
-from memory.signin import link_holder
+from memory.auth.signin import link_holder
 from tests.helpers import tables_holding
 from tests.slackbot.fake.limits import shown
 from tests.slackbot.scene import CHIEF, COLLEAGUE, INSIDER, MEMBER, PRICE

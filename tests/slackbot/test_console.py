@@ -1,7 +1,7 @@
 """What the console does for, and to, people in Slack."""
 
-from memory.choosing import policy_change
 from memory.models import Document
+from memory.workspaces.settings import policy_change
 from slackbot.models import Gap, Post
 from tests.cast import actor
 from tests.console.helpers import browser

@@ -6,8 +6,8 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
-from memory.jobs import MOST_ATTEMPTS, job_add, run_due_jobs, run_one_job
 from memory.models import Job
+from memory.work.jobs import MOST_ATTEMPTS, job_add, run_due_jobs, run_one_job
 from slackbot.asking import replying
 from slackbot.intake.handlers import EVENT_HANDLERS
 from slackbot.models import Event

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from memory.access import Actor, Door
-from memory.facts.upkeep import fact_erase
+from memory.facts.lifecycle import fact_erase
 from memory.models import Job, Message
 from slackbot.install.connection import channels_allow
 from slackbot.models import Installation

@@ -5,10 +5,10 @@ from django.utils import timezone
 
 from memory.access import Actor, Door
 from memory.audit import audit
-from memory.facts.upkeep import fact_forget
+from memory.facts.lifecycle import fact_forget
 from memory.ingest.erasure import messages_erase
-from memory.jobs import run_one_job
 from memory.models import Message
+from memory.work.jobs import run_one_job
 from slackbot.models import Presence
 from tests.helpers import tables_holding
 from tests.slackbot.fake.limits import shown

@@ -6,7 +6,7 @@ from itertools import permutations
 import pytest
 
 from memory.access import Actor, Door
-from memory.facts.upkeep import fact_forget
+from memory.facts.lifecycle import fact_forget
 from memory.models import Channel, Fact, Message, Person, Workspace
 from memory.pipeline import catch_up
 from tests.slackbot.exports import DAY, USERS, files, post, texts

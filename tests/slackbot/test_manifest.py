@@ -6,7 +6,7 @@ import re
 import pytest
 from jsonschema import validate
 
-from memory.jobs import load_handlers
+from memory.work.jobs import load_handlers
 from slackbot.intake.handlers import EVENT_HANDLERS, INTERACTION_HANDLERS
 from slackbot.intake.inbox import SLASH_COMMAND
 from slackbot.manifest import AGENT_SCOPES, SCOPES, manifest

@@ -12,9 +12,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from integrations.llm.endpoints import default_endpoint
-from integrations.llm.probing import ping
+from integrations.llm.probe import ping
 from integrations.llm.wire import ModelFailed
-from lore_project import logs
+from lore_project.monitoring import logs
 from lore_project.serving import watchdog
 from memory.models import Outage
 from memory.pipeline import schedule_catch_up

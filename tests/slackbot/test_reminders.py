@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime, time
 
 import pytest
 
-from memory.facts.stating import fact_correct
+from memory.facts.remember import fact_correct
 from slackbot.models import Reminder
 from slackbot.reminders.repeats import next_day
 from slackbot.reminders.times import Unclear, read_when, split_when

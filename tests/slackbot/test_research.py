@@ -5,8 +5,8 @@ from django.db import connection
 from django.utils import timezone
 
 import research.routes.deep
-from memory.jobs import run_due_jobs
 from memory.models import Job
+from memory.work.jobs import run_due_jobs
 from research.models import Run
 from slackbot.models import Question
 from tests.helpers import tables_holding

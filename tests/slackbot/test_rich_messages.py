@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memory.access import Actor, Door
-from memory.conversations.forwards import Forward, first_said, forward_holding
+from memory.citations.forwards import Forward, first_said, forward_holding
 from memory.models import Document, Message, Workspace
 from memory.search.results import search
 from slackbot.export.importer import Options, export_import

@@ -10,7 +10,7 @@ import lore_project
 from lore_project.cli import load_command
 from lore_project.mcp.server import build_server
 from lore_project.rest import api
-from memory.commands import LoreCommand
+from memory.cli.base import LoreCommand
 
 NEEDED = "is needed"
 

@@ -29,7 +29,7 @@ def fill():
 
     from integrations.credentials.keys import key_create, key_revoke
     from integrations.credentials.models import ApiKey
-    from lore_project.demo.loading import load_sample
+    from lore_project.demo.load import load_sample
     from memory.access import Actor, Door
     from memory.guidance.drafts import Draft
     from memory.guidance.entries import entry_create, entry_edit
@@ -97,7 +97,7 @@ def record(folder):
     from lore_project.cli import set_up_django
 
     set_up_django()
-    from lore_project.services import migrate, running_servers
+    from lore_project.startup.servers import migrate, running_servers
 
     def lore(*arguments):
         return subprocess.check_output([sys.executable, "manage.py", *arguments], text=True)

@@ -14,12 +14,12 @@ from django.db import connection
 from integrations.llm.models import Endpoint
 from integrations.secrets import decrypt
 from lore_project.backup.archive import reading
-from lore_project.backup.restoring import backup_restore
-from lore_project.schema import applied_migrations, migration_files
-from memory.terminal import no_progress
+from lore_project.backup.restore import backup_restore
+from lore_project.startup.schema import applied_migrations, migration_files
+from memory.work.progress import no_progress
 from tests.api.helpers import Rest
 from tests.helpers import ROOT, environment, json_lines, lore
-from tests.running.servers import postgres
+from tests.lore_project.servers import postgres
 from tests.upgrade.interface import NEEDED, interface
 
 RELEASE = Path(__file__).parent / "releases/118e6e0"
@@ -36,8 +36,8 @@ import sys, pathlib, django
 django.setup()
 from django.db import transaction
 from lore_project.backup import archive, restoring
-from lore_project.schema import apply_migrations
-from memory.terminal import no_progress
+from lore_project.startup.schema import apply_migrations
+from memory.work.progress import no_progress
 with archive.reading(pathlib.Path(sys.argv[1])) as (backup, manifest), transaction.atomic():
     apply_migrations(only=set(manifest.migrations))
     restoring.load_tables(backup, manifest, no_progress)

@@ -17,10 +17,10 @@ from harness.suites.replay import replay
 from harness.suites.schemas import EvaluationOut, ResultOut
 from harness.suites.terminal import print_failures, print_totals
 from memory.access import NOTHING, Actor, Door
-from memory.commands import LoreCommand, add_reader_options, command_actor
+from memory.cli.base import LoreCommand, add_reader_options, command_actor
 from memory.errors import InvalidInput, LoreError
-from memory.people import workspace_find
-from memory.terminal import notice, progress
+from memory.work.progress import notice, progress
+from memory.workspaces.lookups import workspace_find
 
 
 class Command(LoreCommand):

@@ -14,10 +14,10 @@ from oauth2_provider.models import Application
 from oauth2_provider.views.mixins import OAuthLibMixin
 from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error
 
-from integrations.credentials.bearers import MCP_PATH, REST_PATH, SSE_PATH, site_url
+from integrations.credentials.authentication import MCP_PATH, REST_PATH, SSE_PATH, site_url
 from integrations.credentials.grants import grant_give
 from integrations.credentials.oauth.registration import LOOPBACK
-from memory.callers import Capability, open_to
+from memory.auth.callers import Capability, open_to
 from memory.console.session import actor_of, signed_in_actor
 from memory.models import Person
 

@@ -15,8 +15,8 @@ from oauth2_provider.models import Application
 from pydantic import BaseModel, Field, ValidationError
 
 from integrations.credentials.limits import count_request
-from memory.callers import TooManyRequests
-from memory.ingest.screening import clean
+from memory.auth.callers import TooManyRequests
+from memory.screening.redact import clean
 
 MOST_PER_HOUR = 100
 LOOPBACK = ("localhost", "127.0.0.1", "::1")

@@ -9,10 +9,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from oauth2_provider.views import OAuthServerMetadataView, RevokeTokenView, TokenView
 
-from integrations.credentials.bearers import MCP_PATH, REST_PATH, SSE_PATH, site_url
+from integrations.credentials.authentication import MCP_PATH, REST_PATH, SSE_PATH, site_url
 from integrations.credentials.oauth.consent import ConsentView
 from integrations.credentials.oauth.registration import refusal, register
-from memory.callers import Capability
+from memory.auth.callers import Capability
 
 View = Callable[..., HttpResponseBase]
 GRANT_TYPES = ("authorization_code", "refresh_token")

@@ -6,12 +6,12 @@ from django.core.management import CommandParser
 from rich.filesize import decimal
 
 from lore_project.backup.archive import require_writable
-from lore_project.backup.saving import backup_save
-from lore_project.schema import applied_migrations
-from lore_project.services import migrate, running_servers
-from memory.commands import LoreCommand
+from lore_project.backup.save import backup_save
+from lore_project.startup.schema import applied_migrations
+from lore_project.startup.servers import migrate, running_servers
+from memory.cli.base import LoreCommand
 from memory.errors import LoreError
-from memory.terminal import progress
+from memory.work.progress import progress
 
 
 class Command(LoreCommand):

@@ -14,14 +14,14 @@ from django.utils import timezone
 from lore_project.benchmark.company import Company
 from lore_project.benchmark.figures import Figure, seconds_for
 from lore_project.benchmark.growth import growth_figures
-from lore_project.benchmark.importing import import_figures
-from lore_project.benchmark.reading import ask_figures, research_figures, search_figures
+from lore_project.benchmark.import_stages import import_figures
+from lore_project.benchmark.queries import ask_figures, research_figures, search_figures
 from lore_project.benchmark.soak import LORE, soak_figures
-from lore_project.services import migrate, running_servers
-from memory.commands import LoreCommand
+from lore_project.startup.servers import migrate, running_servers
+from memory.cli.base import LoreCommand
 from memory.errors import InvalidInput, LoreError
 from memory.models import Workspace
-from memory.terminal import notice, progress
+from memory.work.progress import notice, progress
 
 MEASURES = ("search", "ask", "research", "growth", "soak", "cold")
 FEWEST_MESSAGES = 500

@@ -3,17 +3,17 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
-from lore_project.demo.loading import load_sample
-from lore_project.services import migrate, running_servers
+from lore_project.demo.load import load_sample
 from lore_project.serving.address import Address, add_address_options
 from lore_project.serving.presence import needed_parts
 from lore_project.serving.supervisor import serve
+from lore_project.startup.servers import migrate, running_servers
 from memory.access import Actor, Door
-from memory.commands import LoreCommand
+from memory.auth.signin import sign_in_link
+from memory.cli.base import LoreCommand
+from memory.cli.sources import print_link
 from memory.models import Workspace
-from memory.people import person_find
-from memory.printing import print_link
-from memory.signin import sign_in_link
+from memory.workspaces.lookups import person_find
 from research.answering.ask import ask
 from research.respond import respond
 from research.terminal.answers import print_answer

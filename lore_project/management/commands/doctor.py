@@ -8,11 +8,11 @@ from django.db import Error as DatabaseError
 from rich.text import Text
 
 from lore_project.cli import describe
-from lore_project.doctor import findings
-from lore_project.services import migrate, running_servers
-from memory.commands import LoreCommand
+from lore_project.monitoring.doctor import findings
+from lore_project.startup.servers import migrate, running_servers
+from memory.cli.base import LoreCommand
 from memory.errors import LoreError
-from memory.health import Finding
+from memory.monitoring.checks import Finding
 
 STYLES = {"ok": "green", "warning": "yellow", "error": "bold red"}
 

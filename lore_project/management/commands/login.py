@@ -4,12 +4,13 @@ from django.core.management import CommandParser
 from django.db import transaction
 
 from memory.access import Actor, Door
-from memory.commands import LoreCommand, add_workspace_option
+from memory.auth.signin import LINK_MINUTES, SETUP_MINUTES, setup_link, sign_in_link
+from memory.cli.base import LoreCommand, add_workspace_option
 from memory.errors import InvalidInput
 from memory.models import Role, Workspace
-from memory.people import person_find, person_set_roles, workspace_find
-from memory.signin import LINK_MINUTES, SETUP_MINUTES, setup_link, sign_in_link
-from memory.terminal import notice
+from memory.work.progress import notice
+from memory.workspaces.lookups import person_find, workspace_find
+from memory.workspaces.people import person_set_roles
 
 
 class Command(LoreCommand):

@@ -1,7 +1,7 @@
 from typing import Any
 
-from integrations.rotation import describe_unreadable, secrets_reencrypt, unreadable_secrets
-from memory.commands import LoreCommand
+from integrations.key_rotation import describe_unreadable, secrets_reencrypt, unreadable_secrets
+from memory.cli.base import LoreCommand
 from memory.errors import LoreError
 
 

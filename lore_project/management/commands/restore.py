@@ -3,15 +3,15 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from integrations.rotation import UNREADABLE_REMEDY, describe_unreadable, secrets_reencrypt, unreadable_secrets
+from integrations.key_rotation import UNREADABLE_REMEDY, describe_unreadable, secrets_reencrypt, unreadable_secrets
 from lore_project.backup.archive import reading
-from lore_project.backup.restoring import backup_restore
-from lore_project.services import running_servers
+from lore_project.backup.restore import backup_restore
+from lore_project.startup.servers import running_servers
 from memory.access import Actor, Door
 from memory.audit import audit
-from memory.commands import LoreCommand
+from memory.cli.base import LoreCommand
 from memory.models import Workspace
-from memory.terminal import notice, progress
+from memory.work.progress import notice, progress
 
 
 class Command(LoreCommand):

@@ -3,13 +3,13 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
-from lore_project.services import migrate, running_servers
 from lore_project.serving.address import Address, add_address_options
 from lore_project.serving.presence import PARTS
 from lore_project.serving.supervisor import serve
-from memory.commands import LoreCommand
+from lore_project.startup.servers import migrate, running_servers
+from memory.auth.signin import SETUP_MINUTES, setup_link
+from memory.cli.base import LoreCommand
 from memory.models import Workspace
-from memory.signin import SETUP_MINUTES, setup_link
 
 
 class Command(LoreCommand):

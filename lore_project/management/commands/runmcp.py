@@ -5,15 +5,15 @@ from django.conf import settings
 from django.core.management import CommandParser
 from pydantic import SecretStr
 
-from integrations.credentials.bearers import MCP_PATH, SSE_PATH, caller_for, site_url
+from integrations.credentials.authentication import MCP_PATH, SSE_PATH, caller_for, site_url
 from integrations.credentials.limits import throttled
 from lore_project.config import Section, load
 from lore_project.mcp.routing import SSE_PATHS, WithMcp
 from lore_project.serving.address import Address, add_address_options
 from lore_project.serving.presence import running_parts
 from memory.access import Door
-from memory.callers import NotSignedIn
-from memory.commands import LoreCommand
+from memory.auth.callers import NotSignedIn
+from memory.cli.base import LoreCommand
 
 SECONDS_TO_FINISH = 3
 

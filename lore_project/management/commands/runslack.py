@@ -2,7 +2,7 @@ from typing import Any
 
 from lore_project.serving.address import Address
 from lore_project.serving.supervisor import serve
-from memory.commands import LoreCommand
+from memory.cli.base import LoreCommand
 from memory.errors import InvalidInput
 from slackbot.client import SlackUnavailable
 from slackbot.install.connection import connect_from_settings

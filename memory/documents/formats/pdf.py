@@ -16,8 +16,8 @@ from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 from memory.documents.errors import Cause, Unreadable, locked, require_within_limit
 from memory.documents.formats.images import LONGEST_SIDE, data_url
 from memory.documents.formats.lines import block_of, unwrapped
-from memory.documents.formats.pdf_drawing import Box, drawing_of
 from memory.documents.formats.pdf_forms import with_fields
+from memory.documents.formats.pdf_graphics import Box, drawing_of
 from memory.documents.formats.pdf_layout import Item, laid_out
 from memory.documents.formats.pdf_tables import Line, grids_of, lines_of, ruled_table
 from memory.documents.formats.pdf_words import spans_of, upright_of

@@ -6,7 +6,7 @@ from typing import Any
 
 from pypdfium2 import PdfMatrix, PdfPage, raw
 
-from memory.documents.formats.pdf_drawing import Box
+from memory.documents.formats.pdf_graphics import Box
 from memory.documents.formats.pdf_words import Span, annotations_of
 
 LONGEST_VALUE = 20_000

@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import pairwise
 from operator import or_
 
-from memory.documents.formats.pdf_drawing import Box, Drawing, Rule
+from memory.documents.formats.pdf_graphics import Box, Drawing, Rule
 from memory.documents.formats.pdf_words import Span
 from memory.documents.structure import Row, Table
 

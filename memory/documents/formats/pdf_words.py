@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pypdfium2 import PdfMatrix, PdfPage, PdfTextPage, raw
 
 from memory.documents.formats.lines import MARKER
-from memory.documents.formats.pdf_drawing import Box, Colour, Drawing, address_of, fill_of, outputs
+from memory.documents.formats.pdf_graphics import Box, Colour, Drawing, address_of, fill_of, outputs
 from memory.documents.structure import raised
 
 LINE_END_HYPHEN = "\x02"

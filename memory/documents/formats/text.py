@@ -10,12 +10,12 @@ from itertools import islice
 from markdown_it import MarkdownIt
 from mdit_py_plugins.footnote import footnote_plugin
 
-from memory.decoding import text_from
 from memory.documents.errors import MOST_CHARACTERS, require_within_limit
 from memory.documents.formats import HTML, MARKDOWN, SEPARATED
 from memory.documents.formats.html import read_html
 from memory.documents.formats.lines import with_plain_titles
 from memory.documents.structure import Block, Heading, Parsed, Row, Table
+from memory.text.decoding import text_from
 
 NOT_SHOWN = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00\x1a\ufeff]")  # a terminal's colours, and padding
 DELIMITERS = ",;\t|"

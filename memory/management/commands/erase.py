@@ -3,11 +3,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from memory.access import Actor, Door
-from memory.commands import LoreCommand, add_workspace_option, command_actor
-from memory.people import workspace_find
+from memory.cli.base import LoreCommand, add_workspace_option, command_actor
 from memory.pipeline import catch_up
-from memory.removal import message_erase
-from memory.terminal import notice, progress
+from memory.privacy.messages import message_erase
+from memory.work.progress import notice, progress
+from memory.workspaces.lookups import workspace_find
 
 
 class Command(LoreCommand):

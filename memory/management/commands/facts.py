@@ -5,13 +5,14 @@ from rich.text import Text
 
 from memory.access import Actor, Door
 from memory.audit import audit
-from memory.commands import LoreCommand, add_reader_options, command_actor
-from memory.dates import spelled
+from memory.citations.sources import statement_source
+from memory.cli.base import LoreCommand, add_reader_options, command_actor
+from memory.cli.sources import print_link
 from memory.facts.selectors import fact_list
-from memory.people import workspace_find
-from memory.printing import print_link
-from memory.sources import fact_json, statement_source
-from memory.timeline.reading import FactView
+from memory.facts.serializers import fact_json
+from memory.text.dates import spelled
+from memory.timeline.selectors import FactView
+from memory.workspaces.lookups import workspace_find
 
 
 class Command(LoreCommand):

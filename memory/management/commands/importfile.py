@@ -10,18 +10,18 @@ from typing import Any
 from django.core.management import CommandParser
 
 from memory.access import Actor, Door
-from memory.commands import LoreCommand, add_workspace_option
-from memory.dates import parse_day
+from memory.cli.base import LoreCommand, add_workspace_option
 from memory.documents.errors import FORMATS, Cause, Unreadable
-from memory.documents.parsing import require_readable
-from memory.documents.storing import digest_of, document_add, document_delete, library_of, shown_name
+from memory.documents.parser import require_readable
+from memory.documents.services import digest_of, document_add, document_delete, library_of, shown_name
 from memory.errors import InvalidInput
 from memory.ingest.directory import workspace_create
-from memory.ingest.screening import clean
 from memory.models import Channel, Workspace
-from memory.people import channel_find, workspace_find
 from memory.pipeline import catch_up
-from memory.terminal import notice, progress
+from memory.screening.redact import clean
+from memory.text.dates import parse_day
+from memory.work.progress import notice, progress
+from memory.workspaces.lookups import channel_find, workspace_find
 
 
 class Command(LoreCommand):

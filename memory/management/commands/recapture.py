@@ -6,13 +6,13 @@ from django.db.models import Q
 
 from memory.access import Actor, Door
 from memory.capture.recapture import estimate_for, messages_recapture, stored_talk
-from memory.commands import LoreCommand
-from memory.dates import parse_day
+from memory.cli.base import LoreCommand
 from memory.errors import NotFound
 from memory.models import Fact
-from memory.people import workspace_find
 from memory.pipeline import catch_up
-from memory.terminal import notice, progress
+from memory.text.dates import parse_day
+from memory.work.progress import notice, progress
+from memory.workspaces.lookups import workspace_find
 
 
 class Command(LoreCommand):

@@ -4,9 +4,9 @@ import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from memory.dates import spelled
+from memory.citations.sources import Source, message_source, statement_source
 from memory.models import Message
-from memory.sources import Source, message_source, statement_source
+from memory.text.dates import spelled
 from memory.timeline.chain import Chain
 from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.answering.evidence import Evidence

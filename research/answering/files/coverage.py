@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from memory.neural.checkpoint import Floats
 from memory.search.embedder import configured_local_embedder
-from memory.search.terms import STOP_WORDS, TOKEN, fold, index_terms
+from memory.text.terms import STOP_WORDS, TOKEN, fold, index_terms
 
 # Words that shape a question, and that its answer need not hold.
 ASKING_WORDS = frozenset(

@@ -4,10 +4,10 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from memory.documents.structure import SEPARATOR
 from memory.documents.tables import without_rows
 from memory.models import Message
 from memory.neural.encoders import encoder
+from memory.text.sections import SEPARATOR
 from research.answering.evidence import Evidence
 from research.answering.files.coverage import Question, Word, terms_in
 from research.answering.files.lists import item_asked_for, lead_in_of

@@ -4,11 +4,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from memory.access import Actor
-from memory.commands import QuestionCommand
-from memory.dates import parse_day
+from memory.cli.base import QuestionCommand
 from memory.errors import ModelUnavailable
 from memory.neural.encoders import PARTS, encoder
 from memory.search.embedder import current_embedder
+from memory.text.dates import parse_day
 from research.glossary.client import warm_up_glossary
 from research.respond import respond
 from research.terminal.answers import print_answer

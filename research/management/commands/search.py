@@ -4,13 +4,13 @@ from typing import Any
 from django.core.management import CommandParser
 
 from memory.access import Actor
-from memory.commands import QuestionCommand
+from memory.cli.base import QuestionCommand
+from memory.cli.sources import print_source
 from memory.errors import ModelUnavailable
-from memory.printing import print_source
 from memory.search.embedder import current_embedder
 from memory.search.messages import search_messages
 from memory.search.results import search
-from memory.terminal import notice
+from memory.work.progress import notice
 from research.deep.search import search_deeply
 from research.glossary.client import warm_up_glossary
 

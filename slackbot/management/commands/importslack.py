@@ -4,11 +4,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from memory.access import Door
-from memory.commands import LoreCommand
-from memory.dates import parse_day
+from memory.cli.base import LoreCommand
 from memory.models import Fact, Workspace
 from memory.pipeline import catch_up
-from memory.terminal import progress
+from memory.text.dates import parse_day
+from memory.work.progress import progress
 from slackbot.export.importer import Options, export_import
 
 

@@ -8,10 +8,10 @@ from django.core.management import CommandParser
 
 from integrations.llm.setup import choose_model
 from memory.access import Actor, Door
-from memory.commands import LoreCommand, add_workspace_option
+from memory.cli.base import LoreCommand, add_workspace_option
 from memory.errors import InvalidInput, LoreError
 from memory.models import Workspace
-from memory.people import workspace_find
+from memory.workspaces.lookups import workspace_find
 from slackbot.install.channels import channels_join, joinable_channels
 from slackbot.install.connection import (
     APP_TOKEN,

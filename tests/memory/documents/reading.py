@@ -5,8 +5,8 @@ from datetime import date
 from memory.access import Actor
 from memory.documents.chunking import passages_of
 from memory.documents.formats.__main__ import outcome
-from memory.documents.parsing import parsed_from
-from memory.documents.storing import document_add, library_of
+from memory.documents.parser import parsed_from
+from memory.documents.services import document_add, library_of
 
 TABLE = [["Plan", "Price", "Seats"], ["Pro", "$29", "5"], ["Team", "$99", "20"]]
 ROWS = ["| Plan: Pro | Price: $29 | Seats: 5 |", "| Plan: Team | Price: $99 | Seats: 20 |"]

@@ -9,10 +9,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from memory.access import Actor
-from memory.documents.storing import Posting, document_delete
+from memory.documents.services import Posting, document_delete
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from memory.facts.aging import apply_retention
-from memory.facts.upkeep import fact_erase, fact_forget
+from memory.facts.decay import apply_retention
+from memory.facts.lifecycle import fact_erase, fact_forget
 from memory.models import Document, Fact, TermCount, Workspace
 from memory.search.results import search
 from research.answering.ask import ask

@@ -11,7 +11,7 @@ from openpyxl.styles import Font
 
 from memory.documents.chunking import SENTENCE_TOKENS, chunks_of, passages_of, tokens_in
 from memory.documents.errors import Unreadable
-from memory.documents.parsing import parse
+from memory.documents.parser import parse
 from memory.documents.structure import Paragraph
 from tests.files import add_footnotes, add_slide, deck, pdf, word, word_table, workbook
 from tests.memory.documents.reading import ROWS, TABLE, parsed, passages, texts

@@ -11,7 +11,7 @@ from lore_project.cli import set_up_django
 
 set_up_django()
 
-from memory.ingest.screening import REDACTED, clean, screen  # noqa: E402
+from memory.screening.redact import REDACTED, clean, screen  # noqa: E402
 from slackbot.markup import Names, mappings, message_text  # noqa: E402
 from tests.memory.screening.samples import lines_of, try_out  # noqa: E402
 from tests.slackbot.armor_alarms import DAY_FILE  # noqa: E402

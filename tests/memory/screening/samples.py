@@ -5,7 +5,7 @@ import string
 import uuid
 from pathlib import Path
 
-from memory.ingest.screening import screen
+from memory.screening.redact import screen
 
 ALPHABETS = {
     "alnum": string.ascii_letters + string.digits,

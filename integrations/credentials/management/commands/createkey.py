@@ -4,9 +4,9 @@ from django.core.management import CommandParser
 
 from integrations.credentials.keys import key_create
 from memory.access import Actor, Door
-from memory.commands import LoreCommand, add_workspace_option
-from memory.people import person_find, workspace_find
-from memory.terminal import notice
+from memory.cli.base import LoreCommand, add_workspace_option
+from memory.work.progress import notice
+from memory.workspaces.lookups import person_find, workspace_find
 
 
 class Command(LoreCommand):

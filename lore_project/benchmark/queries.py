@@ -1,0 +1,67 @@
+"""Search, ask and research, as a member and as a guest who sees one message in a hundred."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import mean
+
+from lore_project.benchmark.company import GUEST, MEMBER, Company
+from lore_project.benchmark.figures import Figure, latency, peak_memory
+from memory.access import Actor, Door
+from memory.models import Message, Workspace
+from memory.search.messages import finder_for
+from memory.search.query import read_query
+from memory.search.results import search
+from memory.work.progress import progress
+from memory.workspaces.lookups import person_find
+from research.respond import respond
+
+TOP = 10
+COMPARED = 30
+
+
+def reader(workspace: Workspace, name: str) -> Actor:
+    return Actor.of(person_find(workspace, name), Door.CLI)
+
+
+def search_figures(workspace: Workspace, company: Company, count: int) -> Iterator[Figure]:
+    queries = [company.line("query") for _ in range(count + 1)]
+    for measure, name in (("search", MEMBER), ("guest's search", GUEST)):
+        yield from reader_figures(measure, reader(workspace, name), queries, company.messages)
+
+
+def reader_figures(measure: str, actor: Actor, queries: list[str], messages: int) -> Iterator[Figure]:
+    yield from latency(measure, lambda text: search(actor=actor, text=text), queries)
+    shares, seen = [], Message.objects.visible_to(actor).count() / messages
+    with progress("Scanning exactly", len(queries[:COMPARED])) as advance:
+        for text in queries[:COMPARED]:
+            shares.append(share_of_exact(actor, text))
+            advance(1)
+    yield Figure(f"{measure} recall", 100 * mean(shares), "%", f"of an exact scan's top ten; sees {seen:.1%}")
+
+
+def share_of_exact(actor: Actor, text: str) -> float:
+    """By similarity rather than by id, since equal texts tie."""
+    finder = finder_for(read_query(actor, text))
+    scanning = replace(finder, keywords=replace(finder.keywords, messages=0))  # so few that no index is used
+    found, exact = (
+        sorted((each.similarity for each in finder.describe(which.by_meaning(), [])), reverse=True)[:TOP]
+        for which in (finder, scanning)
+    )
+    return sum(similarity >= exact[-1] for similarity in found) / len(exact) if exact else 1
+
+
+def ask_figures(workspace: Workspace, answers: dict[str, str]) -> Iterator[Figure]:
+    actor, headlines = reader(workspace, MEMBER), {}
+
+    def ask(question: str) -> None:
+        headlines[question] = respond(actor=actor, question=question).headline
+
+    yield from latency("ask", ask, [next(iter(answers)), *answers])
+    right = mean(headlines[question].startswith(value.split()[0]) for question, value in answers.items())
+    yield Figure("answers with the latest value", 100 * right, "%", "a check of the run, not of quality")
+
+
+def research_figures(workspace: Workspace, company: Company, count: int) -> Iterator[Figure]:
+    actor, questions = reader(workspace, MEMBER), [company.line("research") for _ in range(count + 1)]
+    yield from latency("research", lambda question: respond(actor=actor, question=question, deep=True), questions)
+    yield peak_memory("after answering")

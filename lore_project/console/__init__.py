@@ -1,0 +1,1 @@
+"""What the console needs besides its screens: live updates, and uploads of Slack exports."""

@@ -1,0 +1,1 @@
+"""How an operator sees the whole installation: logs, metrics, `/healthz` and `lore doctor`."""

@@ -1,0 +1,1 @@
+"""How a message or a fact is named and cited."""

@@ -1,0 +1,1 @@
+"""Requests to see or erase what Lore holds."""

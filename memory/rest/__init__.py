@@ -1,0 +1,1 @@
+"""The base that every app builds its REST routes on."""

@@ -1,0 +1,136 @@
+"""Load the chains that one reader sees. Hidden facts are filtered out first, so they can change nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from uuid import UUID
+
+from django.db.models import F, Q, QuerySet, prefetch_related_objects
+from django.utils import timezone
+
+from memory.access import Actor
+from memory.models import Confirmation, Fact, Ruling
+from memory.timeline.chain import Chain, Rulings, Status, Step
+from memory.timeline.families import families_of
+from memory.timeline.resolver import resolve
+from memory.timeline.strength import Strength, strength_of
+from memory.timeline.subjects import group
+from memory.timeline.ties import Tie
+
+RESOLVER_FIELDS = ["workspace", "anchor", "said_at", "edited_at", "message", "proposal", "amends", "author", "owner"]
+RESOLVER_FIELDS += ["origin", "kind", "signal", "value", "value_key", "value_type", "due_on", "subject", "text"]
+RESOLVER_FIELDS += ["holds_from", "holds_until", "learned_at", "is_unwitnessed"]
+RESOLVER_FIELDS += ["author__is_guest", "author__is_outsider", "channel__is_private"]
+
+
+@dataclass(frozen=True)
+class FactView:
+    """A fact as one reader sees it."""
+
+    step: Step
+    chain: Chain
+    strength: Strength
+
+    @property
+    def fact(self) -> Fact:
+        return self.step.first
+
+    @property
+    def sentence(self) -> str:
+        """A correction is often a bare value, which needs its subject beside it."""
+        fact = self.fact
+        lacks_subject = fact.amends_id and fact.subject.casefold() not in fact.text.casefold()
+        return f"{fact.subject}: {fact.text}" if lacks_subject else fact.text
+
+    @property
+    def replaces(self) -> list[Step]:
+        """The values that held just before it."""
+        return self.step.was
+
+    @property
+    def status(self) -> str:
+        """The status of its step, or `faded` for a current one that has long gone untouched."""
+        if self.fact.state == Fact.State.RETIRED:
+            return self.fact.state
+        return "faded" if self.step.status == Status.CURRENT and self.strength.is_faded else self.step.status.value
+
+
+def readable_facts(actor: Actor, before: datetime | None = None) -> QuerySet[Fact]:
+    facts = with_sources(Fact.objects.visible_to(actor))
+    return facts.filter(bearing_on(actor, before)) if before else facts
+
+
+def last_day(actor: Actor, before: datetime | None) -> date:
+    return (before - timedelta.resolution if before else timezone.now()).astimezone(actor.zone).date()
+
+
+def bearing_on(actor: Actor, before: datetime) -> Q:
+    """The facts that say what held before a moment: those said by then, and those that were later dated back."""
+    return Q(said_at__lt=before) | Q(holds_from__lte=last_day(actor, before), amends=None)
+
+
+def with_sources(facts: QuerySet[Fact]) -> QuerySet[Fact]:
+    sources = [f"{source}__{part}" for source in ("message", "proposal") for part in ("author", "channel__workspace")]
+    facts = facts.select_related("author", "owner", "channel", *sources)
+    return facts.defer("vector", "terms", "message__terms", "proposal__terms")
+
+
+def rulings_on(actor: Actor, facts: Iterable[Fact]) -> Rulings:
+    anchors = [fact.anchor for fact in facts]
+    rows = Ruling.objects.filter(Q(earlier__in=anchors) | Q(later__in=anchors), workspace=actor.workspace)
+    return {frozenset((ruling.earlier, ruling.later)): ruling for ruling in rows}
+
+
+def chains_of(actor: Actor, fact_ids: Iterable[UUID], *, before: datetime | None = None) -> list[Chain]:
+    """The chains that hold these facts, as they stood `before` a moment or stand now."""
+    return chains_among(actor, readable_facts(actor, before), set(fact_ids), before)
+
+
+def bare_chains_of(actor: Actor, facts: QuerySet[Fact], fact_ids: Iterable[UUID]) -> list[Chain]:
+    """For a caller that shows no source: only the resolver's columns are loaded. `facts` are visible to the actor."""
+    return chains_among(actor, facts.select_related("author", "channel").only(*RESOLVER_FIELDS), set(fact_ids))
+
+
+def chains_among(
+    actor: Actor, readable: QuerySet[Fact], wanted: set[UUID], before: datetime | None = None
+) -> list[Chain]:
+    if not wanted:
+        return []
+    ids, ties = families_of(readable, wanted)
+    origins = {"document_id": F("message__document"), "dating": F("message__document__dating")}
+    facts = list(readable.filter(pk__in=ids).annotate(**origins))
+    for fact in facts:
+        fact.workspace = actor.workspace  # as a related manager would, to spare each a query
+    rulings = rulings_on(actor, facts)
+    subjects = [subject for subject in group(facts, ties, rulings) if any(fact.pk in wanted for fact in subject)]
+    ties_to: dict[UUID, dict[tuple[UUID, UUID], Tie]] = defaultdict(dict)
+    for pair, tie in ties.items():
+        ties_to[pair[1]][pair] = tie
+    today = last_day(actor, before)
+    return [
+        resolve(subject, rulings, {pair: tie for fact in subject for pair, tie in ties_to[fact.pk].items()}, today)
+        for subject in subjects
+    ]
+
+
+def views_of(chains: Iterable[Chain], *, now: datetime | None = None) -> dict[UUID, FactView]:
+    """A view for every fact of these chains. The statements of one value share theirs."""
+    chains, now = list(chains), now or timezone.now()
+    if not chains:
+        return {}
+    firsts = (step.first for chain in chains for step in chain.steps)
+    prefetch_related_objects([fact for fact in firsts if vars(fact).get("reading_id")], "context__channel")
+    confirmations: dict[UUID, list[Confirmation]] = defaultdict(list)
+    for each in Confirmation.objects.filter(
+        fact__in=[fact.pk for chain in chains for fact in chain.facts], at__lte=now
+    ):
+        confirmations[each.fact_id].append(each)
+    views: dict[UUID, FactView] = {}
+    policy = chains[0].facts[0].workspace.policy
+    for chain in chains:
+        for step in chain.steps:
+            support = (each for fact in step.facts for each in confirmations[fact.pk])
+            strength = strength_of(step.facts, support, now, policy)
+            views |= dict.fromkeys((fact.pk for fact in step.facts), FactView(step, chain, strength))
+    return views

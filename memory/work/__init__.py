@@ -1,0 +1,1 @@
+"""What long or concurrent work needs: durable jobs, locks and progress reports."""

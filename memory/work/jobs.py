@@ -1,0 +1,181 @@
+"""Durable work: Postgres records it, and Celery only wakes a worker.
+
+An app declares handlers with `@handles("kind")` in its `tasks` module. A handler may run more than once, so its
+effects must be keyed.
+"""
+
+import errno
+import logging
+import threading
+import time
+import traceback
+from collections.abc import Callable, Collection
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+
+from celery import current_app
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F
+from django.utils import timezone
+from django.utils.module_loading import autodiscover_modules
+from kombu.exceptions import OperationalError as BrokerError
+from psycopg.errors import DiskFull
+
+from memory.access import Actor
+from memory.audit import audit
+from memory.errors import LoreError, NotFound
+from memory.models import Job, Role, Workspace
+from memory.monitoring.tracing import current_trace, record_step, traced
+from memory.work.locks import database_lock
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[[Job], None]
+HANDLERS: dict[str, Handler] = {}
+MOST_ATTEMPTS = 8
+CLAIM_WINDOW = 32
+OUT_OF_ROOM_SECONDS = 10
+
+stopping = threading.Event()
+"""Set once this process has been told to end."""
+
+
+class RetryLater(Exception):
+    """Raised by a handler that must wait, as for a rate limit. It does not count as a failure."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+def give_way_if_stopping() -> None:
+    """A long job calls this wherever it could resume."""
+    if stopping.is_set():
+        raise RetryLater(0)
+
+
+def handles(kind: str) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        HANDLERS[kind] = handler
+        return handler
+
+    return register
+
+
+def job_add(
+    *,
+    workspace: Workspace,
+    kind: str,
+    key: str = "",
+    payload: dict[str, Any] | None = None,
+    run_after: datetime | None = None,
+    urgent: bool = False,
+    again: bool = False,
+    wake: bool = True,
+) -> Job:
+    """Record work, once for each key. With `again`, work that has begun or finished under that key runs once more.
+
+    A caller that wakes workers of its own, and must not wait for the broker, passes `wake=False`.
+    """
+    wanted = {"payload": payload or {}, "run_after": run_after or timezone.now(), "urgent": urgent}
+    wanted["trace"] = current_trace()
+    job, created = Job.objects.get_or_create(workspace=workspace, kind=kind, key=key, defaults=wanted)
+    if again and not created:
+        rearm(job, **wanted)
+    if wake and (created or again):
+        transaction.on_commit(wake_worker)
+    return job
+
+
+def rearm(job: Job, **changes: Any) -> None:
+    Job.objects.filter(pk=job.pk).update(
+        status=Job.Status.PENDING, attempts=0, error="", generation=F("generation") + 1, **changes
+    )
+
+
+@transaction.atomic
+def job_retry(*, actor: Actor, job_id: int) -> None:
+    actor.require_role(Role.OPERATOR)
+    job = Job.objects.filter(workspace=actor.workspace, pk=job_id, status=Job.Status.PARKED).first()
+    if job is None:
+        raise NotFound("There is no such parked job.")
+    rearm(job, run_after=timezone.now())
+    audit(actor=actor, event="job.retried", target=job)
+    transaction.on_commit(wake_worker)
+
+
+def wake_worker() -> None:
+    try:
+        current_app.send_task("memory.run_jobs", expires=60)
+    except (BrokerError, OSError):
+        logger.debug("No broker to wake a worker through; the sweep will find the job.")
+
+
+def run_due_jobs() -> int:
+    """Run jobs until none is due, and return how many ran. Any number of workers may call this at once."""
+    count = 0
+    while not stopping.is_set() and run_one_job():
+        count += 1
+    return count
+
+
+@cache
+def load_handlers() -> None:
+    autodiscover_modules("tasks")
+
+
+def run_one_job(*, kinds: Collection[str] = ()) -> bool:
+    """Run the first job that is due, of these `kinds` or of any. Returns whether there was one."""
+    load_handlers()
+    due = Job.objects.filter(status=Job.Status.PENDING, run_after__lte=timezone.now())
+    due = due.filter(kind__in=kinds) if kinds else due
+    for pk in due.order_by("-urgent", "run_after", "pk").values_list("pk", flat=True)[:CLAIM_WINDOW]:
+        # The claim is a session lock, so the job of a killed worker is free again at once.
+        with database_lock(f"job:{pk}", wait=False) as claimed:
+            if claimed and (job := due.select_related("workspace").filter(pk=pk).first()):
+                with traced(job.trace):
+                    started, outcome = time.perf_counter(), attempt(job)
+                    record_step("job", job.kind, outcome, time.perf_counter() - started, job=job.pk)
+                return True
+    return False
+
+
+def attempt(job: Job) -> str:
+    """Returns how it went."""
+    row = Job.objects.filter(pk=job.pk, generation=job.generation)
+    if job.attempts >= MOST_ATTEMPTS:
+        row.update(status=Job.Status.PARKED, error=job.error or "The worker died on every attempt.")
+        return "failed"
+    row.update(attempts=job.attempts + 1)  # counted first, so that a job which kills its worker is parked too
+    try:
+        HANDLERS[job.kind](job)
+    except RetryLater as wait:
+        row.update(attempts=job.attempts, run_after=timezone.now() + timedelta(seconds=wait.seconds))
+        return "waiting"
+    except Exception as error:
+        if isinstance(error, (InterfaceError, OperationalError)) and not transaction.get_connection().is_usable():
+            raise
+        cause = describe_failure(error)
+        logger.warning("Job %s (%s) failed: %s", job.pk, job.kind, cause)
+        count, pause = (job.attempts, OUT_OF_ROOM_SECONDS) if lacks_room(error) else (job.attempts + 1, 3**job.attempts)
+        status = Job.Status.PARKED if count >= MOST_ATTEMPTS else Job.Status.PENDING
+        row.update(status=status, attempts=count, error=cause, run_after=timezone.now() + timedelta(seconds=pause))
+        return "failed"
+    row.update(status=Job.Status.DONE, error="")
+    return "done"
+
+
+def lacks_room(error: Exception) -> bool:
+    """A full disk is no fault of the job's, so it is never parked for one."""
+    is_local = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return is_local or isinstance(error.__cause__, DiskFull)
+
+
+def describe_failure(error: Exception) -> str:
+    """Operators read this, and another library's message may quote private text."""
+    if isinstance(error, LoreError):
+        return str(error)
+    if lacks_room(error):
+        return "The disk is full."
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {place.name} ({place.filename.rsplit('/', 1)[-1]}:{place.lineno})"

@@ -1,0 +1,1 @@
+"""Look up and administer a workspace: its people, groups, channels and settings."""
