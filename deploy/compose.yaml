@@ -1,4 +1,4 @@
-# Passes `docker compose config`, but has never run: no Docker engine was at hand. See docs/production.md.
+# Passes `docker compose config`, but has never run: no Docker engine was at hand. See docs/operating.md.
 name: lore
 
 x-lore: &lore

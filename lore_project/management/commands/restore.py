@@ -37,4 +37,4 @@ class Command(LoreCommand):
             self.write_json({"rows": manifest.rows, "taken_at": taken_at, "unreadable_secrets": unreadable.total()})
         else:
             self.stdout.write(f"Restored {manifest.rows:,} rows, as they were at {taken_at}.")
-            self.stdout.write("Whatever was erased, forgotten or revoked since then is back. See docs/backup.md.")
+            self.stdout.write("Whatever was erased, forgotten or revoked since then is back. See docs/operating.md.")
