@@ -19,12 +19,14 @@ from memory.errors import ModelUnavailable
 from memory.models import Job, Person, Workspace
 from memory.neural.hub import SECONDS_BETWEEN_TRIES
 from memory.neural.runtime import in_bulk
-from memory.work.jobs import RetryLater, handles, job_add
+from memory.work.jobs import Lane, RetryLater, handles, job_add
 from memory.work.locks import take_turn_with_erasure
 from research.models import Run
 
 SCHEDULES = {"harness.run_suites_and_watch_scores": timedelta(minutes=10)}
 WATCH = "harness.watch"
+# These wait for language models, and must not hold up capture or an erasure meanwhile.
+SCORING = Lane("scoring", threads=2)
 
 
 @shared_task(name="harness.run_suites_and_watch_scores")  # type: ignore[untyped-decorator]
@@ -42,7 +44,7 @@ def run_watch(job: Job) -> None:
     Job.objects.filter(workspace=job.workspace, kind__in=[JUDGE, KEEP_VERDICT], status=Job.Status.DONE).delete()
 
 
-@handles(JUDGE)
+@handles(JUDGE, SCORING)
 def run_judging(job: Job) -> None:
     if run := Run.objects.filter(pk=UUID(job.key), judgement__judge_score=None).first():
         try:
@@ -64,7 +66,7 @@ def keep_verdict(job: Job) -> None:
         case_from_run(run, said["facts"], Case.Origin(verdict), datetime.fromisoformat(said["at"]))
 
 
-@handles(EVALUATE)
+@handles(EVALUATE, SCORING)
 def run_evaluation(job: Job) -> None:
     if evaluation := Evaluation.objects.filter(pk=int(job.key)).first():
         turn = Turn(job.workspace)
@@ -74,7 +76,7 @@ def run_evaluation(job: Job) -> None:
         notice_evaluation(evaluation)
 
 
-@handles(SEARCH)
+@handles(SEARCH, SCORING)
 def run_search(job: Job) -> None:
     if finding := Finding.objects.filter(pk=int(job.key), conclusion="").first():
         search(finding)

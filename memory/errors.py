@@ -27,5 +27,14 @@ class OverLimit(LoreError):
     """The workspace has used up something that its plan limits."""
 
 
+class Busy(LoreError):
+    """This process has all the work that it can take."""
+
+    seconds = 5
+
+    def __init__(self) -> None:
+        super().__init__(f"Lore is busy. Try again in {self.seconds} seconds.")
+
+
 class ModelUnavailable(LoreError):
     """A local model is not in the cache and cannot be fetched now."""

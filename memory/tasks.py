@@ -8,7 +8,7 @@ from memory.facts.decay import apply_retention, decay
 from memory.models import Job, Outage, Workspace
 from memory.neural.hub import SECONDS_BETWEEN_TRIES
 from memory.pipeline import READ_BY_MODEL, catch_up, read_by_model, read_locally, schedule_catch_up
-from memory.work.jobs import RetryLater, handles, job_add, run_due_jobs
+from memory.work.jobs import RetryLater, handles, job_add, work_arrived
 from memory.work.progress import no_progress
 
 SCHEDULES = {"memory.run_jobs": timedelta(seconds=5), "memory.start_upkeep": timedelta(days=1)}
@@ -19,7 +19,7 @@ handles(backlog.KIND)(backlog.help_out)
 @shared_task(name="memory.run_jobs")  # type: ignore[untyped-decorator]
 def run_jobs() -> None:
     """Woken by new work, and by Beat for work that came due or whose wake-up was lost."""
-    run_due_jobs()
+    work_arrived.set()
 
 
 @shared_task(name="memory.start_upkeep")  # type: ignore[untyped-decorator]

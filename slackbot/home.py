@@ -17,6 +17,7 @@ from memory.models import Fact, Job, Person, Relation
 from memory.timeline.selectors import FactView
 from memory.timeline.strength import ONE_VOICE
 from memory.work.jobs import handles
+from slackbot import lanes
 from slackbot.cards.answers import dismiss_button
 from slackbot.cards.conflicts import open_conflict
 from slackbot.cards.fact_lists import sides_of, soonest_first, unlisted
@@ -51,7 +52,7 @@ def home_opened(slack: Slack, event: Json) -> None:
         schedule_home(person_for(slack, slack_id(event.get("user"))))
 
 
-@handles("slack.homes")
+@handles("slack.homes", lanes.SYNC)
 def run_homes_review(job: Job) -> None:
     """Slack shows the old Home until a new one comes, so one that holds what is now hidden is drawn again."""
     homes = Home.objects.filter(person__workspace=job.workspace, person__is_active=True)
@@ -60,7 +61,7 @@ def run_homes_review(job: Job) -> None:
             schedule_home(home.person)
 
 
-@handles("slack.home")
+@handles("slack.home", lanes.EVENTS)
 def run_home(job: Job) -> None:
     slack, person = Slack.of(job.workspace), Person.objects.filter(pk=int(job.key), is_active=True).first()
     if not (slack and person):

@@ -10,6 +10,7 @@ from memory.errors import InvalidInput
 from memory.ingest.directory import IncomingPerson, people_store
 from memory.models import Job, Person
 from memory.work.jobs import handles
+from slackbot import lanes
 from slackbot.client import Slack, SlackRefused
 from slackbot.markup import Json, Names, mapping
 from slackbot.records import person_from
@@ -38,7 +39,7 @@ def person_refresh(slack: Slack, slack_id: str) -> None:
         people_store(workspace=slack.workspace, people=[stranger], overwrite=False)
 
 
-@handles("slack.person")
+@handles("slack.person", lanes.SYNC)
 def run_person_refresh(job: Job) -> None:
     if slack := Slack.of(job.workspace):
         person_refresh(slack, job.key)

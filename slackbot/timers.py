@@ -9,6 +9,7 @@ from django.utils import timezone
 from memory.capture.linking import unlinked
 from memory.models import Job, Workspace
 from memory.work.jobs import handles
+from slackbot import lanes
 from slackbot.delivery.limits import DAY
 from slackbot.models import Gap, Interruption, Reminder
 from slackbot.outreach.digests import queue_due_digests
@@ -40,7 +41,7 @@ def prune() -> None:
             Reminder.objects.filter(old).exclude(state=Reminder.State.PENDING).delete()
 
 
-@handles("slack.follow_up")
+@handles("slack.follow_up", lanes.FOLLOW_UPS)
 def run_follow_up(job: Job) -> None:
     # A chain that is half linked would look changed. Linking asks for this job again as it ends.
     if not unlinked(job.workspace).exists():

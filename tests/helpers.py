@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,13 @@ def environment(home, **settings):
 
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def run_one_job(lane=None):
+    from memory.work.jobs import run_due_jobs  # some scripts import this module before Django is set up
+
+    is_claimed = threading.Event()
+    return run_due_jobs(lane, until=is_claimed, on_claim=is_claimed.set)
 
 
 def tables_holding(word):

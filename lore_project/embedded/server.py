@@ -50,6 +50,7 @@ class Server(ABC):
         """Keep the server up. Holders share a file lock, so a killed one needs no clean-up."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.home / f".{self.name}.users").open("a") as users:
+            os.register_at_fork(after_in_child=users.close)  # a child takes a lease of its own
             try:
                 with self.control():
                     fcntl.flock(users, fcntl.LOCK_SH)

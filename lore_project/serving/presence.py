@@ -1,7 +1,9 @@
 """Which parts are running, on any machine, and what they have done. Each process renews a short-lived key."""
 
+import threading
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import cast
 from uuid import uuid4
 
@@ -12,7 +14,6 @@ from memory.monitoring.tracing import take_tally
 
 RENEW_SECONDS = 5
 PARTS = {"web": "Web server", "worker": "Worker", "beat": "Scheduler", "slack": "Slack bot"}
-PROCESS = uuid4().hex
 TALLY = "lore:tally"
 
 
@@ -27,9 +28,28 @@ def broker_answers() -> bool:
     return False
 
 
-def report(part: str, *, is_running: bool = True) -> None:
+@contextmanager
+def reporting_presence(part: str) -> Iterator[None]:
+    key, ended = f"lore:running:{part}:{uuid4().hex}", threading.Event()
+
+    def renew() -> None:
+        report(key)
+        while not ended.wait(RENEW_SECONDS):
+            report(key)
+        report(key, is_running=False)
+
+    reporter = threading.Thread(target=renew, name="presence", daemon=True)
+    reporter.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        reporter.join()
+
+
+def report(key: str, *, is_running: bool = True) -> None:
     with suppress(RedisError, OSError), broker() as client:
-        client.set(f"lore:running:{part}:{PROCESS}", 1, px=3000 * RENEW_SECONDS if is_running else 1)
+        client.set(key, 1, px=3000 * RENEW_SECONDS if is_running else 1)
         with client.pipeline() as writes:
             for name, count in take_tally().items():
                 writes.hincrby(TALLY, name, count)
@@ -39,7 +59,8 @@ def report(part: str, *, is_running: bool = True) -> None:
 def running_parts() -> Counter[str]:
     """How many processes of each."""
     with suppress(RedisError, OSError), broker() as client:
-        return Counter(key.decode().split(":")[2] for key in set(client.scan_iter("lore:running:*", 1000)))
+        names = (key.decode().split(":")[2] for key in set(client.scan_iter("lore:running:*", 1000)))
+        return Counter(name for name in names if name in PARTS)
     return Counter()
 
 

@@ -1,8 +1,9 @@
 """Run Lore's parts as processes, start one again when it ends, and stop them all together."""
 
-import subprocess
+import gc
+import multiprocessing
+import os
 import sys
-import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -10,48 +11,43 @@ from contextlib import suppress
 from django.db import connections
 
 from lore_project.serving.address import Address
-from lore_project.serving.part import SECONDS_TO_FINISH
+from lore_project.serving.part import SECONDS_TO_FINISH, WATCHDOG, run_part
 from lore_project.serving.presence import PARTS
 from lore_project.serving.schedules import create_missing_schedules
-from lore_project.serving.watchdog import keep_watch
 from memory.errors import LoreError
 from memory.models import Workspace
 from memory.pipeline import schedule_catch_up
 from memory.signals import workspace_opened
+from memory.work.jobs import load_handlers
 from memory.work.progress import notice
 
 POLL_SECONDS = 0.2
 LONGEST_PAUSE_SECONDS = 60
+TITLES = PARTS | {WATCHDOG: "Watchdog"}
+# Forked parts share the memory of all that the supervisor has imported. The libraries of macOS do not survive a fork.
+Process = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn").Process  # type: ignore[attr-defined]
 
 
 class Part:
     def __init__(self, name: str, address: Address) -> None:
-        # -P keeps a folder called `memory` in the working directory from standing in for Lore's.
-        self.command = [sys.executable, "-P", "-m", "lore_project.serving.part", name, address.host, str(address.port)]
-        self.name, self.pause = name, 1
+        self.name, self.address, self.pause = name, address, 1
         self.start()
 
     def start(self) -> None:
-        # Ctrl-C misses a group of its own. Not a session: Linux weighs priorities only within one.
-        self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, process_group=0)
+        self.process = Process(target=run_part, args=(self.name, self.address.host, self.address.port, os.getpid()))
+        self.process.start()
         self.started_at = time.monotonic()
         self.restart_at: float | None = None
 
     def keep_running(self) -> None:
         now = time.monotonic()
-        if self.restart_at is None and self.process.poll() is not None:
+        if self.restart_at is None and not self.process.is_alive():
             ran_well = now - self.started_at > LONGEST_PAUSE_SECONDS
             self.pause = 1 if ran_well else min(2 * self.pause, LONGEST_PAUSE_SECONDS)
             self.restart_at = now + self.pause
-            self.release()
-            notice(f"{PARTS[self.name]} stopped (status {self.process.returncode}). Starting it in {self.pause} s.")
+            notice(f"{TITLES[self.name]} stopped (status {self.process.exitcode}). Starting it in {self.pause} s.")
         elif self.restart_at is not None and now >= self.restart_at:
             self.start()
-
-    def release(self) -> None:
-        """The part stops when its standard input closes."""
-        if self.process.stdin:
-            self.process.stdin.close()
 
 
 def serve(names: Collection[str], address: Address, when_ready: Callable[[], None]) -> None:
@@ -61,15 +57,14 @@ def serve(names: Collection[str], address: Address, when_ready: Callable[[], Non
         workspace_opened.send(sender=Workspace, workspace=workspace)
         schedule_catch_up(workspace)  # for whatever an import left, as when a model could not be fetched
     parts: list[Part] = []
-    stopping = threading.Event()
+    prepare_to_fork()
     try:
         if "web" in names:  # first and alone, so that it answers sooner
             parts.append(Part("web", address))
             wait_for_web(parts[0], address)
-        parts.extend(Part(name, address) for name in names if name != "web")
+        parts.extend(Part(name, address) for name in [*names, WATCHDOG] if name != "web")
         when_ready()
         connections.close_all()
-        threading.Thread(target=keep_watch, args=[stopping], name="watchdog", daemon=True).start()
         while True:
             time.sleep(POLL_SECONDS)
             for part in parts:
@@ -77,24 +72,29 @@ def serve(names: Collection[str], address: Address, when_ready: Callable[[], Non
     except SystemExit:  # being told to stop is a server's normal end
         notice("Stopping...")
     finally:
-        stopping.set()
         stop(parts)
+
+
+def prepare_to_fork() -> None:
+    load_handlers()  # between them, they import most of Lore
+    connections.close_all()
+    gc.freeze()  # a child's collector would write to every shared page
 
 
 def wait_for_web(web: Part, address: Address) -> None:
     while not address.answers():
-        if web.process.poll() is not None:
+        if not web.process.is_alive():
             raise LoreError("The web server did not start. The lines above say why.")
         time.sleep(POLL_SECONDS)
 
 
 def stop(parts: list[Part]) -> None:
     for part in parts:
-        part.release()
+        part.process.terminate()
     deadline = time.monotonic() + SECONDS_TO_FINISH
-    with suppress(subprocess.TimeoutExpired, SystemExit):  # a second Ctrl-C cuts the wait short
+    with suppress(SystemExit):  # a second Ctrl-C cuts the wait short
         for part in parts:
-            part.process.wait(max(0, deadline - time.monotonic()))
+            part.process.join(max(0, deadline - time.monotonic()))
     for part in parts:
         part.process.kill()
-        part.process.wait()
+        part.process.join()

@@ -1,7 +1,7 @@
-"""Notice what is down. It runs in each supervisor and sends its own posts, so it needs none of the parts it watches."""
+"""Notice what is down. Each supervisor runs one. It sends its own posts, so it needs none of the other parts."""
 
 import logging
-import threading
+import time
 from contextlib import suppress
 
 from django.db import connection
@@ -13,8 +13,9 @@ from integrations.llm.probe import ping
 from integrations.llm.wire import ModelFailed
 from lore_project.serving.presence import broker_answers, running_parts
 from memory.models import Outage, Workspace
-from memory.work.jobs import describe_failure, run_one_job
+from memory.work.jobs import describe_failure, run_due_jobs
 from memory.work.locks import database_lock
+from slackbot.lanes import POSTS
 from slackbot.models import Installation
 from slackbot.outreach.alerts import tell_of_outages
 
@@ -23,17 +24,18 @@ ROUND_SECONDS = 30
 Part = Outage.Part
 
 
-def keep_watch(stopping: threading.Event) -> None:
-    while not stopping.wait(ROUND_SECONDS):
+def watch_for_outages() -> None:
+    while True:
+        time.sleep(ROUND_SECONDS)
         try:
-            look_round()
+            check_for_outages()
         except Exception as error:
             logger.warning("Could not check what is down: %s", describe_failure(error))
         finally:
             connection.close()
 
 
-def look_round() -> None:
+def check_for_outages() -> None:
     with database_lock("watchdog", wait=False) as is_our_turn:
         if not is_our_turn:
             return
@@ -47,9 +49,8 @@ def look_round() -> None:
             for part, is_down in (shared | own).items():
                 Outage.objects.note(workspace, part, is_down=is_down)
             tell_of_outages(workspace)
-        is_urgent = Outage.objects.filter(is_told=True).exists()
-        while is_urgent and run_one_job(kinds=["slack.post"]):
-            pass
+        if Outage.objects.filter(is_told=True).exists():
+            run_due_jobs(POSTS)
 
 
 def shared_parts_down() -> dict[Part, bool]:

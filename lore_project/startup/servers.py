@@ -1,6 +1,7 @@
 """Give a command the servers that it needs, with an up-to-date schema."""
 
 import logging
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,6 +21,10 @@ from memory.work.progress import notice, progress
 
 logger = logging.getLogger(__name__)
 WATCH_SECONDS = 1
+
+# A process that was forked in the middle of a check would keep the check's file lock for good.
+checking = threading.Lock()
+os.register_at_fork(before=checking.acquire, after_in_parent=checking.release, after_in_child=checking.release)
 
 
 def embedded_servers(*, broker: bool) -> list[Server]:
@@ -49,8 +54,9 @@ def watching(servers: list[Server]) -> Iterator[None]:
         while not done.wait(WATCH_SECONDS):
             for server in servers:
                 try:
-                    if server.process() is None:
-                        server.ensure_running()
+                    with checking:
+                        if server.process() is None:
+                            server.ensure_running()
                 except (LoreError, OSError) as error:
                     logger.error("%s", error)
 

@@ -74,7 +74,7 @@ def helpers_called(backlog: Backlog, rows: int) -> Iterator[bool]:
         return
     keys = [f"{backlog.stage}:{number}" for number in range(MOST_HELPERS)]
     for key in keys:
-        job_add(workspace=backlog.workspace, kind=KIND, key=key, again=True, wake=False)
+        job_add(workspace=backlog.workspace, kind=KIND, key=key, again=True)
     try:
         yield True
     finally:

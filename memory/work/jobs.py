@@ -1,6 +1,6 @@
 """Durable work: Postgres records it, and Celery only wakes a worker.
 
-An app declares handlers with `@handles("kind")` in its `tasks` module. A handler may run more than once, so its
+An app declares handlers with `@handles("kind", lane)` in its `tasks` module. A handler may run more than once, so its
 effects must be keyed.
 """
 
@@ -9,14 +9,15 @@ import logging
 import threading
 import time
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
 from celery import current_app
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 from kombu.exceptions import OperationalError as BrokerError
@@ -24,21 +25,35 @@ from psycopg.errors import DiskFull
 
 from memory.access import Actor
 from memory.audit import audit
-from memory.errors import LoreError, NotFound
+from memory.errors import Busy, LoreError, NotFound
 from memory.models import Job, Role, Workspace
 from memory.monitoring.tracing import current_trace, record_step, traced
-from memory.work.locks import database_lock
+from memory.work.locks import claimed
 
 logger = logging.getLogger(__name__)
 
+
+@dataclass(frozen=True)
+class Lane:
+    """Jobs wait only for others of their own lane. Each worker runs up to `threads` of them at once."""
+
+    name: str
+    threads: int
+
+
+BACKGROUND = Lane("background", threads=4)
+
 Handler = Callable[[Job], None]
 HANDLERS: dict[str, Handler] = {}
+LANES: dict[str, Lane] = {}
 MOST_ATTEMPTS = 8
-CLAIM_WINDOW = 32
+CLAIM_WINDOW = 500  # jobs that are running stay at the head of the queue
 OUT_OF_ROOM_SECONDS = 10
 
 stopping = threading.Event()
 """Set once this process has been told to end."""
+work_arrived = threading.Event()
+"""Wakes the worker of this process."""
 
 
 class RetryLater(Exception):
@@ -54,9 +69,9 @@ def give_way_if_stopping() -> None:
         raise RetryLater(0)
 
 
-def handles(kind: str) -> Callable[[Handler], Handler]:
+def handles(kind: str, lane: Lane = BACKGROUND) -> Callable[[Handler], Handler]:
     def register(handler: Handler) -> Handler:
-        HANDLERS[kind] = handler
+        HANDLERS[kind], LANES[kind] = handler, lane
         return handler
 
     return register
@@ -75,7 +90,7 @@ def job_add(
 ) -> Job:
     """Record work, once for each key. With `again`, work that has begun or finished under that key runs once more.
 
-    A caller that wakes workers of its own, and must not wait for the broker, passes `wake=False`.
+    With `wake=False` the caller does not wait for the broker, and the next sweep finds the job.
     """
     wanted = {"payload": payload or {}, "run_after": run_after or timezone.now(), "urgent": urgent}
     wanted["trace"] = current_trace()
@@ -105,18 +120,11 @@ def job_retry(*, actor: Actor, job_id: int) -> None:
 
 
 def wake_worker() -> None:
+    work_arrived.set()
     try:
         current_app.send_task("memory.run_jobs", expires=60)
     except (BrokerError, OSError):
         logger.debug("No broker to wake a worker through; the sweep will find the job.")
-
-
-def run_due_jobs() -> int:
-    """Run jobs until none is due, and return how many ran. Any number of workers may call this at once."""
-    count = 0
-    while not stopping.is_set() and run_one_job():
-        count += 1
-    return count
 
 
 @cache
@@ -124,20 +132,49 @@ def load_handlers() -> None:
     autodiscover_modules("tasks")
 
 
-def run_one_job(*, kinds: Collection[str] = ()) -> bool:
-    """Run the first job that is due, of these `kinds` or of any. Returns whether there was one."""
+def all_lanes() -> set[Lane]:
+    load_handlers()
+    return set(LANES.values())
+
+
+def lane_of(kind: str) -> Lane:
+    return LANES.get(kind, BACKGROUND)
+
+
+def due_jobs(lane: Lane | None = None) -> QuerySet[Job]:
+    """Of one lane or of all. A job stays due until it has ended."""
     load_handlers()
     due = Job.objects.filter(status=Job.Status.PENDING, run_after__lte=timezone.now())
-    due = due.filter(kind__in=kinds) if kinds else due
-    for pk in due.order_by("-urgent", "run_after", "pk").values_list("pk", flat=True)[:CLAIM_WINDOW]:
+    if lane == BACKGROUND:  # also a kind that has no handler, so that it is parked where operators see it
+        return due.exclude(kind__in=[kind for kind in LANES if LANES[kind] != lane])
+    return due.filter(kind__in=[kind for kind in LANES if LANES[kind] == lane]) if lane else due
+
+
+def run_due_jobs(
+    lane: Lane | None = None, *, until: threading.Event | None = None, on_claim: Callable[[], None] | None = None
+) -> int:
+    """Run jobs until none is due, and return how many ran. Any number of threads may call this at once."""
+    count = 0
+    while not (until or stopping).is_set():
+        due = due_jobs(lane)
+        first = list(due.order_by("-urgent", "run_after", "pk").values_list("pk", flat=True)[:CLAIM_WINDOW])
         # The claim is a session lock, so the job of a killed worker is free again at once.
-        with database_lock(f"job:{pk}", wait=False) as claimed:
-            if claimed and (job := due.select_related("workspace").filter(pk=pk).first()):
-                with traced(job.trace):
-                    started, outcome = time.perf_counter(), attempt(job)
-                    record_step("job", job.kind, outcome, time.perf_counter() - started, job=job.pk)
-                return True
-    return False
+        with claimed("job", first, 1) as ours:
+            if not ours:
+                break
+            if job := due.select_related("workspace").filter(pk__in=ours).first():  # unless it has just ended
+                if on_claim:
+                    on_claim()
+                run_job(job)
+                count += 1
+    return count
+
+
+def run_job(job: Job) -> None:
+    with traced(job.trace):
+        started = time.perf_counter()
+        outcome = attempt(job)
+        record_step("job", job.kind, outcome, time.perf_counter() - started, job=job.pk)
 
 
 def attempt(job: Job) -> str:
@@ -149,7 +186,7 @@ def attempt(job: Job) -> str:
     row.update(attempts=job.attempts + 1)  # counted first, so that a job which kills its worker is parked too
     try:
         HANDLERS[job.kind](job)
-    except RetryLater as wait:
+    except (RetryLater, Busy) as wait:
         row.update(attempts=job.attempts, run_after=timezone.now() + timedelta(seconds=wait.seconds))
         return "waiting"
     except Exception as error:

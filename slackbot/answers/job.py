@@ -7,6 +7,7 @@ from memory.search.query import checked_text
 from memory.work.jobs import RetryLater, handles
 from research.models import Route
 from research.routing import route_of
+from slackbot import lanes
 from slackbot.answers.live_search import RealTimeSearch
 from slackbot.answers.research import research
 from slackbot.answers.small_talk import reply_to_courtesy
@@ -32,7 +33,7 @@ IN_TROUBLE = (
 FAILURES_BEFORE_TELLING = 3
 
 
-@handles("slack.question")
+@handles("slack.question", lanes.QUESTIONS)
 def run_question(job: Job) -> None:
     row = Question.objects.filter(pk=int(job.key), text__isnull=False)
     question, slack = row.select_related("asker__workspace").first(), Slack.of(job.workspace)

@@ -11,6 +11,7 @@ from memory.work.jobs import RetryLater, handles
 from research.reports.report import Report
 from research.routes.agents import DISSENT
 from research.runs.reply import Reply
+from slackbot import lanes
 from slackbot.client import Slack, SlackRefused, SlackUnavailable
 from slackbot.markup import string
 from slackbot.models import Post
@@ -69,7 +70,7 @@ def withdraw_report(post: Post) -> None:
     canvas_release(post)
 
 
-@handles("slack.canvas")
+@handles("slack.canvas", lanes.FOLLOW_UPS)
 def run_canvas(job: Job) -> None:
     """Delete a canvas that no post holds: its report was withdrawn, or a crash came before there was one."""
     is_held = Post.objects.filter(workspace=job.workspace, builder=BUILDER, arguments__canvas=job.key).exists()

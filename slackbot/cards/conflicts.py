@@ -15,6 +15,7 @@ from memory.timeline.chain import ruling_on
 from memory.timeline.selectors import FactView, chains_of, rulings_on
 from memory.work.jobs import handles, job_add
 from research.answering.from_timeline import value_of
+from slackbot import lanes
 from slackbot.cards.answers import source_line
 from slackbot.delivery.limits import unprompted
 from slackbot.intake.handlers import Interaction, on_interaction
@@ -39,7 +40,7 @@ def schedule_conflicts(workspace: Workspace, facts: QuerySet[Fact]) -> None:
             job_add(workspace=workspace, kind="slack.conflicts", key=str(fact.pk))
 
 
-@handles("slack.conflicts")
+@handles("slack.conflicts", lanes.FOLLOW_UPS)
 def tell_of_conflicts(job: Job) -> None:
     fact_id = parse_id(job.key)
     sides = Fact.objects.filter(Q(pk=fact_id) | Q(links_to_later__in=Link.objects.filter(MAY_CONFLICT, later=fact_id)))

@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 
 from memory.models import Job, Message
 from memory.work.jobs import handles, job_add
+from slackbot import lanes
 from slackbot.client import Slack, SlackRefused
 from slackbot.sync.channels import is_watched
 
@@ -37,7 +38,7 @@ def react(slack: Slack, message: Message, name: str, *, remove: bool = False) ->
             raise
 
 
-@handles("slack.reaction")
+@handles("slack.reaction", lanes.FOLLOW_UPS)
 def run_reaction(job: Job) -> None:
     """The message has the reaction for as long as Lore keeps a fact from it."""
     slack, message = Slack.of(job.workspace), Message.objects.filter(pk=int(job.key)).first()

@@ -12,6 +12,7 @@ from django.utils import timezone
 from integrations.secrets import decrypt
 from memory.models import Fact, Job, Message
 from memory.work.jobs import RetryLater, handles
+from slackbot import lanes
 from slackbot.client import TIMEOUT_SECONDS, Slack, SlackRefused, SlackUnavailable, retry_after, tls
 from slackbot.markup import mapping, mappings
 from slackbot.models import Post
@@ -33,7 +34,7 @@ NOWHERE_TO_POST = {
 }
 
 
-@handles("slack.post")
+@handles("slack.post", lanes.POSTS)
 def run_post(job: Job) -> None:
     post = Post.objects.select_related("workspace", "audience", "person").filter(pk=job.key).first()
     if post is None or post.shown_revision == post.revision:

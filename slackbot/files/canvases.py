@@ -7,6 +7,7 @@ from memory.documents.mirrors import Canvas, canvas_store, mirror_drop, mirror_o
 from memory.documents.services import Posting
 from memory.models import Channel, Document, Job
 from memory.work.jobs import handles
+from slackbot import lanes
 from slackbot.client import Slack
 from slackbot.files.transfer import described, download, refused
 from slackbot.intake.handlers import on_event
@@ -25,7 +26,7 @@ def canvas_fetch(slack: Slack, channel: Channel, file: Json, posting: Posting | 
     return canvas_from(file, download(slack, file, "canvas.html"), ".html", posting.message.at if posting else None)
 
 
-@handles("slack.canvas_read")
+@handles("slack.canvas_read", lanes.FILES)
 def run_canvas(job: Job) -> None:
     channel_id, file_id = job.key.split(":", 1)
     slack, channel = Slack.of(job.workspace), job.workspace.channels.filter(pk=int(channel_id)).first()

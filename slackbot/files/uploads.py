@@ -7,6 +7,7 @@ from memory.documents.services import Posting, document_add, shares_remove, show
 from memory.errors import NotFound
 from memory.models import Job, Message, Share
 from memory.work.jobs import handles
+from slackbot import lanes
 from slackbot.client import Slack
 from slackbot.delivery.reactions import react
 from slackbot.files.canvases import canvas_fetch
@@ -26,7 +27,7 @@ READY = "page_facing_up"
 MEDIA = ("image/", "video/", "audio/")
 
 
-@handles("slack.file")
+@handles("slack.file", lanes.FILES)
 def run_file(job: Job) -> None:
     message_id, file_id = job.key.split(":", 1)
     slack, message = Slack.of(job.workspace), Message.objects.live().filter(pk=int(message_id)).first()

@@ -10,6 +10,7 @@ from memory.audit import audit
 from memory.errors import InvalidInput, NotFound
 from memory.models import Job, Role
 from memory.work.jobs import RetryLater, handles, job_add
+from slackbot import lanes
 from slackbot.client import Slack, SlackRefused, SlackUnavailable
 from slackbot.manifest import JOIN_SCOPE
 from slackbot.markup import string
@@ -81,7 +82,7 @@ def channels_join(*, actor: Actor, names: list[str]) -> list[Joinable]:
     return chosen
 
 
-@handles("slack.join")
+@handles("slack.join", lanes.SYNC)
 def run_join(job: Job) -> None:
     if slack := Slack.of(job.workspace):
         try:

@@ -5,7 +5,7 @@ import time
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from integrations.secrets import decrypt, encrypt
@@ -15,7 +15,8 @@ from memory.ingest.messages import MOST_CHARACTERS
 from memory.models import Job, Message, Workspace
 from memory.monitoring.tracing import record_step, traced
 from memory.screening.redact import screen
-from memory.work.jobs import handles
+from memory.work.jobs import handles, work_arrived
+from slackbot import lanes
 from slackbot.client import Slack
 from slackbot.intake.handlers import EVENT_HANDLERS, INTERACTION_HANDLERS, Interaction
 from slackbot.markup import Json, mapping, mappings, string
@@ -34,22 +35,6 @@ DEEPEST = 24
 KEPT = timedelta(days=7)  # far longer than Slack retries
 # Not "slack.reaction": that job is the record of which messages Lore has marked.
 FINISHED_JOBS = ("slack.event", CHATTER, "slack.question", "slack.post", "slack.conflicts")
-# One statement, since in a busy process each trip to Postgres waits for the interpreter. The ORM would make seven.
-ACCEPT = """
-    WITH event AS (
-        INSERT INTO slackbot_event (workspace_id, key, kind, channel_slack_id, ts, payload, received_at)
-        VALUES (%(workspace_id)s, %(key)s, %(kind)s, %(channel_slack_id)s, %(ts)s, %(payload)s, %(received_at)s)
-        ON CONFLICT DO NOTHING
-    )
-    INSERT INTO memory_job (
-        workspace_id, kind, key, payload, status, urgent, attempts, generation, error, trace, run_after, created_at
-    )
-    VALUES (
-        %(workspace_id)s, %(job_kind)s, %(key)s, '{}', %(pending)s, true, 0, 0, '', %(trace)s,
-        %(received_at)s, %(received_at)s
-    )
-    ON CONFLICT DO NOTHING RETURNING id
-"""
 
 
 def scrubbed(value: Any, depth: int = 0) -> Any:
@@ -107,21 +92,23 @@ def is_chatter(event: Event) -> bool:
     return is_new and payload.get("channel_type") != "im"
 
 
-def event_accept(workspace: Workspace, body: Json) -> str | None:
-    """Store an event once, and return the kind of its job. The caller wakes a worker, since a broker may stall."""
+def event_accept(workspace: Workspace, body: Json) -> None:
+    """Store an event and its job, once. It wakes only this process's worker, since a broker may stall."""
     started, event = time.perf_counter(), event_from(workspace, body)
     if not event.key:
-        return None
+        return
     kind = CHATTER if is_chatter(event) else "slack.event"
-    with traced(slack_id(body.get("event_id"))) as trace, connection.cursor() as cursor:
-        job = {"job_kind": kind, "pending": Job.Status.PENDING.value, "trace": trace}
-        cursor.execute(ACCEPT, vars(event) | job | {"payload": json.dumps(event.payload)})
-        ids = {"job": row[0]} if (row := cursor.fetchone()) else {}
-        record_step("event", event.kind, "accepted", time.perf_counter() - started, **ids)
-    return kind
+    with traced(slack_id(body.get("event_id"))) as trace:
+        job = Job(workspace=workspace, kind=kind, key=event.key, urgent=True, trace=trace)
+        # One statement each, since in a busy process every trip to Postgres waits for the interpreter.
+        with transaction.atomic():
+            Event.objects.bulk_create([event], ignore_conflicts=True)
+            Job.objects.bulk_create([job], ignore_conflicts=True)
+        record_step("event", event.kind, "accepted", time.perf_counter() - started)
+    work_arrived.set()
 
 
-@handles("slack.event")
+@handles("slack.event", lanes.EVENTS)
 def run_event(job: Job) -> None:
     row = Event.objects.filter(workspace=job.workspace, key=job.key, payload__isnull=False)
     if not (event := row.first()):

@@ -19,6 +19,7 @@ from memory.screening.redact import screen
 from memory.text.dates import spelled
 from memory.timeline.chain import Chain
 from memory.work.jobs import handles, job_add
+from slackbot import lanes
 from slackbot.client import Slack
 from slackbot.delivery.limits import is_news
 from slackbot.models import Question, Reminder
@@ -217,7 +218,7 @@ def review_reminders(workspace: Workspace) -> None:
                 follow_fact(reminder)
 
 
-@handles("slack.reminder")
+@handles("slack.reminder", lanes.EVENTS)
 @transaction.atomic
 def run_reminder(job: Job) -> None:
     if (reminder := Reminder.objects.select_for_update().filter(pk=int(job.key), state=State.PENDING).first()) is None:

@@ -18,11 +18,12 @@ from memory.neural.encoders import encoder
 from memory.search.embedder import current_embedder
 from memory.work.jobs import RetryLater, describe_failure
 from memory.work.progress import notice
+from memory.work.worker import running_worker
 from slackbot.client import SlackUnavailable
 from slackbot.install.connection import connect_from_settings
+from slackbot.lanes import BOT_LANES
 from slackbot.models import Installation
 from slackbot.models.connection import HEARTBEAT
-from slackbot.runtime.lanes import Lanes
 from slackbot.sync.schedule import schedule_sync
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 WATCH_SECONDS = 1
+POLL_SECONDS = 0.5
+SECONDS_TO_FINISH_JOBS = 15
 SYNC_SECONDS = 3600
 # The SDK reconnects by itself. After this long with no socket or no database, Lore starts afresh and catches up.
 SHUT_SECONDS = 30
@@ -57,7 +60,7 @@ class Line:
 class Bot:
     def __init__(self) -> None:
         import_module("slackbot.tasks")
-        self.lanes, self.stopping = Lanes(), threading.Event()
+        self.stopping = threading.Event()
         self.lines: dict[int, Line] = {}
         self.settings_due: float | None = 0
 
@@ -126,7 +129,7 @@ class Bot:
 
         Installation.objects.filter(pk=installation.pk).update(connected_at=timezone.now())
         try:
-            line.socket = Socket(installation, self.lanes.wake)
+            line.socket = Socket(installation)
             line.socket.open()
         except (LoreError, RetryLater) as error:
             self.give_up(installation, line, error)
@@ -162,11 +165,11 @@ def running_bot() -> Iterator[None]:
     if settings.LORE_SLACK_BOT_TOKEN or Installation.objects.active().exists():
         threading.Thread(target=warm_up, name="slack-warm-up", daemon=True).start()
     watcher = threading.Thread(target=bot.run, name="slack-bot", daemon=True)
-    bot.lanes.start()
-    watcher.start()
-    try:
-        yield
-    finally:
-        bot.stopping.set()
-        watcher.join(timeout=5)
-        bot.lanes.stop()
+    # It polls, so that Slack goes on with no broker.
+    with running_worker(BOT_LANES, seconds_to_finish=SECONDS_TO_FINISH_JOBS, poll_seconds=POLL_SECONDS):
+        watcher.start()
+        try:
+            yield
+        finally:
+            bot.stopping.set()
+            watcher.join(timeout=5)

@@ -50,8 +50,8 @@ def patiently[T](work: Callable[[], T]) -> T:
 
 
 class Socket:
-    def __init__(self, installation: Installation, on_accepted: Callable[[str], None]) -> None:
-        self.installation, self.on_accepted = installation, on_accepted
+    def __init__(self, installation: Installation) -> None:
+        self.installation = installation
         self.app_token, self.bot_token = decrypt(installation.app_token), decrypt(installation.bot_token)
         authorised = AuthorizeResult(
             enterprise_id=None,
@@ -114,12 +114,10 @@ class Socket:
             next_()
             return None
         try:
-            kind = patiently(lambda: event_accept(self.installation.workspace, body))
+            patiently(lambda: event_accept(self.installation.workspace, body))
         except Exception as error:
             logger.error("An event was left for Slack to send again: %s", describe_failure(error))
             return BoltResponse(status=503)
-        if kind:
-            self.on_accepted(kind)
         return ack()
 
     def open_modal(self, body: dict[str, Any], ack: Ack) -> None:

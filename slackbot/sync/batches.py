@@ -8,6 +8,7 @@ from itertools import takewhile
 from memory.models import Job
 from memory.work.jobs import describe_failure, handles
 from memory.work.locks import database_lock
+from slackbot import lanes
 from slackbot.client import Slack
 from slackbot.intake.inbox import CHATTER, run_event
 from slackbot.intake.mentions import is_follow_up
@@ -22,7 +23,7 @@ FLOOD = 5
 GATHER_SECONDS = 0.5
 
 
-@handles(CHATTER)
+@handles(CHATTER, lanes.MESSAGES)
 def run_chatter(job: Job) -> None:
     """Workers take turns, or each would store the same queue."""
     with database_lock(f"chatter:{job.workspace_id}"):

@@ -13,6 +13,7 @@ from memory.models import Channel, Job
 from memory.models.documents import TOPICS
 from memory.work.jobs import handles, job_add
 from memory.work.locks import database_lock
+from slackbot import lanes
 from slackbot.client import Slack, SlackRefused
 from slackbot.markup import Json, Names, mapping
 from slackbot.models import Presence
@@ -66,7 +67,7 @@ def is_fresh(slack: Slack, presence: Presence) -> bool:
     return bool(presence.checked_at and presence.checked_at >= since)
 
 
-@handles("slack.channel")
+@handles("slack.channel", lanes.FOLLOW_UPS)
 def run_channel_refresh(job: Job) -> None:
     if slack := Slack.of(job.workspace):
         channel_refresh(slack, job.key)

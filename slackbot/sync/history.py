@@ -12,6 +12,7 @@ from django.utils import timezone
 from memory.ingest.messages import EPOCH, moment
 from memory.models import Job
 from memory.work.jobs import RetryLater, handles
+from slackbot import lanes
 from slackbot.client import PAGE, Slack, SlackRefused, next_cursor
 from slackbot.markup import Json, mappings
 from slackbot.models import Presence, Thread
@@ -27,7 +28,7 @@ LIVELY = timedelta(days=3)
 WHOLE_EVERY = timedelta(days=30)
 
 
-@handles("slack.history")
+@handles("slack.history", lanes.SYNC)
 def run_history(job: Job) -> None:
     slack = Slack.of(job.workspace)
     presence = Presence.objects.select_related("channel").filter(pk=int(job.key)).first()

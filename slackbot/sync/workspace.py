@@ -6,6 +6,7 @@ from memory.ingest.directory import people_store
 from memory.models import Job
 from memory.models.documents import LIBRARY
 from memory.work.jobs import RetryLater, handles, job_add
+from slackbot import lanes
 from slackbot.client import Slack, SlackRefused, next_cursor
 from slackbot.intake.inbox import inbox_prune
 from slackbot.markup import mappings, string
@@ -19,7 +20,7 @@ from slackbot.sync.purge import workspace_leave
 UNINSTALLED = ("account_inactive", "token_revoked")
 
 
-@handles("slack.sync")
+@handles("slack.sync", lanes.SYNC)
 def run_sync(job: Job) -> None:
     """A page of people at a time, with its place kept in the job, and then the channels."""
     if not (slack := Slack.of(job.workspace)):

@@ -22,6 +22,7 @@ from lore_project.embedded.install import server_programs
 from tests.helpers import ROOT, environment, json_lines, lore
 from tests.lore_project.processes import alive, eventually, family, free_port, started
 from tests.lore_project.servers import postgres, query, valkey_on
+from tests.slackbot.deployment import part_of
 
 pytestmark = pytest.mark.install
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -65,7 +66,7 @@ def test_runlore_serves_works_and_survives_kills(home):
         first = postgres(home).process()
         first.kill()
         eventually(lambda: postgres(home).process() not in (None, first) and get(port, "/healthz")[0] == 200)
-        next(each for each in alive(family(runlore)) if "worker" in each.cmdline()).kill()
+        eventually(lambda: part_of(runlore, "worker")).kill()
         # Nothing announces this job, so only Beat's sweep and a restarted worker can finish it.
         query(home, ADD_JOB)
         eventually(lambda: query(home, "SELECT status FROM memory_job WHERE key = 'swept'") == [("done",)])

@@ -12,7 +12,8 @@ from memory.neural.runtime import in_bulk, on_all_cores
 from memory.pipeline import catch_up, schedule_catch_up
 from memory.search import vectors
 from memory.work import jobs
-from memory.work.jobs import job_add, run_due_jobs, run_one_job
+from memory.work.jobs import job_add, run_due_jobs
+from tests.helpers import run_one_job
 
 
 def elsewhere(work):
@@ -44,7 +45,7 @@ def test_a_worker_takes_what_the_importer_has_not_and_nothing_is_done_twice(
     def watched(workspace, embedder, waiting):
         taken.extend((threading.get_ident(), message.pk) for message in waiting)
         if len(taken) == 2:
-            assert elsewhere(lambda: run_one_job(kinds=[KIND]))
+            assert elsewhere(run_one_job)
         return embed_batch(workspace, embedder, waiting)
 
     monkeypatch.setattr(vectors, "embed_batch", watched)

@@ -8,6 +8,7 @@ import psycopg
 
 from lore_project.home import socket_folder
 from tests.helpers import LORE, environment
+from tests.lore_project.processes import alive
 
 PRODUCTS = "Atlas Borealis Cobalt Delta Ember Fjord Granite Harbor Indigo Juniper".split()
 PLANS = "Starter Basic Plus Team Business Premium Scale Campus Agency Partner".split()
@@ -38,8 +39,8 @@ def running(home, team, *arguments):
 
 
 def part_of(supervisor, name):
-    children = psutil.Process(supervisor.pid).children()
-    return next((each for each in children if each.status() != psutil.STATUS_ZOMBIE and name in each.cmdline()), None)
+    children = alive(psutil.Process(supervisor.pid).children())
+    return next((each for each in children if each.name() == f"lore {name}"), None)
 
 
 def rows(home, query):

@@ -48,7 +48,7 @@ class Scene:
         load_handlers()
         installation = workspace_connect(actor=None, bot_token=self.team.bot_token, app_token=self.team.app_token)
         self.workspace = installation.workspace
-        self.socket = Socket(installation, lambda kind: None)
+        self.socket = Socket(installation)
         self.socket.open()
         until(lambda: self.team.sockets)
         return self

@@ -7,7 +7,8 @@ from django.db import connection
 from django.utils import timezone
 
 from memory.models import Job
-from memory.work.jobs import MOST_ATTEMPTS, job_add, run_due_jobs, run_one_job
+from memory.work.jobs import MOST_ATTEMPTS, job_add, run_due_jobs
+from slackbot import lanes
 from slackbot.asking import replying
 from slackbot.intake.handlers import EVENT_HANDLERS
 from slackbot.models import Event
@@ -61,11 +62,11 @@ def test_a_waiting_post_is_not_sent_to_a_reader_who_has_lost_access(lore, team):
     lore.say(team.exec, CHIEF, "The Pro plan is $79 a month.")
     team.say(team.direct(INSIDER), INSIDER, PRICE)
     lore.accept()
-    while run_one_job(kinds=["slack.event", "slack.question"]):
-        pass
+    assert run_due_jobs(lanes.EVENTS)
+    assert run_due_jobs(lanes.QUESTIONS)
     team.leave(team.exec, INSIDER)
     lore.accept()
-    assert run_one_job(kinds=["slack.event"])
+    assert run_due_jobs(lanes.EVENTS)
     lore.settle()
     (card,) = lore.directs(INSIDER)
     assert "$79" not in str(card)

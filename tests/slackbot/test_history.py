@@ -8,9 +8,8 @@ from memory.audit import audit
 from memory.facts.lifecycle import fact_forget
 from memory.ingest.erasure import messages_erase
 from memory.models import Message
-from memory.work.jobs import run_one_job
 from slackbot.models import Presence
-from tests.helpers import tables_holding
+from tests.helpers import run_one_job, tables_holding
 from tests.slackbot.fake.limits import shown
 from tests.slackbot.fake.team import reactions
 from tests.slackbot.scene import CHIEF, COLLEAGUE, INSIDER, MEMBER

@@ -58,7 +58,7 @@ def running(lore, monkeypatch):
 
 def alerts(lore, after_minutes=0):
     Outage.objects.update(began_at=F("began_at") - timedelta(minutes=after_minutes))
-    watchdog.look_round()
+    watchdog.check_for_outages()
     return [post["text"] for post in lore.directs(OPERATOR)]
 
 
@@ -71,7 +71,7 @@ def test_operators_hear_once_of_a_worker_that_stays_down_with_no_worker_to_send_
     assert lore.directs(REVIEWER) == []
 
     running["worker"] = 1
-    watchdog.look_round()
+    watchdog.check_for_outages()
     lore.settle()
     assert alerts(lore) == [alert, "The worker is back, after 65 min."]
 
