@@ -11,7 +11,7 @@ from memory.search.query import checked_text
 from research.answering.answer import Answer
 from research.answering.evidence import Evidence, searched
 from research.answering.files.answers import with_documents
-from research.answering.local import answer_by_reading, answer_by_words
+from research.answering.local.reader import answer_by_reading, answer_by_words
 from research.questions.intent import Intent, intent_of
 
 

@@ -17,7 +17,7 @@ from memory.models.exposure import Exposure, exposure_of_question
 from memory.search.query import FILTER
 from memory.text.terms import index_terms, query_terms
 from research.answering.answer import Claim, shortened
-from research.answering.local import LEAST_SHARED_WORDS
+from research.answering.local.reader import LEAST_SHARED_WORDS
 from research.models import Run
 from research.reports.sections import counted
 from research.runs.reply import Reply

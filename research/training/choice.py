@@ -1,4 +1,4 @@
-"""Fit the weights of `research.answering.choice`, on chat that no network learned from."""
+"""Fit the weights of `research.answering.local.choice`, on chat that no network learned from."""
 
 import json
 from collections.abc import Iterator
@@ -9,10 +9,10 @@ from memory.training.archives import labels_of
 from memory.training.corpus import HELD_OUT
 from memory.training.linear import logistic_weights
 from research.answering.ask import time_asked
-from research.answering.choice import WEIGHTS_FILE, Features, allowed, features_of
 from research.answering.evidence import searched
-from research.answering.options import options_in
-from research.answering.quotes import answer_of
+from research.answering.local.choice import WEIGHTS_FILE, Features, allowed, features_of
+from research.answering.local.options import options_in
+from research.answering.local.quotes import answer_of
 from research.training.story_sets import FITTED, Question, StorySet
 
 # So that real chat and the stories count about the same.

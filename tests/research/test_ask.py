@@ -114,7 +114,7 @@ def test_without_its_models_ask_gives_the_passage_and_says_so(cast, monkeypatch)
         raise ModelUnavailable("No model.")
 
     message = cast.post(cast.pricing, cast.member, "The Pro plan is $29")
-    monkeypatch.setattr("research.answering.candidates.encoder", unavailable)
+    monkeypatch.setattr("research.answering.local.candidates.encoder", unavailable)
     reply = answer(cast, "What is the Pro plan?")
     assert reply.citations[0]["message"] == message.ref
     assert "cannot tell" in reply.notices[0]

@@ -11,8 +11,8 @@ from memory.search.ranking import TOLD_WITHIN
 from memory.text.terms import index_terms, query_terms
 from memory.timeline.chain import Chain, Step
 from memory.timeline.selectors import chains_of
-from research.answering.candidates import Candidate, Candidates, add_vectors, judge, read_closely
 from research.answering.evidence import Evidence
+from research.answering.local.candidates import Candidate, Candidates, add_vectors, judge, read_closely
 from research.answering.passages import decisions_in
 from research.questions.intent import Intent, Wants
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from memory.models import Fact, Message
 from memory.text.terms import index_terms, query_terms
 from memory.text.values import same_value
-from research.answering.options import Option
+from research.answering.local.options import Option
 from research.questions.intent import Intent, Wants
 
 Features = dict[str, float]

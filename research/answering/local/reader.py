@@ -4,13 +4,13 @@ from datetime import datetime
 
 from memory.text.terms import query_terms
 from research.answering.answer import Answer
-from research.answering.candidates import Candidate, share_of
-from research.answering.choice import ranked
 from research.answering.evidence import Evidence
 from research.answering.from_timeline import answer_from, best_passage
-from research.answering.options import options_in
+from research.answering.local.candidates import Candidate, share_of
+from research.answering.local.choice import ranked
+from research.answering.local.options import options_in
+from research.answering.local.quotes import answer_of, closest
 from research.answering.passages import decisions_in
-from research.answering.quotes import answer_of, closest
 from research.questions.intent import Intent
 
 # The log odds of being right from which Lore answers, and from which it shows a discussion as close.

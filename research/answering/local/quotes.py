@@ -9,10 +9,10 @@ from memory.citations.sources import Source, message_source, statement_source
 from memory.models import Message
 from memory.timeline.chain import Chain, Step
 from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
-from research.answering.candidates import Candidate
 from research.answering.evidence import Evidence
 from research.answering.from_timeline import answer_from, day_of, quoted, speaker
-from research.answering.options import Option
+from research.answering.local.candidates import Candidate
+from research.answering.local.options import Option
 
 LONGEST_QUOTE = 225
 SHORTEST_LINE = 40
