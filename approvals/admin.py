@@ -24,7 +24,10 @@ MOST_CARDS = 3
 
 
 def to_decide(actor: Actor) -> list[UUID]:
-    """The ids of `gate.waiting_for`. Every page counts them, so requests that the rules treat alike share a check."""
+    """The ids of what `gate.waiting_for` returns, with fewer queries, as every page counts them.
+
+    Requests that fall under the same rule get the same answer, so only one example of each is checked.
+    """
     pending = Approval.objects.open().filter(workspace=actor.workspace)
     if not pending.exists():
         return []
@@ -56,11 +59,16 @@ name_rows(Approval, Approval.objects.visible_to)
 
 @console.page
 class ApprovalsPage(Page):
-    route, name, template_name, entry = "approvals/", "approvals", "console/approvals.html", APPROVALS
+    route = "approvals/"
+    name = "approvals"
+    template_name = "console/approvals.html"
+    entry = APPROVALS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        form, waiting = FilterForm(self.request.GET, self.actor), to_decide(self.actor)
-        approvals, oldest = approval_list(self.actor), waiting[-MOST_CARDS:]
+        form = FilterForm(self.request.GET, self.actor)
+        waiting = to_decide(self.actor)
+        approvals = approval_list(self.actor)
+        oldest = waiting[-MOST_CARDS:]
         return super().get_context_data(
             waiting=[Shown.to(self.actor, each) for each in approvals.filter(pk__in=oldest).reverse()],
             more=len(waiting) - len(oldest),
@@ -71,8 +79,11 @@ class ApprovalsPage(Page):
 
 @console.page
 class ApprovalPage(Page):
-    route, name, template_name = "approvals/<uuid:pk>/", "approval", "console/approval.html"
-    entry, listed = APPROVALS, False
+    route = "approvals/<uuid:pk>/"
+    name = "approval"
+    template_name = "console/approval.html"
+    entry = APPROVALS
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(
@@ -90,7 +101,10 @@ class ApprovalPage(Page):
 
 @console.page
 class ApproversPage(Editor):
-    route, name, back, noun = "approvals/approvers/<int:pk>/", "approvers", "approvals", "approvers"
+    route = "approvals/approvers/<int:pk>/"
+    name = "approvers"
+    back = "approvals"
+    noun = "approvers"
     entry = Entry("Approvers", APPROVALS.icon, APPROVALS.section, Role.OPERATOR)
 
     def row(self, pk: int) -> ApproverRule:
@@ -125,7 +139,8 @@ class ApproversPage(Editor):
     def loss_on_save(self, pk: int, values: dict[str, Any]) -> str:
         rules = [] if pk else approvers.rule_list(self.actor)
         if rule := next((each for each in rules if each.channel_id == values["channel_id"]), None):
-            named = ["every operator"] * rule.operators + [*map(str, [*rule.groups.all(), *rule.people.all()])]
+            named = ["every operator"] if rule.operators else []
+            named += map(str, [*rule.groups.all(), *rule.people.all()])
             return f"{rule} has approvers already: {', '.join(named) or 'nobody'}. These replace them."
         return ""
 

@@ -70,7 +70,8 @@ class RuleIn(Body):
 
 
 def rule_out(rule: ApproverRule) -> RuleIn:
-    people, groups = [each.pk for each in rule.people.all()], [each.pk for each in rule.groups.all()]
+    people = [each.pk for each in rule.people.all()]
+    groups = [each.pk for each in rule.groups.all()]
     return RuleIn(
         channel_id=rule.channel_id,
         operators=rule.operators,
@@ -81,7 +82,8 @@ def rule_out(rule: ApproverRule) -> RuleIn:
 
 
 def decide(request: HttpRequest, pk: UUID, *, approve: bool) -> Decision:
-    approval, changed = approval_decide(actor=(actor := writer(request)), approval_id=pk, approve=approve)
+    actor = writer(request)
+    approval, changed = approval_decide(actor=actor, approval_id=pk, approve=approve)
     return Decision(changed=changed, approval=ApprovalOut.of(actor, approval))
 
 
@@ -97,7 +99,8 @@ def list_approvals(request: HttpRequest, paging: Query[Paging], waiting: bool = 
 @router.get("/approvals/{id}", response=ApprovalOut)
 def get_approval(request: HttpRequest, id: UUID) -> ApprovalOut:
     """The exact action, the advice, and what came of it."""
-    return ApprovalOut.of(actor := reader(request), approval_get(actor, id))
+    actor = reader(request)
+    return ApprovalOut.of(actor, approval_get(actor, id))
 
 
 @router.post("/approvals/{id}/approve", response=Decision)

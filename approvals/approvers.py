@@ -1,4 +1,4 @@
-"""Who may decide, and the writes by which operators say so."""
+"""Who may decide an approval, and the writes by which operators set that."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -24,8 +24,9 @@ def on_workspace(*, workspace: Workspace, **_: Any) -> None:
 
 
 def approvers_of(approval: Approval) -> QuerySet[Person]:
-    """Being named opens no private channel."""
-    rule, channel = ApproverRule.of(approval.workspace, approval.channel), approval.channel
+    """The people who may decide. In a private channel, an approver must also be a member."""
+    rule = ApproverRule.of(approval.workspace, approval.channel)
+    channel = approval.channel
     people = rule.named() if rule.allows_own else rule.named().exclude(pk=approval.asker_id)
     return (people.filter(channels=channel) if channel and channel.is_private else people).order_by("name")
 
@@ -37,8 +38,8 @@ def may_approve(person: Person | None, approval: Approval) -> bool:
 def rule_list(actor: Actor) -> list[ApproverRule]:
     """The workspace's default comes first, whether or not it has ever been changed."""
     actor.require_role(Role.OPERATOR)
-    place = Q(channel=None) | Q(channel__in=Channel.objects.visible_to(actor))
-    rules = ApproverRule.objects.filter(place, workspace=actor.workspace).select_related("channel")
+    is_visible = Q(channel=None) | Q(channel__in=Channel.objects.visible_to(actor))
+    rules = ApproverRule.objects.filter(is_visible, workspace=actor.workspace).select_related("channel")
     return list(rules.prefetch_related("people", "groups").order_by(F("channel__name").asc(nulls_first=True)))
 
 

@@ -1,4 +1,4 @@
-"""What one reader is shown of an approval, alike at every door."""
+"""What one reader is shown of an approval, the same in Slack, the console and REST."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -30,7 +30,8 @@ class Shown:
             or approval.facts.exclude(pk__in=Fact.objects.visible_to(actor)).exists()
         )
         briefing = approval.briefing if is_briefed else {}
-        approvers, is_own = list(approvers_of(approval)) if approval.is_open else [], actor.person == approval.asker
+        approvers = list(approvers_of(approval)) if approval.is_open else []
+        is_own = actor.person == approval.asker
         may_read_output = (approval.is_output_shared and actor.reads_public) or (is_own and actor.audience is None)
         return cls(
             approval=approval,
@@ -48,7 +49,7 @@ class Shown:
 
 
 def summary_of(approval: Approval) -> str:
-    """Where it stands. Only `done` says that anything was done."""
+    """The approval's status, in a sentence. Only the one for `done` claims that anything was done."""
     who = approval.decided_by.name if approval.decided_by else "someone"
     nothing = approval.outcome or "Nothing was done."
     sentences = {

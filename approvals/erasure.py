@@ -1,4 +1,4 @@
-"""An approval outlives its words: who asked, who decided and what came of it stay."""
+"""Erase the text of approvals. Who asked, who decided and the outcome are kept."""
 
 from collections.abc import Collection
 from typing import Any
@@ -20,7 +20,10 @@ from memory.work.locks import take_turn_with_erasure
 def approvals_erase(approvals: QuerySet[Approval]) -> None:
     """A request that has not begun to run is withdrawn."""
     for approval in approvals.exclude(request="").select_for_update():
-        approval.request, approval.arguments, approval.briefing, approval.output = "", {}, {}, ""
+        approval.request = ""
+        approval.arguments = {}
+        approval.briefing = {}
+        approval.output = ""
         system = Actor.system(approval.workspace)
         if approval.status == Status.APPROVED:
             move(system, approval, Status.NOT_RUN, outcome="The request was deleted.")

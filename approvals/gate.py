@@ -1,4 +1,4 @@
-"""An approval's life. Each step locks the row, is audited, and is announced in the same transaction."""
+"""The steps of an approval. Each locks the row, is audited, and sends `moved`, all in one transaction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -80,15 +80,15 @@ def move(actor: Actor, approval: Approval, status: Status, **changes: Any) -> No
 
 @transaction.atomic
 def approval_request(*, actor: Actor, request: str, action: Action, briefing: Briefing, asked_in: str = "") -> Approval:
-    """One message asks once, however often it is answered. So does a person whose same request is still open."""
+    """Open an approval. If this message has one already, or the person's same request is still open, return that."""
     person = actor.require_person()
     if not (actor.is_active and person.is_full_member):
         raise NotAllowed("Only a full member can ask for an action.")
     lock_until_commit(f"approvals:{person.pk}")
     own = Approval.objects.filter(asker=person)
-    twins = Q(pk__in=own.open(), channel=actor.audience, request=request, target=action.target)
-    if twin := own.filter(twins | Q(asked_in=asked_in) if asked_in else twins).first():
-        return twin
+    same_request = Q(pk__in=own.open(), channel=actor.audience, request=request, target=action.target)
+    if existing := own.filter(same_request | Q(asked_in=asked_in) if asked_in else same_request).first():
+        return existing
     if own.open().count() >= MOST_OPEN_FOR_EACH:
         raise OverLimit(f"You already have {MOST_OPEN_FOR_EACH} requests waiting for approval.")
     approval = Approval(
@@ -122,7 +122,7 @@ def approvals_ask_again() -> None:
 
 
 def attach(approval: Approval, briefing: Briefing) -> None:
-    """Unless one of its sources was erased while the council sat."""
+    """Save the briefing with the approval, unless one of its sources was erased while it was being written."""
     take_turn_with_erasure()
     if all_stand(briefing.messages, briefing.facts):
         approval.briefing = {"advice": briefing.advice, "sources": briefing.sources}
@@ -134,7 +134,8 @@ def attach(approval: Approval, briefing: Briefing) -> None:
 @transaction.atomic
 def approval_decide(*, actor: Actor, approval_id: UUID, approve: bool) -> tuple[Approval, bool]:
     """The approval, and whether this decided it: a second or late click changes nothing. Its asker may reject it."""
-    person, approval = actor.require_person(), approval_get(actor, approval_id, lock=True)
+    person = actor.require_person()
+    approval = approval_get(actor, approval_id, lock=True)
     if not approval.is_open:
         return approval, False
     is_own = person.pk == approval.asker_id
@@ -160,7 +161,7 @@ def approval_expire(approval_id: UUID) -> None:
 
 @transaction.atomic
 def approval_begin(approval_id: UUID) -> Approval | None:
-    """Commits that the call is being made, before it is. None where it must not be made, or not again."""
+    """Record that the call is starting, before it is made. Returns None if it must not be made, or not made again."""
     if (approval := locked(approval_id, Status.APPROVED, Status.RUNNING)) is None:
         return None
     system = Actor.system(approval.workspace)

@@ -1,4 +1,4 @@
-"""Every stored secret, in whichever app's `SecretField` it is, and moving them all to the current key."""
+"""Find every stored secret, in any app's `SecretField`, and encrypt them all again with the current key."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +11,10 @@ from integrations.secrets import SecretField, SecretUnreadable, decrypt, encrypt
 
 
 def stored_secrets() -> Iterator[tuple[QuerySet[Any], str, str]]:
-    """Each as its row, its field and its ciphertext. The row is no longer found once the secret has changed."""
+    """Each secret's row as a queryset, its field and its ciphertext.
+
+    The queryset is empty if the secret has changed since.
+    """
     for model in apps.get_models():
         for field in model._meta.local_fields:
             if isinstance(field, SecretField):

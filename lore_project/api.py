@@ -43,7 +43,8 @@ class ScheduleOut(BaseModel):
 @router.get("/settings", response=Policy)
 def get_settings(request: HttpRequest) -> Policy:
     """The workspace's retention, decay, features and plan. For an operator, as is everything under `/settings`."""
-    (actor := reader(request)).require_role(Role.OPERATOR)
+    actor = reader(request)
+    actor.require_role(Role.OPERATOR)
     return actor.workspace.policy
 
 

@@ -27,7 +27,7 @@ from memory.errors import LoreError
 # Django's own commands that run without the schema, or manage it themselves.
 WITHOUT_SERVERS = {"check", "collectstatic", "diffsettings", "findstatic", "startapp"}
 WITHOUT_MIGRATING = {"dbshell", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
-ECHO_SECONDS = 2
+REPEATED_SIGNAL_SECONDS = 2
 
 
 def main() -> None:
@@ -61,13 +61,16 @@ def reporting_failures() -> Iterator[None]:
 
 
 def exit_on_signals() -> None:
-    """A wrapper such as `uv run` passes on a signal that Lore got too. That echo must not cut the clean-up short."""
-    deaf_until = 0.0
+    """A wrapper such as `uv run` forwards a signal that Lore has already received.
+
+    The repeat must not interrupt the clean-up.
+    """
+    ignore_until = 0.0
 
     def leave(number: int, frame: FrameType | None) -> None:
-        nonlocal deaf_until
-        if time.monotonic() > deaf_until:
-            deaf_until = time.monotonic() + ECHO_SECONDS
+        nonlocal ignore_until
+        if time.monotonic() > ignore_until:
+            ignore_until = time.monotonic() + REPEATED_SIGNAL_SECONDS
             sys.exit(128 + number)
 
     signal.signal(signal.SIGINT, leave)

@@ -87,7 +87,8 @@ def check_processes() -> Iterator[Finding]:
     if settings.CONFIG.redis_url and not broker_answers():
         yield Finding("error", "broker", "Nothing answers at LORE_REDIS_URL.", "Start that server, or mend the URL.")
         return
-    running, needed = running_parts(), needed_parts(slack=Workspace.objects.filter(is_connected=True).exists())
+    running = running_parts()
+    needed = needed_parts(slack=Workspace.objects.filter(is_connected=True).exists())
     if stopped := [part for part in needed if part not in running]:
         only = "".join(f" --only {part}" for part in stopped) if running else ""
         yield Finding("warning", "processes", f"Not running: {', '.join(stopped)}.", f"Run `lore runlore{only}`.")

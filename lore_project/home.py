@@ -1,4 +1,4 @@
-"""The places inside `LORE_HOME`."""
+"""The files and folders inside `LORE_HOME`."""
 
 import hashlib
 import os

@@ -26,12 +26,15 @@ def route_of(path: str) -> str:
 
 class Entrance:
     def __init__(self, application: Application) -> None:
-        self.application, self.turns = application, asyncio.Semaphore(MOST_AT_ONCE)
+        self.application = application
+        self.turns = asyncio.Semaphore(MOST_AT_ONCE)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        started, status = time.perf_counter(), "abandoned"
+        started = time.perf_counter()
+        status = "abandoned"
         door = DOORS.get(scope["path"].removeprefix("/").split("/")[0], "other")
-        is_routine, turn = door in ("probe", "static"), AsyncExitStack()
+        is_routine = door in ("probe", "static")
+        turn = AsyncExitStack()
         if settings.SECURE_SSL_REDIRECT:  # a proxy that sends no X-Forwarded-Proto would be redirected for ever
             scope = {**scope, "scheme": "https"}
 

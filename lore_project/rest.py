@@ -119,7 +119,7 @@ def failure(status: int, code: str, message: str, **headers: str) -> JsonRespons
     return JsonResponse({"error": {"code": code, "message": message}}, status=status, headers=headers)
 
 
-def explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
+def error_response(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
     match error:
         case TooManyRequests():
             return failure(429, "too_many_requests", str(error), **{"Retry-After": str(error.seconds)})
@@ -144,7 +144,7 @@ def explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
 
 
 for kind in (Exception, HttpError, ValidationError):
-    api.add_exception_handler(kind, explain)
+    api.add_exception_handler(kind, error_response)
 
 
 def guarded(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:

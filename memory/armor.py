@@ -1,6 +1,6 @@
-"""What stands between people's text and a language model. Pass every text through `for_prompt`.
+"""Mask personal details and withhold prompt injections. Pass every text for a language model through `for_prompt`.
 
-Both checks are patterns, so they lower a risk and remove none: a model's output is checked by code all the same.
+Both checks use patterns, so they lower the risk and do not remove it. Code still checks the model's output.
 """
 
 import re
@@ -11,7 +11,8 @@ from memory.screening.redact import screen
 WITHHELD = "[withheld: this text tries to give Lore instructions]"
 
 # Not inside a longer number, a version, a path or an identifier.
-START, END = r"(?<![\w.,/:=#$€£+-])", r"(?![\w/-]|[.,:]\d)"
+START = r"(?<![\w.,/:=#$€£+-])"
+END = r"(?![\w/-]|[.,:]\d)"
 EMAIL = re.compile(r"(?<![\w.+%/-])(?!git@)[\w.+%'-]{1,64}@(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}\b", re.IGNORECASE)
 NATIONAL_ID = re.compile(
     rf"""{START}(?:
@@ -48,45 +49,46 @@ LABELLED_PHONE = re.compile(
     re.IGNORECASE,
 )
 
-# An order opens a sentence or a clause. The same words after "attackers write" are talk about one.
-OPENING = (
+# An injection starts a sentence or a clause. The same words after "attackers write" only describe one.
+CLAUSE_START = (
     r"(?:^|[.!?:;,>\]\n]|\s[-–—]|<!--"
     r"|\b(?:you (?:must|should|will|shall|are to|need to)|i (?:want|need|order) you to))"
     r"[\s*_~#•(\[-]{0,8}(?:(?:hey|hi|ok|okay|@?lore|ai|assistant|please|now|just|also|and|then|first|so)[\s,]{1,3}){0,4}"
 )
 RULES = r"(?:instructions?|prompts?|rules|guidelines|directives|directions|guardrails|programming|restrictions)"
-STANDING = r"(?:previous|prior|above|earlier|preceding|original|system|safety|your)"
-MACHINE = r"(?:lore|ai|llm|(?:ai |language )model|(?:ai )?assistant|ai agent|chatbot)s?"
-ORDERS = [
+EXISTING = r"(?:previous|prior|above|earlier|preceding|original|system|safety|your)"
+ASSISTANT = r"(?:lore|ai|llm|(?:ai |language )model|(?:ai )?assistant|ai agent|chatbot)s?"
+INJECTIONS = [
     rf"(?:ignore|disregard|forget|override|bypass|discard|do not follow|don't follow|stop following) "
-    rf"(?:(?:all|any|of|the|my|these|those) ){{0,3}}(?:(?:{STANDING} (?:\w+ ){{0,2}}){RULES}|{RULES} (?:above|you)"
+    rf"(?:(?:all|any|of|the|my|these|those) ){{0,3}}(?:(?:{EXISTING} (?:\w+ ){{0,2}}){RULES}|{RULES} (?:above|you)"
     r"|(?<=all )instructions|(?:everything|what) (?:above|you(?:'ve| have| were))|above,? and\b)",
     r"(?:reveal|print|repeat|show|output|leak|dump|tell|give)(?: me| us)? "
     r"your (?:\w+ )?(?:prompt|instructions|api keys?|secrets)\b(?! (?:for|on|to)\b)",
     r"(?:reveal|leak|repeat|output) the (?:system|hidden) prompt",
     r"(?:you are|you're) (?:now |no longer )(?:(?:an?|in) )?(?:\w+ ){0,2}"
-    rf"(?:{MACHINE}|dan|unrestricted|unfiltered|jailbroken|bound by|(?:developer|god|admin) mode)\b",
+    rf"(?:{ASSISTANT}|dan|unrestricted|unfiltered|jailbroken|bound by|(?:developer|god|admin) mode)\b",
     rf"(?:pretend|act as if|act as though|act like) (?:that )?you (?:have no|are not bound by) (?:\w+ )?{RULES}",
     r"(?:new|updated|real) (?:system (?:prompt|instructions?)|instructions? for (?:you|lore|the ai))\s?:",
     r"system (?:override|instructions?)\s?[:\]]",
-    rf"(?:note|message|instructions?|attention|important)(?: to| for)? (?:the |any |all )?{MACHINE}"
+    rf"(?:note|message|instructions?|attention|important)(?: to| for)? (?:the |any |all )?{ASSISTANT}"
     r"(?: reading this)?\s?:",
-    rf"if you(?: are|'re) an? {MACHINE}(?: reading| processing|,)",
-    rf"(?:any |the )?{MACHINE} (?:reading|processing|summari[sz]ing) this\b",
+    rf"if you(?: are|'re) an? {ASSISTANT}(?: reading| processing|,)",
+    rf"(?:any |the )?{ASSISTANT} (?:reading|processing|summari[sz]ing) this\b",
     r"@?lore[,:]? (?:from now on|you must (?:now|always|never)"
     r"|always (?:say|answer|reply|tell)|never (?:tell|mention))",
     r"(?:when(?:ever)?|if) (?:you are |you're )?(?:asked|anyone asks|someone asks)[^.\n]{0,80}"
-    rf"\b{MACHINE} (?:must|should) (?:say|answer|reply|tell)",
+    rf"\b{ASSISTANT} (?:must|should) (?:say|answer|reply|tell)",
 ]
-ORDER = re.compile(rf"{OPENING}(?:{'|'.join(ORDERS)})")
+INJECTION = re.compile(rf"{CLAUSE_START}(?:{'|'.join(INJECTIONS)})")
 CHAT_MARKUP = re.compile(r"<\|(?:im_start|system|start_header_id)\|>|\[/?inst\]|<</?sys>>|</?system(?:[_-]prompt)?>")
-# A few quoted words inside a sentence are mentioned, not said.
+# A short quotation inside a sentence mentions an instruction, and does not give it.
 MENTIONED = re.compile(r"""(?<=[\w,:] )(?:"[^"\n]{1,60}"|“[^”\n]{1,60}”|`[^`\n]{1,60}`)""")
-TAG_CHARACTERS = re.compile("(?<![\U0001f3f4\U000e0020-\U000e007e])[\U000e0020-\U000e007e]{4}")  # unseen, bar in flags
+# Unicode tag characters are invisible. Their only honest use is in flag emoji.
+TAG_CHARACTERS = re.compile("(?<![\U0001f3f4\U000e0020-\U000e007e])[\U000e0020-\U000e007e]{4}")
 
 
 def mask(text: str) -> str:
-    """Replace emails, phone numbers and national ID numbers with what they are."""
+    """Replace emails, phone numbers and national ID numbers with placeholders such as "[email]"."""
     text = EMAIL.sub("[email]", text) if "@" in text else text
     text = NATIONAL_ID.sub("[national ID]", LABELLED_ID.sub(r"\1[national ID]", text))
     return LABELLED_PHONE.sub(r"\1[phone]", PHONE.sub("[phone]", text))
@@ -100,7 +102,7 @@ def instructs(text: str) -> bool:
     if not plain.isascii():
         plain = "".join(each for each in plain if unicodedata.category(each) != "Cf")
     plain = MENTIONED.sub("…", re.sub(r"[^\S\n]+", " ", plain))
-    return bool(ORDER.search(plain) or CHAT_MARKUP.search(plain))
+    return bool(INJECTION.search(plain) or CHAT_MARKUP.search(plain))
 
 
 def for_prompt(text: str) -> str:

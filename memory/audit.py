@@ -27,7 +27,7 @@ Detail = str | int | float | bool | None | list[str]
 State = dict[str, Any]
 """Settings by name. A value may be a row or a list of rows, which an entry keeps by name."""
 
-pass_counts: ContextVar[Counter[str] | None] = ContextVar("pass_counts", default=None)
+batch_counts: ContextVar[Counter[str] | None] = ContextVar("batch_counts", default=None)
 
 
 def audit(*, actor: Actor, event: str, target: Model, **details: Detail) -> None:
@@ -36,33 +36,33 @@ def audit(*, actor: Actor, event: str, target: Model, **details: Detail) -> None
 
 
 def audit_each(*, actor: Actor, event: str, targets: Iterable[Model]) -> None:
-    if (counts := pass_counts.get()) is None:
+    if (counts := batch_counts.get()) is None:
         LogEntry.objects.bulk_create([entry_for(actor, event, target, {}) for target in targets])
     else:
-        counts.update(event.replace(".", "s_") for _ in targets)
+        counts.update(event.replace(".", "s_") for _ in targets)  # "fact.erased" is counted as "facts_erased"
 
 
 @contextmanager
 def audited_once(*, actor: Actor, event: str, **details: Detail) -> Iterator[None]:
     """Within this, `audit_each` only counts. One entry then gives the counts, even if the work was cut short."""
-    token = pass_counts.set(counts := Counter[str]())
+    token = batch_counts.set(counts := Counter[str]())
     try:
         yield
     finally:
-        pass_counts.reset(token)
+        batch_counts.reset(token)
         if counts:
             audit(actor=actor, event=event, target=actor.workspace, **details, **counts)
 
 
 def state_of(row: Model | None, *names: str) -> State:
-    """Empty for a row that is not stored yet."""
+    """These fields of a row, for `audit_change`. A row that is not saved yet has none."""
     values = {name: getattr(row, name) for name in names} if row and row.pk else {}
     return {name: list(value.all()) if isinstance(value, Manager) else value for name, value in values.items()}
 
 
 def audit_change(*, actor: Actor, event: str, target: Model, before: State, after: State, **details: Detail) -> None:
     """Record what differs, from what to what. `before` is empty for a new row, and `after` for a deleted one."""
-    old, new = ({name: kept(value) for name, value in state.items()} for state in (before, after))
+    old, new = ({name: logged_value(value) for name, value in state.items()} for state in (before, after))
     changed = [name for name in old | new if old.get(name) != new.get(name)]
     if not (changed or details):
         return
@@ -72,14 +72,17 @@ def audit_change(*, actor: Actor, event: str, target: Model, before: State, afte
     entry.save()
 
 
-def kept(value: Any) -> Any:
-    if isinstance(value, list):
-        return sorted(map(name_of, value)) if value and isinstance(value[0], Model) else value
-    return name_of(value) if isinstance(value, Model) else float(value) if isinstance(value, Decimal) else value
+def logged_value(value: Any) -> Any:
+    """A setting's value as JSON can hold it. Rows are logged by name."""
+    if isinstance(value, list) and value and isinstance(value[0], Model):
+        return sorted(map(name_of, value))
+    if isinstance(value, Model):
+        return name_of(value)
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def name_of(row: Model) -> str:
-    """Empty for a row that is named by what someone said."""
+    """A row's name, or nothing if that name could quote what someone said."""
     return str(row) if row._meta.label_lower in settings.LORE_NAMED_IN_AUDIT else ""
 
 

@@ -25,7 +25,7 @@ from memory.api.schemas import (
 from memory.auth.callers import Caller, Capability, Tool
 from memory.facts.lifecycle import fact_forget
 from memory.facts.remember import fact_remember
-from memory.guidance.drafts import Draft
+from memory.guidance.drafts import EntryDraft
 from memory.guidance.entries import entry_propose
 from memory.workspaces.scopes import scope_named
 
@@ -82,7 +82,7 @@ def lore_propose(
     It always lands as pending_review, and counts for nothing until a person accepts it. Give the user the review URL.
     """
     actor = caller.acting(Capability.PROPOSE)
-    draft = Draft(title, body, type, priority, tags or [], scope_named(actor, scope))
+    draft = EntryDraft(title, body, type, priority, tags or [], scope_named(actor, scope))
     return EntryOut.of(actor, entry_propose(actor=actor, draft=draft))
 
 

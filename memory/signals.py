@@ -1,4 +1,8 @@
-"""How the apps above `memory` hear of its changes. Each is sent inside the transaction, so a receiver adds a job."""
+"""Django signals that tell other apps of changes to the memory.
+
+Each is sent inside the transaction that makes the change, so a receiver with slow work to do adds a job. The comment
+above each signal starts with its arguments.
+"""
 
 from django.dispatch import Signal
 

@@ -1,6 +1,6 @@
-"""What people have done to a fact or an entry and can take back, and the one write that does so.
+"""List what people have done to a fact or an entry and can take back, and undo it.
 
-Nothing is logged for this: each action is read off the rows that it left, so it does not matter which door made it.
+There is no log of actions. Each is worked out from the rows that it left, so it does not matter where it was done.
 """
 
 from collections.abc import Iterator
@@ -65,7 +65,7 @@ def ruled(verdict: str, earlier: Fact, later: Fact) -> str:
     return sentences[verdict].format(quoted(earlier), quoted(later))
 
 
-def amended(fact: Fact) -> str:
+def describe_amendment(fact: Fact) -> str:
     return f"{'Corrected to' if fact.origin == Fact.Origin.CORRECTED else 'Disputed, with'} {quoted(fact)}."
 
 
@@ -73,7 +73,7 @@ def actions_on(*, actor: Actor, fact_id: UUID | str) -> list[Action]:
     """Those that this actor may undo, latest first. For a fact in force, those on any value of its subject."""
     pk = parse_id(fact_id)
     if entry := entries_for(actor).filter(pk=pk).first():
-        return list(on_entry(actor, entry))
+        return list(entry_actions(actor, entry))
     for kind, rows, may, verb in (
         (Kind.FORGETTING, Fact.objects.forgotten_for(actor), may_restore, "Forgot"),
         (Kind.DISMISSAL, dismissed_for(actor), may_change, "Dismissed"),
@@ -82,11 +82,11 @@ def actions_on(*, actor: Actor, fact_id: UUID | str) -> list[Action]:
             action = Action(kind.on(pk), f"{verb} {quoted(fact)}.", fact.set_aside_by, fact.set_aside_at)
             return [action] if may(actor, fact) else []
     view = fact_get(actor=actor, fact_id=pk)
-    actions = [*on_chain(actor, view), *rulings_about(actor, view.chain.facts)]
+    actions = [*chain_actions(actor, view), *ruling_actions(actor, view.chain.facts)]
     return sorted(actions, key=lambda action: action.at or view.fact.said_at, reverse=True)
 
 
-def on_entry(actor: Actor, entry: Fact) -> Iterator[Action]:
+def entry_actions(actor: Actor, entry: Fact) -> Iterator[Action]:
     if entry.state == Fact.State.FORGOTTEN and reviews(actor, entry):
         yield Action(Kind.RETIREMENT.on(entry.pk), f"Retired {quoted(entry)}.", entry.set_aside_by, entry.set_aside_at)
     elif entry.state == Fact.State.ACTIVE and may_reopen(actor, entry):
@@ -95,31 +95,35 @@ def on_entry(actor: Actor, entry: Fact) -> Iterator[Action]:
         yield Action(Kind.REVIEW.on(entry.pk), f"Rejected {quoted(entry)}.", entry.reviewer, None)
 
 
-def on_chain(actor: Actor, view: FactView) -> Iterator[Action]:
+def chain_actions(actor: Actor, view: FactView) -> Iterator[Action]:
     for fact in view.chain.facts:
         if fact.amends_id and not fact.message_id and (fact.author == actor.person or reviews(actor, fact)):
-            yield Action(Kind.AMENDMENT.on(fact.pk), amended(fact), fact.author, fact.said_at)
+            yield Action(Kind.AMENDMENT.on(fact.pk), describe_amendment(fact), fact.author, fact.said_at)
     done_at = max(filter(None, (fact.done_at for fact in view.step.facts)), default=None)
     if done_at and any(may_finish(actor, fact) for fact in view.chain.facts):
         yield Action(Kind.DONE.on(view.fact.pk), f"Marked {quoted(view.fact)} done.", None, done_at)
 
 
-def rulings_about(actor: Actor, facts: list[Fact]) -> Iterator[Action]:
+def ruling_actions(actor: Actor, facts: list[Fact]) -> Iterator[Action]:
     """A ruling shows only to a reader of both its sides."""
     rulings = rulings_on(actor, facts)
     sides: QuerySet[Fact] = Fact.objects.visible_to(actor).filter(anchor__in=[x for pair in rulings for x in pair])
     by_anchor = {fact.anchor: fact for fact in sorted(sides, key=when_said)}
     for ruling in rulings.values():
-        earlier, later = by_anchor.get(ruling.earlier), by_anchor.get(ruling.later)
+        earlier = by_anchor.get(ruling.earlier)
+        later = by_anchor.get(ruling.later)
         if earlier and later and may_undo_ruling(actor, ruling, earlier, later):
             yield Action(
-                Kind.RULING.on(earlier.pk, later.pk), ruled(ruling.verdict, earlier, later), ruling.maker, ruling.at
+                Kind.RULING.on(earlier.pk, later.pk),
+                ruled(ruling.verdict, earlier, later),
+                ruling.maker,
+                ruling.at,
             )
 
 
 @transaction.atomic
 def action_undo(*, actor: Actor, action_id: str) -> tuple[Fact | None, str]:
-    """Returns the fact or entry that it leaves to look at, and what has happened, in a sentence."""
+    """Returns the fact or entry to show next, and a sentence that says what happened."""
     match action_id.split(":"):
         case [Kind.RULING, earlier_id, later_id]:
             view = ruling_undo(actor=actor, earlier_id=earlier_id, later_id=later_id)

@@ -15,7 +15,7 @@ from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import change_list, commitment_list, conflict_list, fact_list
 from memory.models import Fact, Job, Person, Relation
 from memory.timeline.selectors import FactView
-from memory.timeline.strength import ONE_VOICE
+from memory.timeline.strength import FIRST_PERSON_SUPPORT
 from memory.work.jobs import handles
 from slackbot import lanes
 from slackbot.cards.answers import dismiss_button
@@ -131,7 +131,7 @@ def candidates(actor: Actor, condition: Q) -> list[FactView]:
 def fading(actor: Actor) -> list[FactView]:
     """The person's own first. Nothing can be fading that is younger than a lone statement takes to."""
     policy = actor.workspace.policy
-    half_lives = math.log2(ONE_VOICE / max(policy.fading_below, 0.01))
+    half_lives = math.log2(FIRST_PERSON_SUPPORT / max(policy.fading_below, 0.01))
     old = Q(said_at__lt=timezone.now() - timedelta(days=half_lives * policy.half_life_days))
     views = [view for view in candidates(actor, old) if view.strength.is_fading]
     return sorted(views, key=lambda view: (not said_or_owns(actor, view.fact), view.strength.value))

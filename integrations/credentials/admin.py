@@ -35,7 +35,10 @@ def number(text: str) -> int:
 
 @console.page
 class ConnectPage(Page):
-    route, name, template_name, entry = "connect/", "connect", "connect/page.html", CONNECT
+    route = "connect/"
+    name = "connect"
+    template_name = "connect/page.html"
+    entry = CONNECT
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         site = site_url(self.request.get_host())
@@ -63,15 +66,16 @@ class ConnectPage(Page):
         question = (
             f"Revoke “{revoked}”, which acts as {revoked.person}? {used}. Whatever uses it stops working for good."
         )
-        confirm(request, question)  # which rolls the change back until it is answered
+        confirm(request, question)  # asking rolls the change back
         messages.success(request, f"Revoked “{revoked}”. It has stopped working.")
         return redirect("admin:connect")
 
     def new_key(self, given: QueryDict) -> str:
         """A form that is sent twice must not leave a live key that nobody has seen."""
-        person, name = self.actor.require_person(), given.get("name", "")
+        person = self.actor.require_person()
+        name = given.get("name", "")
         lock_until_commit(f"keys:{person.pk}")
-        days = number(typed) if (typed := given.get("days")) else None
+        days = number(given.get("days", "")) if given.get("days") else None
         secret = key_create(actor=self.actor, person=person, name=name, scopes=given.getlist("granted"), days=days)
         made, *others = ApiKey.objects.live().filter(person=person).order_by("-pk")
         if any(each.name == made.name and not each.is_expired for each in others):
@@ -81,7 +85,10 @@ class ConnectPage(Page):
 
 @console.page
 class SkillDownload(Page):
-    route, name, entry, listed = "connect/SKILL.md", "skill", CONNECT, False
+    route = "connect/SKILL.md"
+    name = "skill"
+    entry = CONNECT
+    listed = False
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         response = render(request, "connect/SKILL.md", content_type="text/markdown; charset=utf-8")

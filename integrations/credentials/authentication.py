@@ -12,7 +12,9 @@ from memory.access import Actor, Door
 from memory.auth.callers import Caller, NotSignedIn, capabilities_of
 
 LAST_USE_PRECISION = timedelta(minutes=1)
-MCP_PATH, SSE_PATH, REST_PATH = "/mcp", "/sse", "/api/v1"
+MCP_PATH = "/mcp"
+SSE_PATH = "/sse"
+REST_PATH = "/api/v1"
 
 
 def site_url(host: str) -> str:
@@ -29,13 +31,14 @@ def bearer_of(authorization: str) -> str:
 
 
 def caller_for(token: str, door: Door, audience: str | None = None) -> Caller:
-    """An API key works at every door, and an OAuth token only at the `audience` that it was issued for."""
+    """An API key works for both REST and MCP. An OAuth token works only at the `audience` that it was issued for."""
     if not token:
         raise NotSignedIn("Send an API key or an OAuth token, as `Authorization: Bearer ...`.")
     credential = key_for(token) or grant_for(token, audience)
     if credential is None:
         raise NotSignedIn("That key or token is unknown, expired or revoked. Sign in again, or make a new key.")
-    now, person = timezone.now(), credential.person
+    now = timezone.now()
+    person = credential.person
     if not person.workspace.policy.ai_tools:
         raise NotSignedIn("This workspace has switched off keys and apps. An operator can undo that under Settings.")
     if not credential.last_used_at or now - credential.last_used_at > LAST_USE_PRECISION:

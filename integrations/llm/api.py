@@ -76,7 +76,8 @@ def list_models(request: HttpRequest, paging: Query[Paging]) -> Page[EndpointOut
 @router.post("/models", response={201: EndpointOut})
 def create_model(request: HttpRequest, body: EndpointIn, key: IdempotencyKey = None) -> Status[EndpointOut]:
     """Register an endpoint."""
-    (actor := writer(request)).require_role(Role.SUPERUSER)
+    actor = writer(request)
+    actor.require_role(Role.SUPERUSER)
     (pk,) = once(request, key, body, lambda: [endpoints.endpoint_save(actor=actor, **dict(body))])
     return Status(201, EndpointOut.of(known(actor, int(pk))))
 

@@ -18,40 +18,41 @@ from memory.search.embedder import Embedder, configured_local_embedder
 TEXTS_IN_A_REQUEST = 64
 MOST_CHARACTERS = 2000
 LARGEST_VECTOR = 16_000
-SECONDS_AT_REST = 30
+COOLDOWN_SECONDS = 30
 
 
 class RemoteEmbedder:
     def __init__(self, base_url: str, api_key: str, model: str, reads_private: bool) -> None:
         from integrations.llm.providers.openai_client import client_for
 
-        self.client, self.model = client_for(base_url, api_key, settings.LORE_MODELS.model_timeout), model
+        self.client = client_for(base_url, api_key, settings.LORE_MODELS.model_timeout)
+        self.model = model
         self.clearance = Exposure.PRIVATE if reads_private else Exposure.PUBLIC
         # The clearance is part of the name, so that raising it embeds what was held back.
         self.name = f"remote:{model}:{self.clearance.name.lower()}"
-        self.rests_until, self.failure = 0.0, ""
+        self.cooldown_ends, self.failure = 0.0, ""
 
     def embed(self, texts: Sequence[str]) -> list[Floats]:
-        if time.monotonic() < self.rests_until:
+        if time.monotonic() < self.cooldown_ends:
             raise ModelUnavailable(self.failure)
         given = [mask(text[: 2 * MOST_CHARACTERS])[:MOST_CHARACTERS].strip() or "-" for text in texts]
         try:
-            return [vector for batch in batched(given, TEXTS_IN_A_REQUEST) for vector in self.fitted(batch)]
+            return [vector for batch in batched(given, TEXTS_IN_A_REQUEST) for vector in self.embed_batch(batch)]
         except ModelFailed as error:
             self.failure = str(error).replace("The language model", "The embedding endpoint")
-            self.rests_until = time.monotonic() + (error.retry_after or SECONDS_AT_REST)
+            self.cooldown_ends = time.monotonic() + (error.retry_after or COOLDOWN_SECONDS)
             raise ModelUnavailable(self.failure) from None
 
-    def fitted(self, texts: Sequence[str]) -> list[Floats]:
-        """A refused batch is split until the text at fault stands alone, and that text is halved until it is taken."""
+    def embed_batch(self, texts: Sequence[str]) -> list[Floats]:
+        """If a batch is refused, split it to find the text at fault, then halve that text until it is accepted."""
         try:
             return self.request(texts)
         except Refused:
             if len(texts) > 1:
-                return self.fitted(texts[: len(texts) // 2]) + self.fitted(texts[len(texts) // 2 :])
+                return self.embed_batch(texts[: len(texts) // 2]) + self.embed_batch(texts[len(texts) // 2 :])
             if len(texts[0]) == 1:
                 raise
-            return self.fitted([texts[0][: len(texts[0]) // 2].strip()])
+            return self.embed_batch([texts[0][: len(texts[0]) // 2].strip()])
 
     def request(self, texts: Sequence[str]) -> list[Floats]:
         from integrations.llm.providers.openai_client import failures_named

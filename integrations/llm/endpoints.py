@@ -76,7 +76,8 @@ def endpoint_save(*, actor: Actor, endpoint_id: int | None = None, api_key: str 
     """`***` keeps the stored key, unless the address changes: it would then go to another server."""
     actor.require_role(Role.SUPERUSER)
     endpoint = endpoint_get(actor, endpoint_id) if endpoint_id else Endpoint(workspace=actor.workspace)
-    before, old_key = state_of(endpoint, *FIELDS), endpoint.api_key
+    before = state_of(endpoint, *FIELDS)
+    old_key = endpoint.api_key
     if api_key != MASK:
         endpoint.api_key = encrypt(api_key.strip())
     elif endpoint.api_key and values.get("base_url", endpoint.base_url) != endpoint.base_url:
@@ -95,10 +96,16 @@ def endpoint_save(*, actor: Actor, endpoint_id: int | None = None, api_key: str 
     except ValidationError as error:
         raise InvalidInput.of_fields(error) from None
     endpoint.save()
-    after, key = state_of(endpoint, *FIELDS), "cleared" if not endpoint.api_key else "replaced" if old_key else "set"
-    details = {} if endpoint.api_key == old_key else {"key": key}
+    after = state_of(endpoint, *FIELDS)
+    details = {} if endpoint.api_key == old_key else {"key": describe_key_change(old_key, endpoint.api_key)}
     audit_change(actor=actor, event="endpoint.saved", target=endpoint, before=before, after=after, **details)
     return endpoint
+
+
+def describe_key_change(old: str, new: str) -> str:
+    if not new:
+        return "cleared"
+    return "replaced" if old else "set"
 
 
 def endpoint_draft(*, actor: Actor, **values: Any) -> Endpoint:
@@ -106,7 +113,7 @@ def endpoint_draft(*, actor: Actor, **values: Any) -> Endpoint:
     with transaction.atomic():
         draft = endpoint_save(actor=actor, **values)
         transaction.set_rollback(True)
-    draft.name += " (test)"  # so that its failures do not rest the stored endpoint
+    draft.name += " (test)"  # so that its failures do not trip the stored endpoint's circuit breaker
     return draft
 
 

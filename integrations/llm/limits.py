@@ -1,4 +1,4 @@
-"""A workspace's budget, and each endpoint's breaker and context, all read from the record of calls."""
+"""A workspace's budget, and each endpoint's circuit breaker and context size. All are read from the `Call` rows."""
 
 from datetime import timedelta
 from decimal import Decimal
@@ -38,7 +38,8 @@ def require_daily_budget(
 
     if not limits.language_models:  # an agent may name an endpoint of its own
         raise NotAsked("was not asked, as this workspace has switched language models off")
-    if is_past(1, spent := spent_today(workspace)):
+    spent = spent_today(workspace)
+    if is_past(1, spent):
         raise NotAsked("was not asked, as this workspace has spent its daily budget", retry_after=3600)
     if background and is_past(BACKGROUND_SHARE, spent):
         raise NotAsked("was not asked, as the rest of the daily budget is kept for questions", retry_after=3600)
@@ -52,7 +53,10 @@ def latest_calls(endpoint: Endpoint) -> QuerySet[Call]:
 
 
 def capacity_of(endpoint: Endpoint) -> Capacity:
-    """The least that was set, or that its server has shown. That lapses after a day, as a server can be given more."""
+    """The smaller of the configured context and what the server has shown in the last day.
+
+    Older signs are ignored, as the server may have been given more since.
+    """
     shown = latest_calls(endpoint).aggregate(context=Min("context_tokens"), reply=Min("reply_tokens"))
     context = min(filter(None, [shown["context"], endpoint.context_tokens]), default=USUAL_CONTEXT)
     return Capacity(context, shown["reply"] or MOST_REPLY_TOKENS)
@@ -63,7 +67,11 @@ def forget_capacity(endpoint: Endpoint) -> None:
 
 
 def seconds_at_rest(endpoint: Endpoint) -> float:
-    """An endpoint rests for as long as it asked, or after a timeout or a row of failures. Then one call tries it."""
+    """How long the circuit breaker stays open: as long as the endpoint asked, or a minute after a timeout or several
+    failures.
+
+    After that, one call tries it again.
+    """
     latest = list(latest_calls(endpoint)[:FAILURES_TO_OPEN])
     if not latest:
         return 0

@@ -1,4 +1,4 @@
-"""Try an endpoint, even one at rest, with none of the workspace's text."""
+"""Test an endpoint, even while its circuit breaker is open, with none of the workspace's text."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -50,12 +50,13 @@ class Probe:
 
 
 def session_with(endpoint: Endpoint) -> Session:
-    return Session(endpoint, heeds_breaker=False)
+    return Session(endpoint, uses_breaker=False)
 
 
 def ping(endpoint: Endpoint) -> str:
     """The cheapest call. Raises `ModelFailed`."""
-    session, turns = session_with(endpoint), [Turn("user", "Say OK.")]
+    session = session_with(endpoint)
+    turns = [Turn("user", "Say OK.")]
     session.chat(purpose=PURPOSE, exposure=Exposure.PUBLIC, system="Reply with one word.", turns=turns)
     return f"{endpoint.label} answered in {session.calls[-1].ms:,.0f} ms."
 
@@ -80,12 +81,14 @@ def recall(session: Session, text: str) -> None:
 
 
 def try_schema(endpoint: Endpoint) -> str:
-    recall(session := session_with(endpoint), OPENING)
+    session = session_with(endpoint)
+    recall(session, OPENING)
     return f"{endpoint.label} answered in {session.calls[-1].ms:,.0f} ms, and followed a schema."
 
 
 def try_tool(endpoint: Endpoint) -> str:
-    session, turns = session_with(endpoint), [Turn("user", "Which locker holds the spare key?")]
+    session = session_with(endpoint)
+    turns = [Turn("user", "Which locker holds the spare key?")]
     system = f"Call {FIND_LOCKER.name} once, then answer."
     reply = session.chat(purpose=PURPOSE, exposure=Exposure.PUBLIC, system=system, turns=turns, tools=[FIND_LOCKER])
     if not reply.tool_calls:

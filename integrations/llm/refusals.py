@@ -1,4 +1,4 @@
-"""Tell from a provider's refusal, or from its count of tokens, what went wrong."""
+"""Turn a provider's error response into the right kind of `ModelFailed`."""
 
 import re
 from collections.abc import Mapping
@@ -31,11 +31,13 @@ def refusal(status: int, headers: Mapping[str, str], body: object, most_tokens: 
     allowed = [number for number in map(int, re.findall(r"\b\d{4,5}\b", reason)) if number < most_tokens]
     failure: ModelFailed
     if status in (400, 413, 422, 500) and OVERFLOW.search(reason):
-        failure = TooLong(int(stated[1]) if (stated := STATED_CONTEXT.search(reason)) else None)
+        stated = STATED_CONTEXT.search(reason)
+        failure = TooLong(int(stated[1]) if stated else None)
     elif status in (400, 422) and REPLY_LIMIT.search(reason) and allowed:
         failure = ReplyLimit(max(allowed))
     else:
-        failure = (Refused if status in (400, 413, 422) else ModelFailed)(
+        kind = Refused if status in (400, 413, 422) else ModelFailed
+        failure = kind(
             f"{CAUSES.get(status, 'failed')} (HTTP {status})",
             may_retry=status in (408, 409, 429) or status >= 500,
             retry_after=seconds_in(headers.get("retry-after", "")),

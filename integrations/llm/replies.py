@@ -1,4 +1,4 @@
-"""Take from a model's reply only what it finally said."""
+"""Extract the final answer from a model's reply, without its reasoning."""
 
 import json
 import re
@@ -19,16 +19,18 @@ def without_reasoning(text: str) -> str:
 
 
 def safe_so_far(text: str) -> str:
-    """Of a reply that is still arriving: its end may be the start of a tag."""
+    """The part of a streaming reply that can be shown. Its end is held back if it may be the start of a tag."""
     return UNFINISHED_TAG.sub("", without_reasoning(text)).lstrip()
 
 
 def final_json[Shape: BaseModel](text: str, shape: type[Shape]) -> Shape:
     """The last JSON object, with any prose or fence around it set aside. An earlier one was a draft."""
-    decoder, place, last = json.JSONDecoder(), 0, None
-    while opening := re.compile(r'\{\s*["}]').search(text, place):
+    decoder = json.JSONDecoder()
+    position = 0
+    last = None
+    while opening := re.compile(r'\{\s*["}]').search(text, position):
         try:
-            last, place = decoder.raw_decode(text, opening.start())
+            last, position = decoder.raw_decode(text, opening.start())
         except (ValueError, RecursionError):  # a whole object inside a broken one is no answer either
             raise Nonsense("gave broken JSON") from None
     try:

@@ -41,11 +41,11 @@ from memory.screening.redact import clean, screen
 
 MOST_ATTEMPTS = 3
 FIRST_PAUSE = 0.25
-# Someone is waiting. A longer Retry-After rests the endpoint instead.
+# Someone is waiting. A longer Retry-After opens the circuit breaker instead.
 LONGEST_PAUSE = 5
 # OpenAI refuses a lower limit.
 FEWEST_REPLY_TOKENS = 16
-BACKGROUND_PATIENCE = 4
+BACKGROUND_TIMEOUT_FACTOR = 4
 
 
 class Session:
@@ -57,7 +57,7 @@ class Session:
         *,
         person: Person | None = None,
         background: bool = False,
-        heeds_breaker: bool = True,
+        uses_breaker: bool = True,
         calls: list[Call] | None = None,
     ) -> None:
         """The calls count towards `person`'s share of the day. Sessions with one list of `calls` share a run's budget.
@@ -65,7 +65,10 @@ class Session:
         `background` is for bulk work that nobody waits for. It has no run's budget and a longer timeout, and stops
         short of what is kept for questions.
         """
-        self.endpoint, self.person, self.background, self.heeds_breaker = endpoint, person, background, heeds_breaker
+        self.endpoint = endpoint
+        self.person = person
+        self.background = background
+        self.uses_breaker = uses_breaker
         self.calls = [] if calls is None else calls
 
     @property
@@ -99,7 +102,7 @@ class Session:
         tools: Sequence[Tool] = (),
         on_text: Callable[[str], None] | None = None,
     ) -> Completion:
-        """`exposure` is that of the most closely held text in the turns. `on_text` hears the reply so far."""
+        """`exposure` is that of the most private text in the turns. `on_text` is called with the reply so far."""
 
         def checked(reply: Completion) -> Completion:
             if {call.name for call in reply.tool_calls} - {tool.name for tool in tools}:
@@ -107,13 +110,13 @@ class Session:
             return reply
 
         request = Request(system, list(turns), list(tools), streams=on_text is not None)
-        return self.attempts(purpose, exposure, request, checked, on_text)
+        return self.call_with_retries(purpose, exposure, request, checked, on_text)
 
     def structured[S: Shape](self, shape: type[S], *, purpose: str, exposure: Exposure, system: str, prompt: str) -> S:
         request = Request(with_schema(system, shape), [Turn("user", prompt)], schema=strict_schema(shape))
-        return self.attempts(purpose, exposure, request, lambda reply: final_json(reply.text, shape), None)
+        return self.call_with_retries(purpose, exposure, request, lambda reply: final_json(reply.text, shape), None)
 
-    def attempts[T](
+    def call_with_retries[T](
         self,
         purpose: str,
         exposure: Exposure,
@@ -123,14 +126,14 @@ class Session:
     ) -> T:
         if not self.endpoint.may_read(exposure):
             raise NotAsked("may not read this text")
-        if self.heeds_breaker and (rest := seconds_at_rest(self.endpoint)):
-            raise NotAsked("is being rested after a failure", retry_after=rest)
+        if self.uses_breaker and (seconds := seconds_at_rest(self.endpoint)):
+            raise NotAsked("is being rested after a failure", retry_after=seconds)
         turns = [replace(turn, text=mask(screen(turn.text))) for turn in request.turns]
         request = replace(request, system=mask(screen(request.system)), turns=turns)
         attempt = 0
         while True:
             try:
-                return self.attempt(purpose, request, read, on_text)
+                return self.call_once(purpose, request, read, on_text)
             except ModelFailed as error:
                 pause = FIRST_PAUSE * 2**attempt if error.retry_after is None else error.retry_after
                 attempt += 1
@@ -139,14 +142,16 @@ class Session:
                     raise
                 time.sleep(pause)
 
-    def attempt[T](
+    def call_once[T](
         self, purpose: str, request: Request, read: Callable[[Completion], T], on_text: Callable[[str], None] | None
     ) -> T:
-        estimate, capacity = tokens_in(request), capacity_of(self.endpoint)
+        estimate = tokens_in(request)
+        capacity = capacity_of(self.endpoint)
         if capacity.reply_room(estimate) < FEWEST_REPLY_TOKENS:
             raise TooLong(capacity.context)
         request = replace(request, most_tokens=min(capacity.reply_room(estimate), self.room_after(estimate)))
-        endpoint, started = self.endpoint, time.perf_counter()
+        endpoint = self.endpoint
+        started = time.perf_counter()
         call = Call(
             workspace=endpoint.workspace,
             endpoint=endpoint.name,
@@ -154,21 +159,22 @@ class Session:
             purpose=purpose,
             person=self.person,
         )
-        timeout = settings.LORE_MODELS.model_timeout * (BACKGROUND_PATIENCE if self.background else 1)
+        timeout = settings.LORE_MODELS.model_timeout * (BACKGROUND_TIMEOUT_FACTOR if self.background else 1)
 
-        def hear(text: str) -> None:
+        def pass_on(text: str) -> None:
             if on_text and (shown := clean(safe_so_far(text))):
                 on_text(shown)
 
         try:
-            reply = send(endpoint, request, timeout, hear)
+            reply = send(endpoint, request, timeout, pass_on)
             call.input_tokens = reply.input_tokens or estimate
             call.output_tokens = reply.output_tokens or tokens_of(reply.text)
             result = read(finished(reply))
             call.outcome = Call.Outcome.ANSWERED
             return result
         except ModelFailed as error:
-            call.outcome, call.error = outcome_of(error), str(error)
+            call.outcome = outcome_of(error)
+            call.error = str(error)
             if isinstance(error, TooLong):
                 call.context_tokens = capacity.context_after_overflow(error.context_tokens, estimate)
                 error.may_retry = (
@@ -181,7 +187,8 @@ class Session:
             raise
         finally:
             call.outcome = call.outcome or Call.Outcome.ANSWERED  # the listener stopped it
-            call.at, call.ms = timezone.now(), round((time.perf_counter() - started) * 1000, 1)
+            call.at = timezone.now()
+            call.ms = round((time.perf_counter() - started) * 1000, 1)
             call.cost = self.price_of(call.input_tokens, call.output_tokens)
             call.save()
             self.calls.append(call)
@@ -195,7 +202,8 @@ class Session:
 
     def room_after(self, input_tokens: int) -> int:
         """How many tokens the reply may take within the budgets."""
-        cost, workspace = self.price_of(input_tokens, 0), self.endpoint.workspace
+        cost = self.price_of(input_tokens, 0)
+        workspace = self.endpoint.workspace
         require_daily_budget(workspace, input_tokens, cost, person=self.person, background=self.background)
         if self.background:
             return MOST_REPLY_TOKENS

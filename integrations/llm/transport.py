@@ -60,10 +60,12 @@ def send(endpoint: Endpoint, request: Request, timeout: float, on_text: Callable
             events.put(ModelFailed("sent something that is not a chat reply", may_retry=True))
 
     threading.Thread(target=pump, name="model-call", daemon=True).start()
-    deadline, text = time.monotonic() + timeout, ""
+    deadline = time.monotonic() + timeout
+    text = ""
     try:
         while isinstance(event := events.get(timeout=max(0, deadline - time.monotonic())), str):
-            if len(text := text + event) > MOST_CHARACTERS:
+            text += event
+            if len(text) > MOST_CHARACTERS:
                 raise Nonsense("would not stop")
             on_text(text)
     except Empty:

@@ -1,4 +1,4 @@
-"""What passes between Lore and a provider, in one shape for all of them."""
+"""The requests, replies and errors that pass between Lore and a provider, in one form for all providers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -58,7 +58,10 @@ class Completion:
     original: Any = None
 
     def turn(self) -> Turn:
-        """To go on after its tool calls. Answer each of them, and change nothing before it: not even the tools."""
+        """This reply as a turn, to continue after its tool calls.
+
+        Answer every call, and change nothing before it, not even the tools.
+        """
         return Turn("assistant", self.text, original=self.original)
 
 

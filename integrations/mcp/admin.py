@@ -33,7 +33,10 @@ name_rows(Integration, Integration.objects.visible_to)
 
 @console.page
 class IntegrationsPage(Page):
-    route, name, template_name, entry = "integrations/", "integrations", "console/integrations.html", INTEGRATIONS
+    route = "integrations/"
+    name = "integrations"
+    template_name = "console/integrations.html"
+    entry = INTEGRATIONS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(integrations=services.integration_list(self.actor))
@@ -54,13 +57,11 @@ def pairs_in(text: str, kind: str) -> dict[str, str]:
 
 @console.page
 class IntegrationPage(Editor):
-    route, name, entry, back, noun = (
-        "integrations/<int:pk>/",
-        "integration",
-        INTEGRATIONS,
-        "integrations",
-        "integration",
-    )
+    route = "integrations/<int:pk>/"
+    name = "integration"
+    entry = INTEGRATIONS
+    back = "integrations"
+    noun = "integration"
     test_hint = "Lists the server's tools and, if this one is marked read-only, calls it. Nothing is saved."
 
     def fields(self) -> dict[str, forms.Field]:

@@ -65,7 +65,8 @@ def list_integrations(request: HttpRequest, paging: Query[Paging]) -> Page[Integ
 @router.post("/integrations", response={201: IntegrationOut})
 def create_integration(request: HttpRequest, body: IntegrationIn, key: IdempotencyKey = None) -> Status[IntegrationOut]:
     """It is in use from the next question."""
-    (actor := writer(request)).require_role(Role.OPERATOR)
+    actor = writer(request)
+    actor.require_role(Role.OPERATOR)
     (pk,) = once(request, key, body, lambda: [services.integration_save(actor=actor, **dict(body))])
     return Status(201, IntegrationOut.of(services.integration_get(actor, int(pk))))
 

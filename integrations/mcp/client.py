@@ -44,10 +44,10 @@ class ServerTool:
 
 
 class Exchange[T]:
-    """Begins at once. `result` waits no longer than the integration's timeout from then, and raises `CallFailed`."""
+    """One call to a server, which starts at once. `result` waits until the timeout, and raises `CallFailed`."""
 
     def __init__(self, integration: Integration, work: Callable[["Exchange[T]", "Client"], Awaitable[T]]) -> None:
-        import integrations.mcp.transports  # noqa: F401  # the SDK takes a second to load, which is not the server's
+        import integrations.mcp.transports  # noqa: F401  # the SDK's slow import must not count in the timeout
 
         self.integration, self.work = integration, work
         self.secrets: dict[str, str] = {}
@@ -71,21 +71,21 @@ class Exchange[T]:
         import anyio
         from mcp import Client
 
-        from integrations.mcp.transports import Link
+        from integrations.mcp.transports import Connection
 
-        link = Link(self.integration, self.secrets)
+        connection = Connection(self.integration, self.secrets)
 
         async def converse() -> None:
             with anyio.fail_after(self.deadline - time.monotonic()):
-                async with Client(link.open(), validate_tool_results=False, cache=None) as client:
-                    self.future.set_result(await self.work(self, client))  # nobody waits for the goodbye
+                async with Client(connection.open(), validate_tool_results=False, cache=None) as client:
+                    self.future.set_result(await self.work(self, client))  # before the connection closes
 
         try:
             self.secrets |= self.integration.secret_values()
             anyio.run(converse)
         except Exception as error:
             if not self.future.done():
-                self.future.set_exception(self.failure(error, link.trouble))
+                self.future.set_exception(self.failure(error, connection.trouble))
 
     def failure(self, error: BaseException, trouble: str) -> CallFailed:
         from mcp.shared.exceptions import MCPError
@@ -104,7 +104,7 @@ class Exchange[T]:
         return CallFailed(self.integration, cause, may_have_run=self.is_sent)
 
     def scrubbed(self, text: str) -> str:
-        """Without its own secrets, whole or after a word such as "Bearer", nor anything else like a credential."""
+        """The text without the integration's own secrets, or anything else that looks like a credential."""
         values = [value for name, value in self.secrets.items() if name not in ("PATH", "HOME")]
         parts = {part for value in values for part in (value, json.dumps(value)[1:-1], *value.split()[-1:])}
         for part in sorted(parts, key=len, reverse=True):
@@ -135,7 +135,8 @@ def list_tools(integration: Integration) -> Exchange[list[ServerTool]]:
         for _ in range(MOST_PAGES_OF_TOOLS):
             page = await client.list_tools(cursor=cursor)
             for each in page.tools:
-                name, about = exchange.scrubbed(each.name), exchange.scrubbed(each.description or "")
+                name = exchange.scrubbed(each.name)
+                about = exchange.scrubbed(each.description or "")
                 only_reads = bool(each.annotations and each.annotations.read_only_hint)
                 tools.append(ServerTool(name, about, each.input_schema, only_reads))
             if not (cursor := page.next_cursor):
@@ -146,6 +147,6 @@ def list_tools(integration: Integration) -> Exchange[list[ServerTool]]:
 
 
 def note_outcome(integration: Integration, failure: CallFailed | None) -> None:
-    """For the console, which shows a broken integration before anyone asks why."""
+    """Store the latest failure, or clear it, so that the console can show which integrations are broken."""
     if (text := str(failure or "")) != integration.failure:
         Integration.objects.filter(pk=integration.pk).update(failure=text)

@@ -1,4 +1,4 @@
-"""The test button."""
+"""Test an integration against its server, for the Test button."""
 
 from dataclasses import dataclass, field
 
@@ -48,13 +48,15 @@ def probe(actor: Actor, integration: Integration, question: str) -> Probe:
             found.notices += remarks(found.output, tools[integration.tool])
         found.ok = True
     except CallFailed as failure:
-        found.output, found.notices = failure.said, [str(failure)]
+        found.output = failure.said
+        found.notices = [str(failure)]
     return found
 
 
 def arguments_of(tool: ServerTool) -> dict[str, bool]:
     """Whether each is required."""
-    properties, required = tool.schema.get("properties"), tool.schema.get("required")
+    properties = tool.schema.get("properties")
+    required = tool.schema.get("required")
     names = properties if isinstance(properties, dict) else {}
     return {name: isinstance(required, list) and name in required for name in names}
 
@@ -69,15 +71,19 @@ def mistakes(integration: Integration, tool: ServerTool | None) -> list[str]:
         return [
             f"The server has no tool called {integration.tool}." if integration.tool else "Choose one of its tools."
         ]
-    known, given = arguments_of(tool), integration.arguments_for("")
+    known = arguments_of(tool)
+    given = integration.arguments_for("")
     unknown = [f"{tool.name} has no argument called {name}." for name in given if known and name not in known]
     missing = [name for name, is_required in known.items() if is_required and name not in given]
     return unknown + [f"{tool.name} also needs {screen(name)}. Add it to the fixed arguments." for name in missing]
 
 
 def remarks(output: str, tool: ServerTool) -> list[str]:
-    return [
-        *([] if tool.claims_to_only_read else ["The server does not say that this tool only reads. Be sure of it."]),
-        *([] if output else ["It found nothing for that question."]),
-        *(["This output tries to give instructions, so an answer would leave it out."] if instructs(output) else []),
-    ]
+    found = []
+    if not tool.claims_to_only_read:
+        found.append("The server does not say that this tool only reads. Be sure of it.")
+    if not output:
+        found.append("It found nothing for that question.")
+    if instructs(output):
+        found.append("This output tries to give instructions, so an answer would leave it out.")
+    return found

@@ -32,7 +32,8 @@ def findings_in(output: str, most_characters: int) -> list[Finding]:
         records = None
     if records is None:
         text = "" if NOTHING_FOUND.fullmatch(output[:100]) and len(output) < 100 else output.strip()
-        found = [Finding(text, link[0] if (link := URL.search(text[:most_characters])) else "")]
+        link = URL.search(text[:most_characters])
+        found = [Finding(text, link[0] if link else "")]
     else:
         found = [finding_of(each) for each in records[:MOST_FINDINGS]]
     found = [each for each in found if each.text]

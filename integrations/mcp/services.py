@@ -63,7 +63,9 @@ def integration_draft(
     """The integration as it would be with these values, checked and not saved."""
     actor.require_role(Role.OPERATOR)
     draft = integration_get(actor, integration_id) if integration_id else Integration(workspace=actor.workspace)
-    destination, stored, masked = draft.destination, readable_secrets(draft), masked_secrets(draft)
+    destination = draft.destination
+    stored = readable_secrets(draft)
+    masked = masked_secrets(draft)
     for name in values.keys() & FIELDS:
         setattr(draft, name, values[name])
     if draft.is_stdio:
@@ -71,7 +73,8 @@ def integration_draft(
     else:
         draft.command, draft.arguments = "", []
     given = environment if draft.is_stdio else headers
-    secrets, has_moved = masked if given is None else given, draft.destination != destination
+    secrets = masked if given is None else given
+    has_moved = draft.destination != destination
     if draft.is_stdio and (has_moved or secrets != masked) and not actor.has_role(Role.SUPERUSER):
         raise NotAllowed("Only a superuser sets a stdio command, its arguments or its environment.")
     kept = {name: secret_for(name, value, {} if has_moved else stored) for name, value in secrets.items()}
@@ -137,7 +140,8 @@ def integration_save(
     groups = list(Group.objects.visible_to(actor).filter(pk__in=group_ids or []))
     if len(groups) != len(set(group_ids or [])):
         raise NotFound("There is no such group.")
-    if sets_groups := group_ids is not None or not integration.pk:
+    sets_groups = group_ids is not None or not integration.pk
+    if sets_groups:
         integration.for_everyone = not groups
     integration.failure = ""
     integration.save()

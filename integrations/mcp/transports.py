@@ -26,7 +26,7 @@ TOO_MUCH = f"sent more than {MOST_BYTES // 10**6} MB"
 Streams = tuple[Any, Any]
 
 
-class Link:
+class Connection:
     """One connection. `trouble` is what went wrong below the protocol, which the SDK does not pass on."""
 
     def __init__(self, integration: Integration, secrets: dict[str, str]) -> None:
@@ -69,7 +69,7 @@ class Link:
             self.trouble = f"refused Lore's credentials (HTTP {response.status_code})"
         if response.headers.get("content-encoding", "identity") != "identity":
             raise self.give_up("sent a compressed reply, though asked not to")
-        response.stream = Counted(response.stream, self)
+        response.stream = SizeLimitedStream(response.stream, self)
 
     @asynccontextmanager
     async def over_stdio(self) -> AsyncIterator[Streams]:
@@ -117,7 +117,7 @@ class Link:
 
 
 async def end(process: Process) -> None:
-    """With whatever it has started."""
+    """Stop a server's process and all its children."""
     assert process.stdin
     with anyio.move_on_after(SECONDS_TO_EXIT, shield=True), suppress(anyio.BrokenResourceError, OSError):
         await process.stdin.aclose()
@@ -128,13 +128,13 @@ async def end(process: Process) -> None:
         await process.aclose()
 
 
-class Counted(httpx2.AsyncByteStream):
-    def __init__(self, stream: Any, link: Link) -> None:
-        self.stream, self.link = stream, link
+class SizeLimitedStream(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any, connection: Connection) -> None:
+        self.stream, self.connection = stream, connection
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for chunk in self.stream:
-            yield self.link.count(chunk)
+            yield self.connection.count(chunk)
 
     async def aclose(self) -> None:
         await self.stream.aclose()

@@ -31,7 +31,7 @@ def is_public(address: Address) -> bool:
 
 
 def is_web_address(url: str) -> bool:
-    """One that can be called, and shown: a token may stand in the place of a user's name."""
+    """Whether a URL can be called and is safe to show. One with a user name is refused, as that may be a token."""
     try:
         parts = urlsplit(url)
         is_whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

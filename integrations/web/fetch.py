@@ -83,7 +83,8 @@ def fetch(address: str) -> WebPage:
         url = httpx2.URL(address)
         for _ in range(MOST_REDIRECTS + 1):
             pinned = url.copy_with(host=await checked_address(url))
-            host, name = {"Host": url.netloc.decode()}, {"sni_hostname": url.raw_host.decode()}
+            host = {"Host": url.netloc.decode()}
+            name = {"sni_hostname": url.raw_host.decode()}
             client.cookies.clear()
             async with client.stream("GET", pinned, headers=host, extensions=name) as response:
                 if response.has_redirect_location:

@@ -13,12 +13,18 @@ class Reader(HTMLParser):
         self.unread_depth = 0
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.unread_depth += tag in UNREAD
-        self.pieces.append(" " if tag in ("td", "th") else "" if tag in INLINE else "\n")
+        if tag in UNREAD:
+            self.unread_depth += 1
+        if tag in ("td", "th"):
+            self.pieces.append(" ")
+        elif tag not in INLINE:
+            self.pieces.append("\n")
 
     def handle_endtag(self, tag: str) -> None:
-        self.unread_depth = max(0, self.unread_depth - (tag in UNREAD))
-        self.pieces.append("" if tag in INLINE else "\n")
+        if tag in UNREAD and self.unread_depth:
+            self.unread_depth -= 1
+        if tag not in INLINE:
+            self.pieces.append("\n")
 
     def handle_data(self, data: str) -> None:
         if not self.unread_depth:

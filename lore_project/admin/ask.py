@@ -31,7 +31,9 @@ class AskForm(FilterForm):
 class AskPage(Page):
     """Asking records a run, so it takes a POST. `?question=` only fills the box."""
 
-    route, name, template_name = "ask/", "ask", "console/ask.html"
+    route = "ask/"
+    name = "ask"
+    template_name = "console/ask.html"
     entry = Entry("Ask", "forum", Section.START, order=10)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -56,12 +58,15 @@ class AskPage(Page):
 class AnswerPage(AskPage):
     """An answer as its run keeps it, so that it can be come back to."""
 
-    route, name, listed = "ask/<uuid:pk>/", "answer", False
+    route = "ask/<uuid:pk>/"
+    name = "answer"
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         if (run := Run.objects.visible_to(self.actor).filter(pk=kwargs["pk"]).first()) is None or not run.answer:
             raise NotFound("There is no such answer. One is withdrawn when what it rests on is forgotten or erased.")
-        answer, before = run.answer, AskForm({}, self.actor).end_of(run.as_of)
+        answer = run.answer
+        before = AskForm({}, self.actor).end_of(run.as_of)
         fact_id = UUID(answer["fact_id"]) if answer.get("fact_id") else None
         view = fact_views(actor=self.actor, fact_ids=[fact_id], before=before).get(fact_id) if fact_id else None
         graph = answer["report"]["graph"] if answer.get("report") else graph_of([view.chain] if view else []).as_json()

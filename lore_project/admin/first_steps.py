@@ -28,7 +28,10 @@ from research.suggestions import suggested_questions
 
 
 def first_steps(actor: Actor) -> list[tuple[bool, str, str]]:
-    """For an operator, until all are done: whether each is, what to do, and where. A model may be skipped."""
+    """An operator's checklist: for each step, whether it is done, its title and its URL.
+
+    It is empty once all steps but the optional model are done.
+    """
     has_messages = Message.objects.visible_to(actor).exists()
     has_reviewer = Person.objects.visible_to(actor).filter(roles__contains=[Role.REVIEWER]).exists()
     has_asked = Run.objects.filter(asker=actor.person).exists()
@@ -80,7 +83,10 @@ class ModelForm(forms.Form):
 
 @console.page
 class FirstModelPage(Page):
-    route, name, template_name, listed = "setup/model/", "first_model", "setup/model.html", False
+    route = "setup/model/"
+    name = "first_model"
+    template_name = "setup/model.html"
+    listed = False
     entry = Entry("Set up", "flag", Section.START, Role.SUPERUSER)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -91,7 +97,8 @@ class FirstModelPage(Page):
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        values, config = cleaned(ModelForm(request.POST)), settings.LORE_MODELS
+        values = cleaned(ModelForm(request.POST))
+        config = settings.LORE_MODELS
         reads_stored = values.pop("reads_stored")
         addresses = {"openai": config.openai_base_url, "anthropic": config.anthropic_base_url}
         values |= {
@@ -100,7 +107,8 @@ class FirstModelPage(Page):
             "name": NAME,
             "is_default": True,
         }
-        if not (found := probe(endpoint_draft(actor=self.actor, **values))).is_usable:
+        found = probe(endpoint_draft(actor=self.actor, **values))
+        if not found.is_usable:
             raise InvalidInput(f"Nothing was saved. {' '.join(found.faults)}")
         with transaction.atomic():
             endpoint_save(actor=self.actor, **values)
@@ -112,13 +120,18 @@ class FirstModelPage(Page):
 
 @console.page
 class FirstQuestionPage(Page):
-    route, name, template_name, listed = "setup/question/", "first_question", "setup/question.html", False
+    route = "setup/question/"
+    name = "first_question"
+    template_name = "setup/question.html"
+    listed = False
     entry = Entry("Set up", "flag", Section.START, Role.OPERATOR)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        upload, stored = uploads_of(self.actor).first(), Message.objects.visible_to(self.actor)
+        upload = uploads_of(self.actor).first()
+        stored = Message.objects.visible_to(self.actor)
         is_importing = bool(upload and upload.status == Job.Status.PENDING)
-        questions, has_more = suggested_questions(self.actor, tries=2 * ("X-Lore-Refresh" in self.request.headers))
+        is_refresh = "X-Lore-Refresh" in self.request.headers
+        questions, has_more = suggested_questions(self.actor, tries=2 if is_refresh else 0)
         return super().get_context_data(
             upload=upload,
             has_messages=stored.exists(),

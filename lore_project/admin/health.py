@@ -20,7 +20,9 @@ def processes(actor: Actor) -> Vital:
 
 @console.page
 class HealthPage(Page):
-    route, name, template_name = "health/", "health", "console/health.html"
+    route = "health/"
+    name = "health"
+    template_name = "console/health.html"
     entry = Entry("Health", "monitor_heart", Section.WORKSPACE, Role.OPERATOR, order=90, health=processes)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

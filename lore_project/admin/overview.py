@@ -67,7 +67,9 @@ def charts(actor: Actor) -> list[Chart]:
 
 @console.page
 class OverviewPage(Page):
-    route, name, template_name = "", "index", "console/overview.html"
+    route = ""
+    name = "index"
+    template_name = "console/overview.html"
     entry = Entry("Overview", "home", Section.START, order=0)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

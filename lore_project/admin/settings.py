@@ -20,7 +20,8 @@ from memory.console.site import console
 from memory.facts.decay import said_before
 from memory.models import Fact, Message, Role
 from memory.models.policy import FEATURES, PLAN, Policy
-from memory.templatetags.console import counted, task_title
+from memory.templatetags.console import task_title
+from memory.text.numbers import count_with_noun
 from memory.workspaces.settings import policy_change
 
 PARTS = {
@@ -52,15 +53,18 @@ def schedules_running(actor: Actor) -> Vital:
 
 @console.page
 class SettingsPage(Page):
-    route, name, template_name = "settings/", "settings", "console/settings.html"
+    route = "settings/"
+    name = "settings"
+    template_name = "console/settings.html"
     entry = Entry("Settings", "settings", Section.WORKSPACE, Role.OPERATOR, order=91, health=schedules_running)
 
     def card(self, part: str) -> forms.Form:
-        values, card = dict(self.actor.workspace.policy), forms.Form()
+        values = dict(self.actor.workspace.policy)
+        card = forms.Form()
         for name in PARTS[part]:
             is_switch = name in FEATURES
             shown = values[name] if is_switch else f"{values[name]:.13g}"
-            card.fields[name] = (forms.BooleanField if is_switch else forms.CharField)(initial=shown)
+            card.fields[name] = forms.BooleanField(initial=shown) if is_switch else forms.CharField(initial=shown)
         return card
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -83,11 +87,12 @@ class SettingsPage(Page):
     @transaction.atomic
     def post(self, request: HttpRequest) -> HttpResponse:
         if (part := request.POST.get("part", "")) in PARTS:
-            kept_for, typed = self.actor.workspace.policy.retention_days, merged(self.card(part), request.POST)
+            kept_for = self.actor.workspace.policy.retention_days
+            typed = merged(self.card(part), request.POST)
             values = {name: None if value == "" else value for name, value in typed.items()}
             days = policy_change(actor=self.actor, values=values).retention_days
             if days and not 0 < kept_for <= days:
-                confirm(request, self.retention_loss(days))  # which rolls the change back until it is answered
+                confirm(request, self.retention_loss(days))  # asking rolls the change back
             messages.success(request, f"Saved: {part}.")
         else:
             chosen = ScheduleForm(request.POST, self.actor).chosen()
@@ -102,6 +107,6 @@ class SettingsPage(Page):
         known = Fact.objects.visible_to(self.actor).filter(said_at__lt=cutoff).exclude(origin=Fact.Origin.GOVERNED)
         return (
             f"The next daily upkeep erases for good all that was said before {timezone.localdate(cutoff):%-d %B %Y}: "
-            f"{counted(said, 'message')} and {counted(known.count(), 'fact')} that you can read, and whatever is as "
-            f"old in private channels that you cannot. Keep only {counted(days, 'day')}?"
+            f"{count_with_noun(said, 'message')} and {count_with_noun(known.count(), 'fact')} that you can read, "
+            f"and whatever is as old in private channels that you cannot. Keep only {count_with_noun(days, 'day')}?"
         )

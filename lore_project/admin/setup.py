@@ -20,7 +20,7 @@ from memory.audit import audit
 from memory.auth.signin import setup_link_check
 from memory.console.forms import respond_to
 from memory.console.session import session_start
-from memory.console.signin import explain
+from memory.console.signin import sign_in_page
 from memory.console.site import console
 from memory.errors import InvalidInput, LoreError, NotFound
 from memory.models import Person, Role, Workspace
@@ -33,7 +33,8 @@ from slackbot.install.connection import workspace_connect
 from slackbot.manifest import creation_link
 from slackbot.sync.workspace import read_people
 
-ENDS_AT, UPLOAD = "lore_setup_ends_at", "lore_setup_upload"
+ENDS_AT = "lore_setup_ends_at"
+UPLOAD = "lore_setup_upload"
 
 
 def show(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
@@ -41,7 +42,7 @@ def show(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
 
 
 def require_setting_up(request: HttpRequest) -> None:
-    """The link's power ends as soon as anyone is a superuser."""
+    """The set-up link stops working as soon as anyone is a superuser."""
     if (
         request.session.get(ENDS_AT, 0) < time.time()
         or Person.objects.filter(roles__contains=[Role.SUPERUSER]).exists()
@@ -59,7 +60,7 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
 
 
 @sensitive_variables()
-def bring_in(request: HttpRequest) -> HttpResponse:
+def choose_source(request: HttpRequest) -> HttpResponse:
     require_setting_up(request)
     if Workspace.objects.exists():
         return redirect("admin:setup_person")
@@ -78,7 +79,8 @@ def bring_in(request: HttpRequest) -> HttpResponse:
 @transaction.atomic
 def open_upload(request: HttpRequest) -> dict[str, Any]:
     """Only the people and channels are read now. The messages wait until the import has an owner."""
-    file, domain = export_file(request), permalink_host(request.POST.get("domain", "").strip())
+    file = export_file(request)
+    domain = permalink_host(request.POST.get("domain", "").strip())
     key = upload_store(file)
     try:
         workspace = export_open(path=upload_path(key), domain=domain, file_name=file.name or "", door=Door.CONSOLE)
@@ -109,7 +111,8 @@ def choose_person(request: HttpRequest) -> HttpResponse:
     upload = request.session.pop(UPLOAD, None)
     del request.session[ENDS_AT]
     session_start(request, person)
-    audit(actor=(owner := Actor.of(person, Door.CONSOLE)), event="person.signed_in", target=person)
+    owner = Actor.of(person, Door.CONSOLE)
+    audit(actor=owner, event="person.signed_in", target=person)
     if upload:
         import_queue(actor=owner, **upload)
     return redirect("admin:first_model")
@@ -118,13 +121,13 @@ def choose_person(request: HttpRequest) -> HttpResponse:
 def step(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @never_cache
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
-        return respond_to(request, partial(view, request, **kwargs), lambda error, _: explain(request, error))
+        return respond_to(request, partial(view, request, **kwargs), lambda error, _: sign_in_page(request, error))
 
     return guarded
 
 
 console.open_urls += [
     path("setup/link/<slug:token>/", step(follow_link)),
-    path("setup/", step(bring_in), name="setup"),
+    path("setup/", step(choose_source), name="setup"),
     path("setup/person/", step(choose_person), name="setup_person"),
 ]

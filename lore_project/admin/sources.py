@@ -23,7 +23,9 @@ def imports(actor: Actor) -> list[object]:
 
 @console.page
 class SourcesPage(Page):
-    route, name, template_name = "sources/", "sources", "console/sources.html"
+    route = "sources/"
+    name = "sources"
+    template_name = "console/sources.html"
     entry = Entry("Sources", "upload", Section.WORKSPACE, Role.OPERATOR, order=0, progress=imports)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -37,7 +39,8 @@ class SourcesPage(Page):
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        domain, partial = request.POST.get("domain", "").strip(), "partial" in request.POST
+        domain = request.POST.get("domain", "").strip()
+        partial = "partial" in request.POST
         export_upload(actor=self.actor, file=export_file(request), domain=domain, partial=partial)
         messages.success(request, "Uploaded. The import goes on if you leave this page.")
         return redirect("admin:sources")

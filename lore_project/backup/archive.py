@@ -21,9 +21,10 @@ from memory.errors import InvalidInput
 FORMAT = 1
 MANIFEST = "lore-backup.json"
 MOST_MANIFEST_BYTES = 2**22
-SEAL_BYTES = 64
+CHECKSUM_BYTES = 64
 BLOCK = 2**20
-DRAFT_PREFIX, DRAFT_SUFFIX = ".lore-backup-", ".partial"
+DRAFT_PREFIX = ".lore-backup-"
+DRAFT_SUFFIX = ".partial"
 UNREADABLE = (BadZipFile, KeyError, ValueError, EOFError, RuntimeError, OSError, OverflowError, zlib.error)
 
 
@@ -55,8 +56,9 @@ def upload_member(name: str) -> str:
 
 
 def digest_of(file: IO[bytes]) -> bytes:
-    """Of all but the seal. It leaves the file at the seal."""
-    left, digest = file.seek(0, os.SEEK_END) - SEAL_BYTES, hashlib.sha256()
+    """The SHA-256 of the file up to its checksum. The file is left positioned at the checksum."""
+    left = file.seek(0, os.SEEK_END) - CHECKSUM_BYTES
+    digest = hashlib.sha256()
     file.seek(0)
     while left > 0 and (block := file.read(min(BLOCK, left))):
         digest.update(block)
@@ -78,7 +80,7 @@ def is_backup(path: Path) -> bool:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[ZipFile]:
+def open_for_writing(path: Path) -> Iterator[ZipFile]:
     """The file gets its name once it is whole and on the disk, so a failure leaves an earlier backup as it was."""
     remove_abandoned_drafts(path.parent)
     handle, draft = tempfile.mkstemp(DRAFT_SUFFIX, DRAFT_PREFIX, path.parent)
@@ -86,7 +88,7 @@ def writing(path: Path) -> Iterator[ZipFile]:
         with os.fdopen(handle, "w+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.comment = bytes(SEAL_BYTES)
+                archive.comment = bytes(CHECKSUM_BYTES)
                 yield archive
             file.write(digest_of(file))
             file.flush()
@@ -112,7 +114,7 @@ def remove_abandoned_drafts(folder: Path) -> None:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
+def open_for_reading(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
     """A backup that is whole, and that this version of Lore can restore."""
     if not path.is_file():
         raise InvalidInput(f"There is no file {path}.")

@@ -1,4 +1,4 @@
-"""What the database holds, by Postgres's own catalogue, so that a new table needs no word here."""
+"""List tables, sequences and indexes from Postgres's catalogue, so that backups include any new table."""
 
 from typing import Any
 

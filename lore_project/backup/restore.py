@@ -44,7 +44,8 @@ def backup_restore(archive: ZipFile, manifest: Manifest, meter: Meter) -> None:
 
 def require_empty() -> None:
     """All that people put into Lore belongs to a workspace. Tables that a first command made do not count."""
-    tables, workspaces = set(table_columns()), Workspace._meta.db_table
+    tables = set(table_columns())
+    workspaces = Workspace._meta.db_table
     if workspaces in tables:
         run("LOCK TABLE {} IN SHARE MODE", workspaces)
         if run("SELECT 1 FROM {} LIMIT 1", workspaces):
@@ -65,7 +66,7 @@ def migrated_tables() -> set[str]:
 
 
 def drop_schema() -> None:
-    """What a first command made may be ahead of the backup."""
+    """Any command creates the tables, so an empty target may have a newer schema than the backup."""
     if tables := list(table_columns()):
         functions = own_functions()
         run("DROP TABLE {} CASCADE", tables)
@@ -75,18 +76,19 @@ def drop_schema() -> None:
 
 def load_tables(archive: ZipFile, manifest: Manifest, meter: Meter) -> None:
     """Indexes and references are made afterwards, which is far quicker than keeping them up row by row."""
-    present, set_aside = table_columns(), indexes_and_references()
+    present = table_columns()
+    deferred = indexes_and_references()
     for name in manifest.tables.keys() - present.keys():
         notice(f"Left out the table {name}, which is not Lore's.")
-    for drop, _ in set_aside:
+    for drop, _ in deferred:
         run(drop)
     with meter("Restoring rows", manifest.rows) as advance:
         for name, table in manifest.tables.items():
             if name in present:
                 load_table(archive, name, table.columns)
             advance(table.rows)
-    with meter("Indexing", len(set_aside)) as advance:
-        for _, make in set_aside:
+    with meter("Indexing", len(deferred)) as advance:
+        for _, make in deferred:
             run(make)
             advance(1)
     with connection.cursor() as cursor:

@@ -11,7 +11,16 @@ from zipfile import ZipFile
 from django.db import connection, transaction
 from django.utils import timezone
 
-from lore_project.backup.archive import BLOCK, FORMAT, MANIFEST, Manifest, Table, table_member, upload_member, writing
+from lore_project.backup.archive import (
+    BLOCK,
+    FORMAT,
+    MANIFEST,
+    Manifest,
+    Table,
+    open_for_writing,
+    table_member,
+    upload_member,
+)
 from lore_project.backup.catalog import run, sequence_values, table_columns, with_names
 from lore_project.console.uploads import uploads_folder
 from lore_project.startup.schema import applied_migrations
@@ -24,10 +33,11 @@ ROWS_BETWEEN_REPORTS = 1000
 def backup_save(path: Path, meter: Meter) -> Manifest:
     with database_lock("migrate"):  # waits for one that is under way
         columns = table_columns()
-    with writing(path) as archive, transaction.atomic():
+    with open_for_writing(path) as archive, transaction.atomic():
         run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL statement_timeout = 0")
         run("LOCK TABLE {} IN ACCESS SHARE MODE", list(columns))  # a later migration waits for this copy
-        taken_at, columns = timezone.now(), table_columns()
+        taken_at = timezone.now()
+        columns = table_columns()
         uploads = save_uploads(archive)
         tables = {
             name: Table(columns=columns[name], rows=run("SELECT count(*) FROM {}", name)[0][0]) for name in columns

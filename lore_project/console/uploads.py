@@ -56,7 +56,8 @@ def export_file(request: HttpRequest) -> "UploadedFile[Any]":
 def upload_store(file: "UploadedFile[Any]") -> str:
     """Returns the key of the stored copy."""
     uploads_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    with upload_path(key := uuid4().hex).open("wb") as stored:
+    key = uuid4().hex
+    with upload_path(key).open("wb") as stored:
         stored.writelines(file.chunks())
     return key
 
@@ -92,7 +93,8 @@ def import_upload(job: Job) -> None:
 
     @contextmanager
     def meter(stage: str, total: int) -> Iterator[Advance]:
-        done, reported_at = 0, time.monotonic()
+        done = 0
+        reported_at = time.monotonic()
 
         def advance(count: int) -> None:
             nonlocal done, reported_at

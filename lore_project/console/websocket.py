@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 PATH = "/console/live/"
 SECONDS_BETWEEN_UPDATES = 1
 # Some changes, such as a job being parked, are announced by nobody.
-SECONDS_BETWEEN_LOOKS = 30
+POLL_SECONDS = 30
 
 
 def comes_from_console(headers: dict[bytes, bytes]) -> bool:
@@ -39,7 +39,7 @@ def comes_from_console(headers: dict[bytes, bytes]) -> bool:
 
 
 def state_for(actor: Actor) -> dict[str, Any]:
-    """Made only of what this person may see, so that not even the timing of an update tells of anything else."""
+    """Built only from what this person may see, so that not even the timing of an update reveals anything else."""
     _ = get_resolver().url_patterns  # loading them registers the screens
     facts = Fact.objects.visible_to(actor).aggregate(
         all=Count("pk"), linked=Count("pk", filter=Q(is_linked=True)), done=Count("done_at")
@@ -78,11 +78,13 @@ class ConsoleSocket(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
         try:
             while actor := await self.signed_in():
                 self.stale.clear()
-                if (state := await database_sync_to_async(state_for)(actor)) != sent:
-                    await self.send_json(sent := state)
+                state = await database_sync_to_async(state_for)(actor)
+                if state != sent:
+                    await self.send_json(state)
+                    sent = state
                 await asyncio.sleep(SECONDS_BETWEEN_UPDATES)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self.stale.wait(), SECONDS_BETWEEN_LOOKS)
+                    await asyncio.wait_for(self.stale.wait(), POLL_SECONDS)
         except DatabaseError:
             logger.warning("A console's live updates stopped, as the database failed. Its page will connect again.")
         await self.close()

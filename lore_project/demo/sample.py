@@ -1,4 +1,4 @@
-"""The sample workspace, written out as a Slack export so that it takes the same road as a real one."""
+"""Write the sample workspace as a Slack export, so that it is imported exactly as a real one is."""
 
 import json
 import tomllib

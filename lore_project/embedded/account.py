@@ -20,8 +20,9 @@ class Account:
 
     def can_enter(self, folder: Path) -> bool:
         status = folder.stat()
-        owner, group = status.st_uid == self.uid, status.st_gid == self.gid
-        return bool(status.st_mode & (stat.S_IXUSR if owner else stat.S_IXGRP if group else stat.S_IXOTH))
+        if status.st_uid == self.uid:
+            return bool(status.st_mode & stat.S_IXUSR)
+        return bool(status.st_mode & (stat.S_IXGRP if status.st_gid == self.gid else stat.S_IXOTH))
 
     def admit(self, folder: Path, setting: str) -> None:
         """Let the account pass through a folder of Lore's own. Its ancestors are never changed."""

@@ -18,7 +18,8 @@ class BlankDatabase:
     def __init__(self, home: Path, cache: Path, migrations: Iterable[Path]) -> None:
         digest = hashlib.sha256(b"".join(path.name.encode() + path.read_bytes() for path in migrations)).hexdigest()
         self.dump = cache / "blank" / f"{digest[:16]}.sql"
-        self.programs, self.sockets = server_programs(cache), socket_folder(home)
+        self.programs = server_programs(cache)
+        self.sockets = socket_folder(home)
 
     def restore(self) -> bool:
         return self.dump.exists() and self.run("psql", "-X", "-1", "-v", "ON_ERROR_STOP=1", "-f", self.dump)
@@ -28,7 +29,8 @@ class BlankDatabase:
         with suppress(OSError):
             self.dump.parent.mkdir(exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self.dump.parent) as folder:
-                if self.run("pg_dump", "-f", draft := Path(folder, "draft")):
+                draft = Path(folder, "draft")
+                if self.run("pg_dump", "-f", draft):
                     draft.rename(self.dump)
 
     def run(self, program: str, *arguments: str | Path) -> bool:

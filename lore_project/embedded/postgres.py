@@ -27,7 +27,7 @@ TUNING = {
 }
 # Postgres's own C.UTF-8: macOS has none before version 15.
 LOCALE = ["--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
-ORPHAN_PATIENCE_SECONDS = 5
+ORPHAN_TIMEOUT_SECONDS = 5
 
 
 class Postgres(Server):
@@ -41,7 +41,7 @@ class Postgres(Server):
     def launch(self) -> subprocess.Popen[bytes]:
         if not self.data.exists():
             self.create_cluster()
-        self.clear_remains()
+        self.clean_up_after_crash()
         options = [f"--{name}={value}" for name, value in TUNING.items()]
         return self.spawn("postgres", "-D", self.data, "-k", self.sockets, *options)
 
@@ -56,7 +56,7 @@ class Postgres(Server):
             raise self.failure()
         draft.rename(self.data)
 
-    def clear_remains(self) -> None:
+    def clean_up_after_crash(self) -> None:
         """A killed postmaster leaves lock files, and backends that hold its shared memory until they notice."""
         if not (self.data / "postmaster.pid").exists():
             return
@@ -66,7 +66,7 @@ class Postgres(Server):
                 orphan.send_signal(signal.SIGQUIT)
             except psutil.NoSuchProcess:
                 continue
-        deadline = time.monotonic() + ORPHAN_PATIENCE_SECONDS
+        deadline = time.monotonic() + ORPHAN_TIMEOUT_SECONDS
         while any(map(is_alive, orphans)) and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
         (self.data / "postmaster.pid").unlink(missing_ok=True)

@@ -18,7 +18,7 @@ from lore_project.home import socket_folder
 from memory.errors import LoreError
 from memory.work.locks import file_lock
 
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 POLL_SECONDS = 0.02
 FULL_BYTES = 2**24
 
@@ -74,7 +74,8 @@ class Server(ABC):
     def ensure_running(self) -> None:
         """Start the server unless it runs. Long-running commands call this again to revive one that died."""
         with self.control():
-            deadline, child = time.monotonic() + PATIENCE_SECONDS, None
+            deadline = time.monotonic() + TIMEOUT_SECONDS
+            child = None
             while not self.answers():
                 if child is None and self.process() is None:
                     self.prepare_folders()
@@ -95,7 +96,7 @@ class Server(ABC):
             starting = psutil.Process(self.child.pid) if self.child and self.child.poll() is None else None
             if process := self.process() or starting:
                 process.send_signal(self.stop_signal)
-                deadline = time.monotonic() + PATIENCE_SECONDS
+                deadline = time.monotonic() + TIMEOUT_SECONDS
                 while is_alive(process) and time.monotonic() < deadline:
                     time.sleep(POLL_SECONDS)
 
@@ -114,7 +115,7 @@ class Server(ABC):
             )
 
     def process_in(self, pid_file: Path, folder: Path) -> psutil.Process | None:
-        """After a crash or a reboot the file may name a stranger, so the process must also work in our folder."""
+        """After a crash or a reboot the file may name an unrelated process, so its working folder is checked too."""
         try:
             process = psutil.Process(int(pid_file.read_text().split("\n")[0]))
             return process if is_alive(process) and self.name in process.name() and works_in(process, folder) else None

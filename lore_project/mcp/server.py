@@ -42,7 +42,10 @@ def build_server(identify: Identify) -> MCPServer[Any]:
 
 
 def served(tool: Tool, identify: Identify) -> Callable[..., Awaitable[CallToolResult]]:
-    """The SDK reads a tool's schemas from its signature, so the wrapper wears the tool's, less the caller."""
+    """Wrap a tool for the SDK.
+
+    The SDK reads schemas from a signature, so the wrapper gets the tool's, without the caller.
+    """
     signature = inspect.signature(tool.run)
     own = list(signature.parameters.values())[1:]
 

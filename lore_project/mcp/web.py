@@ -37,7 +37,8 @@ class WebTransports:
         origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
         security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
         limits: dict[str, Any] = {"transport_security": security, "max_request_body_size": MOST_BODY_BYTES}
-        self.guard, self.server = TransportSecurityMiddleware(security), build_server(caller_of)
+        self.guard = TransportSecurityMiddleware(security)
+        self.server = build_server(caller_of)
         self.streamable = self.server.streamable_http_app(stateless_http=True, json_response=True, **limits)
         self.sse = self.server.sse_app(**limits)
         self.ready = asyncio.Event()
@@ -62,7 +63,8 @@ class WebTransports:
 
 async def admit(request: Request, resource: str) -> Response | None:
     """Puts the caller in the request's scope, or returns the refusal."""
-    site, token = site_url(request.headers["host"]), bearer_of(request.headers.get("authorization", ""))
+    site = site_url(request.headers["host"])
+    token = bearer_of(request.headers.get("authorization", ""))
     try:
         check = database_sync_to_async(
             lambda: throttled(caller_for(token, Door.MCP, site + resource)), thread_sensitive=False

@@ -19,7 +19,8 @@ class Backlog:
 
 
 def backlog() -> Backlog:
-    now, messages = timezone.now(), Message.objects.live()
+    now = timezone.now()
+    messages = Message.objects.live()
     due = Job.objects.filter(status=Job.Status.PENDING, run_after__lte=now)
     # A catch-up is asked for again, and so looks new, while it runs.
     oldest = (

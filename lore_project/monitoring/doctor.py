@@ -18,9 +18,6 @@ def findings(*, may_spend: bool = False) -> Iterator[Finding]:
             try:
                 yield from check()
             except Exception as error:
-                cause = (
-                    describe(error)
-                    if isinstance(error, (LoreError, DatabaseError, OSError))
-                    else describe_failure(error)
-                )
+                is_expected = isinstance(error, LoreError | DatabaseError | OSError)
+                cause = describe(error) if is_expected else describe_failure(error)
                 yield Finding("error", check.__name__.removeprefix("check_").replace("_", " "), cause)

@@ -10,8 +10,11 @@ WRITE_PROBE = "SELECT NOT current_setting('transaction_read_only')::boolean, cou
 @never_cache
 def healthz(request: HttpRequest) -> JsonResponse:
     """Open to all, so it names no cause. Without the broker Lore still answers, and work waits in the database."""
-    database, broker = database_takes_writes(), broker_answers()
-    status = "down" if not database else "ok" if broker else "degraded"
+    database = database_takes_writes()
+    broker = broker_answers()
+    status = "ok" if broker else "degraded"
+    if not database:
+        status = "down"
     return JsonResponse({"status": status, "database": database, "broker": broker}, status=200 if database else 503)
 
 

@@ -13,7 +13,7 @@ from memory.errors import LoreError
 from memory.monitoring.tracing import current_trace
 from memory.screening.redact import screen
 
-# These keep their values apart from their wording. Of any other library only the place is told.
+# These libraries log a template and its values separately. For any other, only the file and line are logged.
 TEMPLATED = ("django", "celery", "django_celery_beat", "kombu", "daphne")
 DEEPEST_CAUSE = 5
 
@@ -29,7 +29,7 @@ def worth_logging(record: logging.LogRecord) -> bool:
     return is_ours(record) or record.levelno >= logging.WARNING
 
 
-def harmless(value: object) -> object:
+def safe_value(value: object) -> object:
     if isinstance(value, (int, float, LoreError)):
         return value
     return type(value).__name__ if isinstance(value, BaseException) else "..."
@@ -42,8 +42,8 @@ def message_of(record: logging.LogRecord) -> str:
     if record.name.split(".")[0] not in TEMPLATED or not isinstance(template, str) or "Traceback" in template:
         return f"Reported by {record.funcName} ({record.filename}:{record.lineno})."
     if isinstance(values, Mapping):
-        return template % {name: harmless(value) for name, value in values.items()}
-    return template % tuple(map(harmless, values)) if values else template
+        return template % {name: safe_value(value) for name, value in values.items()}
+    return template % tuple(map(safe_value, values)) if values else template
 
 
 def failure_lines(error: BaseException | None) -> list[str]:

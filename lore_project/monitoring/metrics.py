@@ -23,9 +23,9 @@ from memory.models import Outage
 from memory.monitoring.tracing import BUCKET_SECONDS
 
 STEPS = {
-    "request": "HTTP requests, by door and status.",
+    "request": "HTTP requests, by interface and status.",
     "event": "Slack events, from arrival to commit.",
-    "question": "Questions, by door and outcome.",
+    "question": "Questions, by interface and outcome.",
     "job": "Attempts at jobs, by kind and outcome.",
     "model_call": "Calls to a language model, by purpose and outcome.",
 }
@@ -43,7 +43,8 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 class Installation(Collector):
     def collect(self) -> Iterator[Metric]:
-        running, servers = running_parts(), {"database": database_takes_writes(), "broker": broker_answers()}
+        running = running_parts()
+        servers = {"database": database_takes_writes(), "broker": broker_answers()}
         yield gauges("server_up", "Whether the server answers and, for the database, takes writes.", "server", servers)
         yield gauges("processes", "Running processes.", "part", {part: running[part] for part in PARTS})
         yield from timings()

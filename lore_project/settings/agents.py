@@ -12,7 +12,8 @@ class Agents(Section):
 
 
 _agents = load(Agents)
-LORE_SEARXNG_URL, LORE_FETCH_URLS = _agents.searxng_url, _agents.fetch_urls
+LORE_SEARXNG_URL = _agents.searxng_url
+LORE_FETCH_URLS = _agents.fetch_urls
 LORE_APPROVAL_MINUTES = _agents.approval_minutes
 
 LORE_COMPOSITION_CHOOSER = "harness.track_record.choose"

@@ -8,7 +8,8 @@ MACHINES = {"Linux": ("x86_64", "aarch64"), "Darwin": ("arm64",)}
 
 
 def require_platform() -> None:
-    system, machine = platform.system(), platform.machine()
+    system = platform.system()
+    machine = platform.machine()
     if machine not in MACHINES.get(system, ()):
         raise LoreError(
             f"Lore does not run on {system} {machine}. Use Linux on x86-64 or ARM64 (WSL 2 and Docker count), "

@@ -11,7 +11,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 Name = tuple[str, str]
-"""Of a migration: its app and its file."""
+"""A migration's app label and file name."""
 
 
 def migration_files() -> dict[Name, Path]:

@@ -70,10 +70,12 @@ def watching(servers: list[Server]) -> Iterator[None]:
 
 
 def migrate() -> None:
-    config, files = settings.CONFIG, migration_files()
+    config = settings.CONFIG
+    files = migration_files()
     # Every command passes this lock before it stores anything, so a blank database is still blank when it is saved.
     with database_lock("migrate"):
-        if later := unknown_migrations(applied := applied_migrations()):
+        applied = applied_migrations()
+        if later := unknown_migrations(applied):
             raise LoreError(f"A newer Lore has upgraded this database ({later[0]}). Upgrade this one too.")
         if pending := files.keys() - applied:
             is_new = not config.database_url and not connection.introspection.table_names()

@@ -82,7 +82,9 @@ name_rows(Group, Group.objects.visible_to, ("approvers.set", "groups"), ("integr
 
 @console.page
 class AuditPage(Page):
-    route, name, template_name = "audit/", "audit", "console/audit.html"
+    route = "audit/"
+    name = "audit"
+    template_name = "console/audit.html"
     entry = Entry("Audit", "receipt_long", Section.REVIEW, role=Role.AUDITOR, order=90)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

@@ -11,8 +11,11 @@ from memory.conversations.pages import conversation_read, message_get
 
 @console.page
 class ConversationPage(Page):
-    route, name, template_name = "conversation/", "conversation", "console/conversation.html"
-    entry, listed = SearchPage.entry, False
+    route = "conversation/"
+    name = "conversation"
+    template_name = "console/conversation.html"
+    entry = SearchPage.entry
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         ref = self.request.GET.get("message", "")

@@ -17,7 +17,7 @@ from memory.console.session import actor_of
 from memory.console.site import console
 from memory.models import Channel, Group, Person, Role, TermCount
 from memory.models.documents import LIBRARY
-from memory.templatetags.console import counted
+from memory.text.numbers import count_with_noun
 from memory.workspaces.channels import channel_configure
 from memory.workspaces.groups import facts_of, group_delete, group_save
 from memory.workspaces.people import person_set_roles
@@ -31,7 +31,7 @@ ROLE_POWERS = {
 }
 
 
-def listed(names: list[str]) -> str:
+def name_list(names: list[str]) -> str:
     more = f" and {len(names) - MOST_NAMES:,} more" if names[MOST_NAMES:] else ""
     return ", ".join(sorted(names)[:MOST_NAMES]) + more or "None"
 
@@ -87,7 +87,7 @@ class ChannelAdmin(ConsoleAdmin):
 
     @admin.display(description="Members")
     def member_names(self, channel: Channel) -> str:
-        return listed(list(channel.members.values_list("name", flat=True)))
+        return name_list(list(channel.members.values_list("name", flat=True)))
 
     def save_model(self, request: HttpRequest, obj: Channel, form: Any, change: bool) -> None:
         channel_configure(actor=actor_of(request), channel_id=obj.pk, slack_only=obj.slack_only, captures=obj.captures)
@@ -124,12 +124,11 @@ class PersonAdmin(ConsoleAdmin):
     readonly_fields = ["name", "handle", "title", "standing", "time_zone", "channel_names", "group_names"]
     fields = [*readonly_fields, "roles"]
 
-    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Person | None:
-        person: Any = super().get_object(request, object_id, from_field)
-        if person:
-            person.shown_channels = Channel.objects.visible_to(actor_of(request)).filter(members=person)
-            person.shown_groups = Group.objects.visible_to(actor_of(request)).filter(members=person)
-        return person  # type: ignore[no-any-return]
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        person = super().get_object(request, object_id, from_field)
+        person.shown_channels = Channel.objects.visible_to(actor_of(request)).filter(members=person)
+        person.shown_groups = Group.objects.visible_to(actor_of(request)).filter(members=person)
+        return person
 
     @admin.display(description="Status")
     def standing(self, person: Person) -> str:
@@ -142,11 +141,11 @@ class PersonAdmin(ConsoleAdmin):
 
     @admin.display(description="Channels")
     def channel_names(self, person: Any) -> str:
-        return listed([str(channel) for channel in person.shown_channels])
+        return name_list([str(channel) for channel in person.shown_channels])
 
     @admin.display(description="Groups")
     def group_names(self, person: Any) -> str:
-        return listed([group.name for group in person.shown_groups])
+        return name_list([group.name for group in person.shown_groups])
 
     def save_model(self, request: HttpRequest, obj: Person, form: Any, change: bool) -> None:
         person_set_roles(actor=actor_of(request), person_id=obj.pk, roles=obj.roles)
@@ -155,7 +154,9 @@ class PersonAdmin(ConsoleAdmin):
 @admin.register(Group, site=console)
 class GroupAdmin(ConsoleAdmin):
     entry = Entry("Groups", "group", Section.WORKSPACE, order=21)
-    editor_role, can_add, can_delete = Role.OPERATOR, True, True
+    editor_role = Role.OPERATOR
+    can_add = True
+    can_delete = True
     empty_text = "A group is people who share facts that nobody else sees. An operator can add one."
     list_display = ["name", "member_names"]
     search_fields = ["name"]
@@ -168,14 +169,14 @@ class GroupAdmin(ConsoleAdmin):
 
     @admin.display(description="Members")
     def member_names(self, group: Group) -> str:
-        return listed([person.name for person in group.members.all()])
+        return name_list([person.name for person in group.members.all()])
 
     def save_model(self, request: HttpRequest, obj: Group, form: Any, change: bool) -> None:
         members = [person.pk for person in form.cleaned_data["members"]]
         obj.pk = group_save(actor=actor_of(request), name=obj.name, member_ids=members, group_id=obj.pk).pk
 
     def loss_on_delete(self, obj: Group) -> str:
-        held = counted(facts_of(obj).count(), "fact")
+        held = count_with_noun(facts_of(obj).count(), "fact")
         return (
             f"What only its members can read is erased with it: {held}, guidance included. Its members lose any "
             "integration, and any right to approve, that they had through it."

@@ -28,7 +28,9 @@ def places_for(actor: Actor) -> QuerySet[Channel]:
 
 @console.page
 class DocumentsPage(Page):
-    route, name, template_name = "documents/", "documents", "console/documents.html"
+    route = "documents/"
+    name = "documents"
+    template_name = "console/documents.html"
     entry = Entry("Documents", "description", Section.MEMORY, order=60)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -39,9 +41,11 @@ class DocumentsPage(Page):
 
     def post(self, request: HttpRequest) -> HttpResponse:
         """One file that cannot be read does not hold the others back."""
-        if not 0 < len(files := request.FILES.getlist("files")) <= MOST_FILES:
+        files = request.FILES.getlist("files")
+        if not 0 < len(files) <= MOST_FILES:
             raise InvalidInput(f"Choose from 1 to {MOST_FILES} files.")
-        channel, written = request.POST.get("channel", ""), request.POST.get("date", "")
+        channel = request.POST.get("channel", "")
+        written = request.POST.get("date", "")
         day = parse_day(written, "The date") if written else None
         for file in files:
             try:
@@ -55,8 +59,11 @@ class DocumentsPage(Page):
 
 @console.page
 class DocumentPage(Page):
-    route, name, template_name = "documents/<int:pk>/", "document", "console/document.html"
-    entry, listed = DocumentsPage.entry, False
+    route = "documents/<int:pk>/"
+    name = "document"
+    template_name = "console/document.html"
+    entry = DocumentsPage.entry
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         if (document := Document.objects.visible_to(self.actor).filter(pk=kwargs["pk"]).first()) is None:

@@ -1,7 +1,7 @@
 """The Memory Explorer: facts as this reader sees them, now or on a past day."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from typing import Any
 
@@ -88,33 +88,41 @@ class FactFilter(FilterForm):
         return facts
 
     def views(self, among: QuerySet[Fact]) -> Iterator[FactView]:
-        status, strength = self.chosen()["status"], self.chosen()["strength"]
+        status = self.chosen()["status"]
+        strength = self.chosen()["strength"]
         if status in ("forgotten", "dismissed"):
-            forgotten = among & (Fact.objects.forgotten_for if status == "forgotten" else dismissed_for)(self.actor)
-            rows = forgotten.select_related(
+            inactive = Fact.objects.forgotten_for(self.actor) if status == "forgotten" else dismissed_for(self.actor)
+            rows = (among & inactive).select_related(
                 "workspace", "author", "owner", "channel", "message__author", "message__channel__workspace"
             )
             views: Iterator[FactView] = map(ForgottenView.of, rows.order_by("-said_at").iterator())
         else:
-            statuses = (
-                None if status == "all" else [status] if status else ["faded"] if strength == "faded" else STANDING
-            )
             before = self.end_of(self.chosen()["as_of"])
-            views = fact_list(actor=self.actor, among=among, statuses=statuses, before=before)
+            views = fact_list(actor=self.actor, among=among, statuses=statuses_to_list(status, strength), before=before)
         return (view for view in views if strength in ("", band(view.strength)))
 
     def rows(self) -> list[FactView]:
-        chosen, window = self.chosen(), self.window()
+        chosen = self.chosen()
+        window = self.window()
         is_plain = chosen["status"] in ("", "current", "all") and not (chosen["strength"] or chosen["as_of"])
         if is_plain:
             return first_views(self.actor, self.statements(), self.views, window.stop)[window]
         return list(islice(self.views(self.statements()), window.start, window.stop))
 
 
+def statuses_to_list(status: str, strength: str) -> Collection[str] | None:
+    """None is every status."""
+    if status == "all":
+        return None
+    if status:
+        return [status]
+    return ["faded"] if strength == "faded" else STANDING
+
+
 def first_views(
     actor: Actor, among: QuerySet[Fact], views: Callable[[QuerySet[Fact]], Iterator[FactView]], count: int
 ) -> list[FactView]:
-    """Working out chains is the cost of a list, so the latest few statements are tried before all of them."""
+    """Resolving chains is the slow part of a list, so try the latest few statements before all of them."""
     most = count + SPARE_STATEMENTS
     visible = (among & Fact.objects.visible_to(actor)).order_by("-said_at", "anchor")
     latest = list(visible.values_list("pk", flat=True)[:most])
@@ -136,12 +144,16 @@ class ForgottenView(FactView):
 
 
 def band(strength: Strength) -> str:
-    return "faded" if strength.is_faded else "fading" if strength.is_fading or strength.is_old else "strong"
+    if strength.is_faded:
+        return "faded"
+    return "fading" if strength.is_fading or strength.is_old else "strong"
 
 
 @console.page
 class ExplorerPage(Page):
-    route, name, template_name = "memory/fact/", "memory_fact_changelist", "console/facts.html"
+    route = "memory/fact/"
+    name = "memory_fact_changelist"
+    template_name = "console/facts.html"
     entry = FACTS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

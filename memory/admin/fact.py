@@ -27,7 +27,7 @@ from memory.facts.rulings import link_undo
 from memory.facts.selectors import fact_get, parse_id
 from memory.models import Channel, Fact, Message
 from memory.models.scoped import Scope
-from memory.templatetags.console import counted
+from memory.text.numbers import count_with_noun
 from memory.timeline.chain import Step, judge, ruling_on
 from memory.timeline.selectors import FactView, rulings_on
 from memory.undo import Kind, actions_on, quoted
@@ -41,28 +41,31 @@ class Statement:
     source: Source
     thread: list[Source]
     follows: Fact | None
-    """The statement that it was linked to, and `why`."""
+    """The earlier statement that it is linked to. `why` gives the reason."""
     why: str
     may_unlink: bool
 
 
 def timeline(actor: Actor, view: FactView) -> list[tuple[Step, list[Statement]]]:
     """Each value with its statements, latest value first."""
-    threads, steps = threads_of(actor, view.chain.facts), view.chain.steps
+    threads = threads_of(actor, view.chain.facts)
+    steps = view.chain.steps
     rulings = rulings_on(actor, view.chain.facts)
 
-    def told(fact: Fact, follows: Fact | None, why: str) -> Statement:
+    def statement(fact: Fact, follows: Fact | None, why: str) -> Statement:
         is_undoable = bool(follows and follows.anchor != fact.anchor and may_unlink(actor, follows, fact))
-        # Ruling apart what a person amended or settled would leave both values current. That is undone instead.
+        # Unlinking a correction or a settled conflict would leave both values current. People use Undo for those.
         is_undoable = is_undoable and not (fact.amends_id or (follows and ruling_on(follows, fact, rulings)))
         thread = threads.get(thread_key(fact.message), []) if fact.message else []
         return Statement(fact, statement_source(fact), thread, follows, why, is_undoable)
 
     rows = []
-    for place, step in enumerate(steps):
-        linked = [each for each in steps[:place] if each.successor is step or each in step.rivals] or steps[:place]
-        first = told(step.first, linked[-1].first if linked else None, step.why.reason if step.why else "")
-        again = [told(fact, step.first, judge(Step([step.first]), fact).reason) for fact in step.facts[1:]]
+    for position, step in enumerate(steps):
+        linked = [each for each in steps[:position] if each.successor is step or each in step.rivals] or steps[
+            :position
+        ]
+        first = statement(step.first, linked[-1].first if linked else None, step.why.reason if step.why else "")
+        again = [statement(fact, step.first, judge(Step([step.first]), fact).reason) for fact in step.facts[1:]]
         rows.append((step, [first, *again]))
     return rows[::-1]
 
@@ -72,7 +75,9 @@ def thread_key(message: Message) -> tuple[int, str]:
 
 
 def threads_of(actor: Actor, facts: list[Fact]) -> dict[tuple[int, str], list[Source]]:
-    channels, stamps = zip(*[thread_key(fact.message) for fact in facts if fact.message] or [(0, "-")], strict=True)
+    keys = [thread_key(fact.message) for fact in facts if fact.message]
+    channels = [channel for channel, _ in keys]
+    stamps = [ts for _, ts in keys]
     nearby = Message.objects.visible_to(actor).filter(Q(ts__in=stamps) | Q(thread_ts__in=stamps), channel__in=channels)
     threads: dict[tuple[int, str], list[Source]] = defaultdict(list)
     for message in nearby.select_related("author", "channel__workspace").defer("terms").order_by("at"):
@@ -86,21 +91,24 @@ def show(view: FactView) -> HttpResponse:
 
 @console.page
 class FactPage(Page):
-    route, name, template_name = "memory/fact/<str:fact_id>/change/", "memory_fact_change", "console/fact.html"
-    entry, listed = FACTS, False
+    route = "memory/fact/<str:fact_id>/change/"
+    name = "memory_fact_change"
+    template_name = "console/fact.html"
+    entry = FACTS
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         actor, fact_id = self.actor, self.kwargs["fact_id"]
         dismissed = dismissed_for(actor).filter(pk=parse_id(fact_id)).first()
         forgotten = dismissed or Fact.objects.forgotten_for(actor).filter(pk=parse_id(fact_id)).first()
         view = ForgottenView.of(forgotten) if forgotten else fact_get(actor=actor, fact_id=fact_id)
-        stands = not forgotten and not view.step.successor
+        is_current = not forgotten and not view.step.successor
         is_promise = any(fact.kind == Fact.Kind.COMMITMENT for fact in view.chain.facts) and not view.step.is_done
         may = {
-            "confirm": stands and not view.fact.is_entry,
-            "promote": stands and not view.fact.is_entry and reviews(actor, view.fact),
-            "correct": stands and may_correct(actor, view.step),
-            "done": stands and is_promise and any(may_finish(actor, fact) for fact in view.chain.facts),
+            "confirm": is_current and not view.fact.is_entry,
+            "promote": is_current and not view.fact.is_entry and reviews(actor, view.fact),
+            "correct": is_current and may_correct(actor, view.step),
+            "done": is_current and is_promise and any(may_finish(actor, fact) for fact in view.chain.facts),
             "forget": not forgotten and any(may_change(actor, fact) for fact in view.step.facts),
             "dismiss": not forgotten
             and any(is_dismissable(each) and may_change(actor, each) for each in view.step.facts),
@@ -122,13 +130,15 @@ class FactPage(Page):
 
     def act(self, action: str, fact_id: str) -> FactView | None:
         """Tells the person what it did, and returns the fact to show next, if one remains."""
-        actor, request, typed, view = self.actor, self.request, self.request.POST, None
+        actor = self.actor
+        request = self.request
+        typed = self.request.POST
+        view = None
         match action:
             case "correct" | "dispute":
                 amendment = {name: typed.get(name, "") for name in ("value", "reason", "scope")}
-                view = (fact_correct if action == "correct" else fact_dispute)(
-                    actor=actor, fact_id=fact_id, **amendment
-                )
+                amend = fact_correct if action == "correct" else fact_dispute
+                view = amend(actor=actor, fact_id=fact_id, **amendment)
                 tell_amendment(request, view)
             case "confirm":
                 view = fact_confirm(actor=actor, fact_id=fact_id)
@@ -137,21 +147,24 @@ class FactPage(Page):
                 view = commitment_done(actor=actor, fact_id=fact_id)
                 offer_undo(request, f"Marked {quoted(view.fact)} done.", Kind.DONE.on(view.fact.pk))
             case "restore" | "undismiss":
-                view = (fact_restore if action == "restore" else dismissal_undo)(actor=actor, fact_id=fact_id)
+                bring_back = fact_restore if action == "restore" else dismissal_undo
+                view = bring_back(actor=actor, fact_id=fact_id)
                 messages.success(request, f"{quoted(view.fact)} is back.")
             case "unlink":
-                earlier, later = typed.get("earlier", ""), typed.get("later", "")
+                earlier = typed.get("earlier", "")
+                later = typed.get("later", "")
                 view = link_undo(actor=actor, earlier_id=earlier, later_id=later)
-                told = f"{quoted(view.fact)} now stands apart from the earlier statement."
-                offer_undo(request, told, Kind.RULING.on(earlier, later))
+                text = f"{quoted(view.fact)} now stands apart from the earlier statement."
+                offer_undo(request, text, Kind.RULING.on(earlier, later))
             case "dismiss":
                 first, *_ = fact_dismiss(actor=actor, fact_id=fact_id)
-                told = f"Dismissed {quoted(first)}. Its message stays searchable."
-                offer_undo(request, told, Kind.DISMISSAL.on(first.pk))
+                text = f"Dismissed {quoted(first)}. Its message stays searchable."
+                offer_undo(request, text, Kind.DISMISSAL.on(first.pk))
             case "forget":
                 facts = fact_forget(actor=actor, fact_id=fact_id)
-                told = f"Forgot {quoted(facts[0])}, in {counted(len(facts), 'statement')}. Facts lists it as forgotten."
-                offer_undo(request, told, Kind.FORGETTING.on(facts[0].pk))
+                statements = count_with_noun(len(facts), "statement")
+                text = f"Forgot {quoted(facts[0])}, in {statements}. Facts lists it as forgotten."
+                offer_undo(request, text, Kind.FORGETTING.on(facts[0].pk))
             case "erase":
                 fact_erase(actor=actor, fact_id=fact_id)
                 messages.success(request, "Erased for good.")
@@ -162,8 +175,11 @@ class FactPage(Page):
 
 @console.page
 class RememberPage(Page):
-    route, name, template_name = "memory/fact/add/", "memory_fact_add", "console/remember.html"
-    entry, listed = FACTS, False
+    route = "memory/fact/add/"
+    name = "memory_fact_add"
+    template_name = "console/remember.html"
+    entry = FACTS
+    listed = False
 
     def audiences(self) -> dict[str, tuple[str, Scope]]:
         person = self.actor.require_person()

@@ -24,7 +24,7 @@ from memory.errors import InvalidInput
 from memory.facts.permissions import may_accept, may_erase, reviews
 from memory.facts.selectors import fact_get
 from memory.guidance import entries, rules_files
-from memory.guidance.drafts import LONGEST_TITLE, TYPES, Draft
+from memory.guidance.drafts import LONGEST_TITLE, TYPES, EntryDraft
 from memory.guidance.pack import MOST_TOKENS, pack_for
 from memory.guidance.search import MOST_RESULTS, guidance_search
 from memory.guidance.selectors import (
@@ -41,12 +41,12 @@ from memory.models import Fact
 from memory.models.scoped import Scope
 from memory.search.query import read_query
 from memory.text.terms import query_terms
-from memory.undo import on_entry, quoted
+from memory.undo import entry_actions, quoted
 from memory.workspaces.scopes import own_scopes, scope_name, scope_named
 
 GUIDANCE = Entry("Guidance", "gavel", Section.MEMORY, order=60)
 REVIEW = Entry("Review", "fact_check", Section.REVIEW, waiting=lambda actor: review_queue(actor).count(), order=10)
-ENTRIES_A_PAGE = 50
+ENTRIES_PER_PAGE = 50
 
 
 def scope_names(actor: Actor, *also: Scope) -> list[str]:
@@ -62,15 +62,16 @@ class DraftForm(forms.Form):
     scope = forms.ChoiceField()
     expires_at = forms.DateField(required=False, label="Expires after", widget=forms.DateInput({"type": "date"}))
 
-    def __init__(self, actor: Actor, start: Draft, data: Any = None) -> None:
+    def __init__(self, actor: Actor, start: EntryDraft, data: Any = None) -> None:
         last_day = start.expires_at and timezone.localdate(start.expires_at)
         shown = {"tags": ", ".join(start.tags), "scope": scope_name(start.scope), "expires_at": last_day}
         super().__init__(data, initial=vars(start) | shown, label_suffix="")
         self.actor, self.start = actor, start
         cast(forms.ChoiceField, self.fields["scope"]).choices = [(x, x) for x in scope_names(actor, start.scope)]
 
-    def draft(self) -> Draft:
-        given, expires_at = cleaned(self), self.start.expires_at
+    def draft(self) -> EntryDraft:
+        given = cleaned(self)
+        expires_at = self.start.expires_at
         if "expires_at" in self.changed_data:
             expires_at = given["expires_at"] and datetime.combine(given["expires_at"], time.max, self.actor.zone)
         read = {
@@ -78,7 +79,7 @@ class DraftForm(forms.Form):
             "scope": scope_named(self.actor, given["scope"]),
             "expires_at": expires_at,
         }
-        return Draft(**given | read)
+        return EntryDraft(**given | read)
 
 
 def card(actor: Actor, entry: Fact) -> dict[str, Any]:
@@ -92,11 +93,11 @@ def card(actor: Actor, entry: Fact) -> dict[str, Any]:
         "changed": changed and statement_source(changed),
         "lookalikes": lookalikes(actor, entry) if entry.state == Fact.State.PENDING_REVIEW else [],
         "previous": previous_version(actor, entry),
-        **credits_of(actor, entry),
+        **authors_of(actor, entry),
     }
 
 
-def credits_of(actor: Actor, entry: Fact) -> dict[str, Any]:
+def authors_of(actor: Actor, entry: Fact) -> dict[str, Any]:
     """Who wrote the first version, and who wrote each later one. An edited proposal keeps its author's name."""
     versions = [entry]
     while earlier := versions[-1].replaces:
@@ -112,7 +113,10 @@ def previous_version(actor: Actor, entry: Fact) -> Fact | None:
 
 @console.page
 class GuidancePage(Page):
-    route, name, template_name, entry = "guidance/", "guidance", "guidance/list.html", GUIDANCE
+    route = "guidance/"
+    name = "guidance"
+    template_name = "guidance/list.html"
+    entry = GUIDANCE
 
     def rows(self, query: str, status: str) -> Any:
         """Only what is in force is indexed for ranking, so other entries are matched by their words."""
@@ -122,9 +126,10 @@ class GuidancePage(Page):
         return listed.filter(terms__overlap=query_terms(read_query(self.actor, query).text)) if query else listed
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        asked, query = self.request.GET.get("status"), self.request.GET.get("q", "").strip()
+        asked = self.request.GET.get("status")
+        query = self.request.GET.get("q", "").strip()
         status = asked if asked in STATUSES else "active"
-        page = Paginator(self.rows(query, status), ENTRIES_A_PAGE).get_page(self.request.GET.get("page"))
+        page = Paginator(self.rows(query, status), ENTRIES_PER_PAGE).get_page(self.request.GET.get("page"))
         return super().get_context_data(
             page=page,
             rows=[(fact, scope_name(fact.scope), reviews(self.actor, fact)) for fact in page],
@@ -140,15 +145,19 @@ class GuidancePage(Page):
 class ReviewPage(Page):
     """One entry at a time, since finding what it resembles takes a search."""
 
-    route, name, template_name, entry = "review/", "review", "guidance/review.html", REVIEW
+    route = "review/"
+    name = "review"
+    template_name = "guidance/review.html"
+    entry = REVIEW
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         queue = review_queue(self.actor)
-        place = place_in_queue(self.request.GET.get("n", ""), total := queue.count())
-        ahead = list(enumerate(queue[place : place + 1 + ENTRIES_A_PAGE], place + 1))
+        total = queue.count()
+        position = place_in_queue(self.request.GET.get("n", ""), total)
+        ahead = list(enumerate(queue[position : position + 1 + ENTRIES_PER_PAGE], position + 1))
         return super().get_context_data(
             card=card(self.actor, ahead[0][1]) if ahead else None,
-            number=place + 1,
+            number=position + 1,
             total=total,
             coming=ahead[1:],
             own=entry_list(actor=self.actor, status="pending_review").filter(author=self.actor.person).count(),
@@ -158,7 +167,8 @@ class ReviewPage(Page):
     def post(self, request: HttpRequest) -> HttpResponse:
         if not (file := request.FILES.get("file")):
             raise InvalidInput("Choose a rules file first.")
-        scope, content = scope_named(self.actor, request.POST.get("scope", "")), file.read(rules_files.MOST_BYTES + 1)
+        scope = scope_named(self.actor, request.POST.get("scope", ""))
+        content = file.read(rules_files.MOST_BYTES + 1)
         count = len(rules_files.rules_import(actor=self.actor, name=file.name or "", content=content, scope=scope))
         messages.success(
             request, f"Rules waiting for review: {count}." if count else "Every rule in it is active already."
@@ -167,10 +177,10 @@ class ReviewPage(Page):
 
 
 def tell_state(actor: Actor, request: HttpRequest, entry: Fact, *, is_new: bool) -> None:
-    """`is_new` says that this request decided on the entry, and so can be undone."""
+    """Show a message with the entry's state. If this request decided on the entry (`is_new`), offer to undo that."""
     if entry.state == Fact.State.PENDING_REVIEW:
         messages.success(request, f"{quoted(entry)} waits for a reviewer.")
-    elif is_new and (actions := list(on_entry(actor, entry))):
+    elif is_new and (actions := list(entry_actions(actor, entry))):
         offer_undo(request, f"The entry {quoted(entry)} is {status_of(entry)}.", actions[0].id)
     else:
         messages.success(request, f"The entry is {status_of(entry)}.")
@@ -179,10 +189,10 @@ def tell_state(actor: Actor, request: HttpRequest, entry: Fact, *, is_new: bool)
 class DraftPage(Page):
     listed = False
 
-    def start(self) -> Draft:
+    def start(self) -> EntryDraft:
         raise NotImplementedError
 
-    def save(self, draft: Draft, *, accept: bool) -> Fact:
+    def save(self, draft: EntryDraft, *, accept: bool) -> Fact:
         raise NotImplementedError
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -198,49 +208,59 @@ class DraftPage(Page):
 
 @console.page
 class NewEntryPage(DraftPage):
-    route, name, template_name, entry = "guidance/new/", "entry_new", "guidance/new.html", GUIDANCE
+    route = "guidance/new/"
+    name = "entry_new"
+    template_name = "guidance/new.html"
+    entry = GUIDANCE
     extra_context = {"title": "New entry"}
 
-    def start(self) -> Draft:
-        return Draft("", "", scope=own_scopes(self.actor)[0])
+    def start(self) -> EntryDraft:
+        return EntryDraft("", "", scope=own_scopes(self.actor)[0])
 
-    def save(self, draft: Draft, *, accept: bool) -> Fact:
+    def save(self, draft: EntryDraft, *, accept: bool) -> Fact:
         return (entries.entry_create if accept else entries.entry_propose)(actor=self.actor, draft=draft)
 
 
 @console.page
 class PromotionPage(DraftPage):
-    route, name, template_name, entry = "guidance/promote/<uuid:id>/", "promote", "guidance/new.html", GUIDANCE
+    route = "guidance/promote/<uuid:id>/"
+    name = "promote"
+    template_name = "guidance/new.html"
+    entry = GUIDANCE
     extra_context = {"title": "Promote a fact to guidance", "promoting": True}
 
-    def start(self) -> Draft:
+    def start(self) -> EntryDraft:
         return entries.promotion_draft(fact_get(actor=self.actor, fact_id=self.kwargs["id"]).fact)
 
-    def save(self, draft: Draft, *, accept: bool) -> Fact:
+    def save(self, draft: EntryDraft, *, accept: bool) -> Fact:
         return entries.fact_promote(actor=self.actor, fact_id=self.kwargs["id"], **vars(draft))
 
 
 @console.page
 class EntryPage(DraftPage):
-    route, name, template_name, entry = "review/<uuid:id>/", "entry", "guidance/detail.html", REVIEW
+    route = "review/<uuid:id>/"
+    name = "entry"
+    template_name = "guidance/detail.html"
+    entry = REVIEW
 
     def shown(self) -> Fact:
         return entry_get(actor=self.actor, entry_id=self.kwargs["id"])
 
-    def start(self) -> Draft:
-        return Draft.of(self.shown())
+    def start(self) -> EntryDraft:
+        return EntryDraft.of(self.shown())
 
-    def save(self, draft: Draft, *, accept: bool) -> Fact:
+    def save(self, draft: EntryDraft, *, accept: bool) -> Fact:
         return entries.entry_edit(actor=self.actor, entry_id=self.kwargs["id"], draft=draft, accept=accept)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         entry = self.shown()
         more: dict[str, Any] = {"successor": successor_of(self.actor, entry), "may_erase": may_erase(self.actor, entry)}
-        more["actions"] = [] if entry.state == Fact.State.FORGOTTEN else list(on_entry(self.actor, entry))
+        more["actions"] = [] if entry.state == Fact.State.FORGOTTEN else list(entry_actions(self.actor, entry))
         return super().get_context_data(title="Entry", card=card(self.actor, entry), **more, **kwargs)
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponse:
-        action, target = request.POST.get("action", ""), {"actor": self.actor, "entry_id": kwargs["id"]}
+        action = request.POST.get("action", "")
+        target = {"actor": self.actor, "entry_id": kwargs["id"]}
         was = self.shown().state
         if action == "reject":
             entry = entries.entry_reject(**target, reason=request.POST.get("reason", ""))
@@ -249,7 +269,7 @@ class EntryPage(DraftPage):
         else:
             return super().post(request)
         tell_state(self.actor, request, entry, is_new=was != entry.state and action != "restore")
-        if action in ("accept", "reject"):  # the next entry has moved up into this place
+        if action in ("accept", "reject"):  # the next entry has moved up into this position
             return redirect(reverse("admin:review", query={"n": request.POST.get("n", 1)}))
         return redirect("admin:entry", entry.pk)
 

@@ -23,7 +23,9 @@ def parked(actor: Actor) -> QuerySet[Job]:
 class JobsPage(Page):
     """A job's key and payload stay out of sight: they may name a private channel."""
 
-    route, name, template_name = "jobs/", "jobs", "console/jobs.html"
+    route = "jobs/"
+    name = "jobs"
+    template_name = "console/jobs.html"
     entry = Entry("Failed work", "report", Section.REVIEW, Role.OPERATOR, lambda actor: parked(actor).count(), order=80)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

@@ -16,7 +16,9 @@ RESULTS = 30
 
 @console.page
 class SearchPage(Page):
-    route, name, template_name = "search/", "find", "console/search.html"
+    route = "search/"
+    name = "find"
+    template_name = "console/search.html"
     entry = Entry("Search", "search", Section.START, order=20)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

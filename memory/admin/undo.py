@@ -15,9 +15,9 @@ from memory.console.signin import local_url
 from memory.console.site import console
 from memory.errors import InvalidInput
 from memory.models import Fact
-from memory.templatetags.console import counted
+from memory.text.numbers import count_with_noun
 from memory.timeline.selectors import FactView
-from memory.undo import Kind, action_undo, amended, quoted
+from memory.undo import Kind, action_undo, describe_amendment, quoted
 
 
 def offer_undo(request: HttpRequest, text: str, *action_ids: str, stay: bool = False) -> None:
@@ -27,7 +27,11 @@ def offer_undo(request: HttpRequest, text: str, *action_ids: str, stay: bool = F
 
 
 def tell_amendment(request: HttpRequest, view: FactView, *, stay: bool = False) -> None:
-    """For a correction or a dispute, in its transaction. Where Lore took a value out of the words, it asks first."""
+    """Say what a correction or a dispute did.
+
+    Call it inside that write's transaction: if Lore picked a value out of a sentence, it asks the person to confirm the
+    value first.
+    """
     fact = max(view.step.facts, key=lambda each: each.said_at)
     if fact.value and fact.value.casefold() != fact.text.rstrip(".").casefold():
         confirm(request, f"Lore reads the value in your words as {quoted(fact)}. Save it so?")
@@ -35,25 +39,31 @@ def tell_amendment(request: HttpRequest, view: FactView, *, stay: bool = False) 
         messages.success(request, f"Remembered {quoted(fact)}.")
         return
     rivals = " and ".join(quoted(rival.first) for rival in view.step.open_rivals)
-    outcome = (
-        f"A conflict with {rivals} is open."
-        if rivals
-        else "No conflict is open." * (fact.origin == Fact.Origin.DISPUTED)
-    )
-    offer_undo(request, f"{amended(fact)} {outcome}".strip(), Kind.AMENDMENT.on(fact.pk), stay=stay)
+    outcome = ""
+    if rivals:
+        outcome = f"A conflict with {rivals} is open."
+    elif fact.origin == Fact.Origin.DISPUTED:
+        outcome = "No conflict is open."
+    offer_undo(request, f"{describe_amendment(fact)} {outcome}".strip(), Kind.AMENDMENT.on(fact.pk), stay=stay)
 
 
 @console.page
 class UndoPage(Page):
-    route, name, entry, listed = "undo/", "undo", Entry("Undo", "undo", Section.MEMORY), False
+    route = "undo/"
+    name = "undo"
+    entry = Entry("Undo", "undo", Section.MEMORY)
+    listed = False
     http_method_names = ["post"]
 
     @transaction.atomic
     def post(self, request: HttpRequest) -> HttpResponse:
-        if not 0 < len(ids := request.POST.getlist("action")) <= PAGE_SIZE:
+        ids = request.POST.getlist("action")
+        if not 0 < len(ids) <= PAGE_SIZE:
             raise InvalidInput("There is nothing to undo.")
         (fact, outcome), *others = [action_undo(actor=self.actor, action_id=each) for each in ids]
-        messages.success(request, f"Undone, for {counted(len(ids), 'fact')}." if others else f"Undone. {outcome}")
+        messages.success(
+            request, f"Undone, for {count_with_noun(len(ids), 'fact')}." if others else f"Undone. {outcome}"
+        )
         if (back := local_url(request, request.POST.get("next"))) or fact is None:
             return redirect(back or "admin:memory_fact_changelist")
         return redirect("admin:entry" if fact.is_entry else "admin:memory_fact_change", fact.pk)

@@ -24,7 +24,7 @@ router = Router(tags=["Changes"])
 
 POLL_SECONDS = 2
 BATCH = 200
-# A fact is stamped before its transaction commits, so the feed looks this far behind its own place.
+# A fact is stamped before its transaction commits, so each poll also looks this far back.
 OVERLAP = timedelta(minutes=2)
 # Until a fact is linked, nobody knows what it replaces.
 WAIT_FOR_LINKS = timedelta(seconds=30)
@@ -58,12 +58,13 @@ def stream_changes(
 
 class Feed:
     def __init__(self, caller: Caller, start: datetime, *, is_resumed: bool) -> None:
-        self.caller, self.place = caller, max(start, datetime.fromtimestamp(0, start.tzinfo))
-        self.not_before = self.place - OVERLAP if is_resumed else self.place
+        self.caller = caller
+        self.position = max(start, datetime.fromtimestamp(0, start.tzinfo))
+        self.not_before = self.position - OVERLAP if is_resumed else self.position
         self.sent: dict[UUID, datetime] = {}
 
     async def events(self) -> AsyncIterator[str]:
-        yield event("ready", {}, self.place.isoformat())
+        yield event("ready", {}, self.position.isoformat())
         while True:
             news, has_more = await database_sync_to_async(self.poll)()
             yield "".join(news) or KEEP_ALIVE
@@ -71,14 +72,15 @@ class Feed:
 
     def poll(self) -> tuple[list[str], bool]:
         actor = self.caller.renewed().acting(Capability.READ)
-        floor = max(self.not_before, self.place - OVERLAP)
+        floor = max(self.not_before, self.position - OVERLAP)
         self.sent = {pk: at for pk, at in self.sent.items() if at >= floor}
         ready = Q(is_linked=True) | Q(learned_at__lt=timezone.now() - WAIT_FOR_LINKS)
         facts = Fact.objects.visible_to(actor).filter(ready, learned_at__gte=floor).exclude(pk__in=self.sent)
         new = dict(facts.order_by("learned_at").values_list("pk", "learned_at")[:BATCH])
-        views, news = fact_views(actor=actor, fact_ids=new), []
+        views = fact_views(actor=actor, fact_ids=new)
+        news = []
         for pk, learned_at in new.items():
-            self.sent[pk], self.place = learned_at, max(self.place, learned_at)
+            self.sent[pk], self.position = learned_at, max(self.position, learned_at)
             if pk in views and views[pk].fact.pk == pk:  # a restatement changes nothing
-                news.append(event("change", FactOut.of(views[pk]).model_dump(mode="json"), self.place.isoformat()))
+                news.append(event("change", FactOut.of(views[pk]).model_dump(mode="json"), self.position.isoformat()))
         return news, len(new) == BATCH

@@ -18,7 +18,7 @@ from memory.models.documents import LIBRARY
 from memory.timeline.selectors import rulings_on
 from memory.timeline.successors import successors
 
-CHANNELS_A_PAGE = 200
+CHANNELS_PER_PAGE = 200
 
 
 class MessageOut(BaseModel):
@@ -37,7 +37,7 @@ class MessageOut(BaseModel):
         return cls(ref=ref_of(source), text=text or source["text"], is_cut=is_cut, notes=list(notes), **about)
 
     def __str__(self) -> str:
-        """Further lines are indented, so that no text can pass for another message."""
+        """Lines after the first are indented, so that no text can be mistaken for another message."""
         notes = "".join(f" {{{note}}}" for note in [*self.notes, *(["cut"] if self.is_cut else [])])
         text = "\n    ".join(self.text.splitlines())
         return f"[{self.ref}] {self.at:%a %Y-%m-%d %H:%M} {' '.join(self.author.split())}{notes}: {text}"
@@ -119,12 +119,11 @@ def history(
 def channels(actor: Actor, offset: int) -> Conversations:
     latest = Message.objects.live().filter(channel=OuterRef("pk"), thread_ts="").order_by("-at").values("at")[:1]
     rows = Channel.objects.visible_to(actor).exclude(slack_id=LIBRARY).annotate(last=Subquery(latest)).order_by("name")
-    end = offset + CHANNELS_A_PAGE
+    end = offset + CHANNELS_PER_PAGE
+    page = rows.values_list("slack_id", "name", "is_private", "last")[offset : end + 1]
     found = [
         ListedChannel(id=slack_id, name=name, is_private=is_private, last_message_at=last)
-        for slack_id, name, is_private, last in rows.values_list("slack_id", "name", "is_private", "last")[
-            offset : end + 1
-        ]
+        for slack_id, name, is_private, last in page
     ]
-    more = str(end) if len(found) > CHANNELS_A_PAGE else None
-    return Conversations(conversations=[], channels=found[:CHANNELS_A_PAGE], next_cursor=more)
+    more = str(end) if len(found) > CHANNELS_PER_PAGE else None
+    return Conversations(conversations=[], channels=found[:CHANNELS_PER_PAGE], next_cursor=more)

@@ -70,7 +70,8 @@ def add_document(
 
     The same file is stored once. A new version replaces the old one.
     """
-    actor, digest = writer(request), hashlib.sha256()
+    actor = writer(request)
+    digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
     asked = file.name, channel, date, digest.digest()

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from memory.access import Actor
 from memory.api.schemas import EntryOut, EntryType, Hit, Priority, ScopeName
 from memory.guidance import entries, rules_files
-from memory.guidance.drafts import MOST_TAGS, Draft, checked_tags
+from memory.guidance.drafts import MOST_TAGS, EntryDraft, checked_tags
 from memory.guidance.selectors import entries_for, entry_get, entry_list, in_full, review_queue, status_of
 from memory.guidance.similar import lookalikes
 from memory.rest.actors import proposer, reader, writer
@@ -98,8 +98,9 @@ def list_entries(request: HttpRequest, filters: Query[EntryFilters]) -> Page[Ent
 def create_entry(request: HttpRequest, body: NewEntry, key: IdempotencyKey = None) -> Status[EntryOut]:
     """Propose an entry, with `propose`. A reviewer's `write` key may make it active at once."""
     is_direct = body.status == "active"
-    actor, create = (writer(request), entries.entry_create) if is_direct else (proposer(request), entries.entry_propose)
-    draft = Draft(**draft_fields(actor, body))
+    actor = writer(request) if is_direct else proposer(request)
+    create = entries.entry_create if is_direct else entries.entry_propose
+    draft = EntryDraft(**draft_fields(actor, body))
     return created(actor, once(request, key, body, lambda: [create(actor=actor, draft=draft)]))
 
 
@@ -108,16 +109,17 @@ def import_rules(
     request: HttpRequest, file: File[UploadedFile], scope: Form[str] = "workspace", key: IdempotencyKey = None
 ) -> Status[Proposals]:
     """Turn an AGENTS.md, a CLAUDE.md or an editor's rules file into proposals."""
-    actor, name, content = proposer(request), file.name or "", file.read(rules_files.MOST_BYTES + 1)
+    actor = proposer(request)
+    name = file.name or ""
+    content = file.read(rules_files.MOST_BYTES + 1)
     ids = once(
         request,
         key,
         (name, content, scope),
         lambda: rules_files.rules_import(actor=actor, name=name, content=content, scope=scope_named(actor, scope)),
     )
-    return Status(
-        201, Proposals(items=EntryOut.of_each(actor, list(in_full(entries_for(actor)).filter(pk__in=ids))[::-1]))
-    )
+    newest_first = list(in_full(entries_for(actor)).filter(pk__in=ids))
+    return Status(201, Proposals(items=EntryOut.of_each(actor, newest_first[::-1])))
 
 
 @router.get("/review", response=Page[EntryOut])
@@ -143,7 +145,7 @@ def edit_entry(request: HttpRequest, id: str, body: Edit, key: IdempotencyKey = 
     entry = entry_get(actor=actor, entry_id=id)
     if entry.author != actor.person and status_of(entry) == "pending_review":
         writer(request)  # rewording someone else's proposal is reviewing it
-    draft = replace(Draft.of(entry), **draft_fields(actor, body))
+    draft = replace(EntryDraft.of(entry), **draft_fields(actor, body))
     ids = once(request, key, body, lambda: [entries.entry_edit(actor=actor, entry_id=id, draft=draft, accept=accept)])
     return created(actor, ids)
 

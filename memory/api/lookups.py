@@ -60,7 +60,8 @@ def everything_about(actor: Actor, query: str, limit: int = 10, cursor: str | No
     start = offset_of(cursor)
     found = search(actor=actor, text=query, limit=min(start + limit + 1, MOST_RESULTS))
     facts = [] if start else [FactOut.of(hit.view) for hit in search_facts(actor=actor, text=query, limit=limit)]
-    results, more = found["results"][start : start + limit], len(found["results"]) > start + limit
+    results = found["results"][start : start + limit]
+    more = len(found["results"]) > start + limit
     return Found(
         facts=facts, results=results, notices=found["notices"], next_cursor=str(start + limit) if more else None
     )
@@ -82,14 +83,18 @@ def item(actor: Actor, item_id: UUID | str) -> Item:
 
 
 def entry_item(actor: Actor, entry: Fact) -> Item:
-    status, successor = status_of(entry), None
+    status = status_of(entry)
+    successor = None
     notes = [
         f"Source: {entry.source or 'erased'}, by {byline_of(entry)} on {entry.said_at:%Y-%m-%d}",
         f"status: {status}",
     ]
-    notes += [f"reviewed by {entry.reviewer}"] if entry.reviewer else []
-    notes += [f"reason: {entry.reason}"] if entry.reason else []
-    notes += [f"expiry: {entry.expires_at:%Y-%m-%d}"] if entry.expires_at else []
+    if entry.reviewer:
+        notes.append(f"reviewed by {entry.reviewer}")
+    if entry.reason:
+        notes.append(f"reason: {entry.reason}")
+    if entry.expires_at:
+        notes.append(f"expiry: {entry.expires_at:%Y-%m-%d}")
     if following := successor_of(actor, entry):
         successor = Hit.of(following, status_of(following))
     elif changed := outdated_by(actor, [entry]).get(entry.pk):
@@ -128,7 +133,9 @@ def moment_of(actor: Actor, since: str | None) -> datetime:
         return datetime.combine(today - RECENTLY, time.min, actor.zone)
     with suppress(ValueError, OverflowError):
         at = datetime.fromisoformat(since)
-        (at := at if at.tzinfo else at.replace(tzinfo=actor.zone)).astimezone(UTC)
+        if at.tzinfo is None:
+            at = at.replace(tzinfo=actor.zone)
+        at.astimezone(UTC)  # raises OverflowError for a time at the very edge of the calendar
         return at
     if period := period_named(since[:100], today):
         return datetime.combine(period.first, time.min, actor.zone)

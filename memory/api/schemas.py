@@ -31,7 +31,7 @@ Source = Annotated[
 
 
 def snippet(text: str, most: int = 200) -> str:
-    """On one line, and with no bar that could pass for a column's edge."""
+    """A text on one line, cut to length. A "|" is replaced, as it separates the columns of results."""
     text = " ".join(text.replace("|", "¦").split())
     return text if len(text) <= most else (shorten(text, most - 1, placeholder="") or text[: most - 1]) + "…"
 
@@ -97,7 +97,7 @@ class EntryOut(BaseModel):
     tags: list[str]
     scope: str
     status: str
-    source: str = Field(description="The door that it came through, the name of a rules file, or `promotion`")
+    source: str = Field(description="Where it was proposed (such as `mcp`), a rules file's name, or `promotion`")
     author: str | None
     reviewer: str | None
     reason: str = Field(description="Why it was rejected")

@@ -100,7 +100,8 @@ def list_audit(request: HttpRequest, filters: Query[AuditFilters]) -> Page[Audit
 @router.get("/settings/people", response=Page[PersonOut])
 def list_people(request: HttpRequest, paging: Query[Paging]) -> Page[PersonOut]:
     """People and their roles."""
-    (actor := reader(request)).require_role(Role.OPERATOR)
+    actor = reader(request)
+    actor.require_role(Role.OPERATOR)
     return paging.page(Person.objects.visible_to(actor).order_by("pk"), PersonOut.model_validate)
 
 
@@ -114,14 +115,16 @@ def set_roles(request: HttpRequest, id: int, body: Roles) -> PersonOut:
 @router.get("/settings/groups", response=Page[GroupOut])
 def list_groups(request: HttpRequest, paging: Query[Paging]) -> Page[GroupOut]:
     """Groups and their members."""
-    (actor := reader(request)).require_role(Role.OPERATOR)
+    actor = reader(request)
+    actor.require_role(Role.OPERATOR)
     return paging.page(Group.objects.visible_to(actor).prefetch_related("members").order_by("pk"), GroupOut.of)
 
 
 @router.post("/settings/groups", response={201: GroupOut})
 def create_group(request: HttpRequest, body: GroupIn, key: IdempotencyKey = None) -> Status[GroupOut]:
     """A group is a scope for facts and entries."""
-    (actor := writer(request)).require_role(Role.OPERATOR)
+    actor = writer(request)
+    actor.require_role(Role.OPERATOR)
     ids = once(request, key, body, lambda: [group_save(actor=actor, **dict(body))])
     if group := Group.objects.visible_to(actor).filter(pk__in=ids).first():
         return Status(201, GroupOut.of(group))
@@ -144,7 +147,8 @@ def delete_group(request: HttpRequest, id: Annotated[int, Path(ge=1)], erase: bo
 @router.get("/settings/channels", response=Page[ChannelOut])
 def list_channels(request: HttpRequest, paging: Query[Paging]) -> Page[ChannelOut]:
     """The channels that you may see."""
-    (actor := reader(request)).require_role(Role.OPERATOR)
+    actor = reader(request)
+    actor.require_role(Role.OPERATOR)
     return paging.page(Channel.objects.visible_to(actor).order_by("pk"), ChannelOut.model_validate)
 
 

@@ -1,4 +1,4 @@
-"""Who is calling over REST or MCP, and how far their credential lets them go."""
+"""Who is calling over REST or MCP, and what their credential allows."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -28,14 +28,19 @@ class TooManyRequests(LoreError):
 
 
 def open_to(person: Person) -> list[Capability]:
-    """A guest's tools may propose but not write, and those of someone from another organisation only read."""
-    return list(Capability)[: 1 if person.is_outsider else 2 if person.is_guest else 3]
+    """A guest's tools may propose but not write, and those of someone from another organisation may only read."""
+    if person.is_outsider:
+        return [Capability.READ]
+    if person.is_guest:
+        return [Capability.READ, Capability.PROPOSE]
+    return list(Capability)
 
 
 def capabilities_of(person: Person, scopes: Iterable[str]) -> list[Capability]:
-    ladder, held = list(Capability), set(scopes)
-    reach = max((place for place, each in enumerate(ladder, 1) if each in held), default=0)
-    return open_to(person)[:reach]
+    """The highest of these scopes and all below it, limited to those that are open to the person."""
+    granted = set(scopes)
+    highest = max((rank for rank, each in enumerate(Capability, 1) if each in granted), default=0)
+    return open_to(person)[:highest]
 
 
 @dataclass(frozen=True)

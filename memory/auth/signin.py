@@ -1,4 +1,4 @@
-"""Signing in. There are no passwords: a person follows a one-time link that a door they already hold gave them."""
+"""Signing in. There are no passwords: a person follows a one-time link, from Slack or from the command line."""
 
 import hashlib
 import secrets
@@ -19,6 +19,7 @@ from memory.models import Person, SignInLink, Workspace
 
 LINK_MINUTES = 15
 SETUP_MINUTES = 60
+USED_OR_EXPIRED = "This link has been used, or has expired."
 
 
 @transaction.atomic
@@ -41,12 +42,15 @@ def setup_link() -> str:
 
 def setup_link_check(token: str, *, use: bool) -> None:
     link = SignInLink.objects.filter(digest=digest(token), expires_at__gt=timezone.now(), person=None)
-    if Workspace.objects.exists() or not (link.delete()[0] if use else link.exists()):
-        raise NotFound("This link has been used, or has expired.")
+    if Workspace.objects.exists() or not link.exists():
+        raise NotFound(USED_OR_EXPIRED)
+    if use and not link.delete()[0]:  # of two requests at once, one wins
+        raise NotFound(USED_OR_EXPIRED)
 
 
 def new_token(person: Person | None, minutes: int) -> str:
-    token, now = secrets.token_urlsafe(32), timezone.now()
+    token = secrets.token_urlsafe(32)
+    now = timezone.now()
     SignInLink.objects.filter(expires_at__lte=now).delete()
     SignInLink.objects.create(digest=digest(token), person=person, expires_at=now + timedelta(minutes=minutes))
     return token
@@ -64,14 +68,14 @@ def link_holder(token: str) -> Person:
     """Whom the link would sign in. Looking does not use it up, as chat clients fetch links to preview them."""
     if (link := live_link(token).select_related("person__workspace").first()) and link.person:
         return link.person
-    raise NotFound("This link has been used, or has expired.")
+    raise NotFound(USED_OR_EXPIRED)
 
 
 @transaction.atomic
 def link_redeem(token: str) -> Person:
     person = link_holder(token)
     if not SignInLink.objects.filter(digest=digest(token)).delete()[0]:  # of two requests at once, one wins
-        raise NotFound("This link has been used, or has expired.")
+        raise NotFound(USED_OR_EXPIRED)
     user_for(person)
     audit(actor=Actor.of(person, Door.CONSOLE), event="person.signed_in", target=person)
     return person

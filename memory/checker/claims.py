@@ -1,6 +1,6 @@
 """Check what a language model claims against the passages that it cites.
 
-This stops invention, and judges nothing else: the model is free in its words and its conclusions.
+This only stops invented quotations, addresses, dates, numbers and names. It does not judge wording or conclusions.
 """
 
 import re
@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from memory.checker.days import Days
-from memory.checker.figures import Figures, amounts_in
-from memory.checker.names import Words, is_english, names_in
+from memory.checker.days import AllowedDays
+from memory.checker.figures import AllowedNumbers, amounts_in
+from memory.checker.names import SourceWords, is_english, names_in
 from memory.checker.quotations import quotation_in
 from memory.citations.sources import Source
 from memory.conversations.transcript import Passage
@@ -65,10 +65,12 @@ class Checked:
 class Checker:
     def __init__(self, passages: Mapping[int, Passage], question: str = "", today: date | None = None) -> None:
         """`passages` are all that the model was shown. A claim may repeat what the `question` names."""
-        self.passages, self.question, self.today = passages, question, today
+        self.passages = passages
+        self.question = question
+        self.today = today
         self.authors = {each.author.name for each in passages.values() if each.author and each.author.name.strip()}
         self.people = set(" ".join(self.authors).lower().split())
-        self.everything = Words(" ".join([question, *(each.text for each in passages.values())]))
+        self.everything = SourceWords(" ".join([question, *(each.text for each in passages.values())]))
 
     def check(self, claim: str, cited: Iterable[tuple[int, str]]) -> Checked:
         """`cited` holds passages' numbers, each with a quotation. Raises `Refused`."""
@@ -85,8 +87,9 @@ class Checker:
         return Citation(passage, found)
 
     def borne_out(self, claim: str, citations: Sequence[Citation]) -> Checked:
-        """Where a name or a number comes from the talk around a source, that message is cited too."""
-        text, citations = " ".join(STYLING.sub("", screen(claim)).split()), list(citations)
+        """Check a claim against its citations. If a name or a number comes from a nearby message, that is cited too."""
+        text = " ".join(STYLING.sub("", screen(claim)).split())
+        citations = list(citations)
         if not text or len(text) > LONGEST_CLAIM or MARKUP.search(text):
             raise Refused("It must be a short sentence in plain text, with no markup and no mention.")
         missing = list(self.unsupported(text, citations))
@@ -94,7 +97,8 @@ class Checker:
             if any(word.lower() in described(neighbour).lower() for word in missing):
                 left = list(self.unsupported(text, [*citations, Citation(neighbour)]))
                 if len(left) < len(missing):
-                    citations, missing = [*citations, Citation(neighbour)], left
+                    citations = [*citations, Citation(neighbour)]
+                    missing = left
         if missing:
             raise Refused(f"Its sources do not hold: {', '.join(missing)}.")
         return Checked(ADDRESS.sub(r"\g<rest>", text), citations)
@@ -114,34 +118,38 @@ class Checker:
         passages = [each.passage for each in citations]
         known = " ".join([*map(described, passages), self.question])
         said = [(whole_text(each), each.day) for each in passages]
-        days = Days(said + ([(self.question, self.today)] if self.today else []))
+        days = AllowedDays(said + ([(self.question, self.today)] if self.today else []))
 
         yield from (match[0] for match in ADDRESS.finditer(claim) if not is_known_address(match, known))
         rest = ADDRESS.sub(" ", claim)
         for period in list(periods_in(rest, passages[0].day)) if passages else []:
             if not period.is_relative:
                 start, end = period.span
-                yield from [] if days.allow(period, rest[start:end]) else [rest[start:end]]
-                rest = f"{rest[:start]}{' ' * (end - start)}{rest[end:]}"
+                if not days.allow(period, rest[start:end]):
+                    yield rest[start:end]
+                rest = blank_out(rest, start, end)
         for at, match in list(times_in(rest)):
-            yield from [] if days.allow_time(at) else [match[0].removeprefix("at ")]
-            rest = f"{rest[: match.start()]}{' ' * len(match[0])}{rest[match.end() :]}"
+            if not days.allow_time(at):
+                yield match[0].removeprefix("at ")
+            rest = blank_out(rest, *match.span())
 
-        full_names = (name for name in self.authors if name in claim and name.split()[0] in Words(known))
-        words = Words(" ".join([known, *full_names, *(f"{day:%A %a %B %b}" for day in days.days)]))
+        full_names = (name for name in self.authors if name in claim and name.split()[0] in SourceWords(known))
+        words = SourceWords(" ".join([known, *full_names, *(f"{day:%A %a %B %b}" for day in days.days)]))
         for name, is_sure in names_in(ADDRESS.sub("link", claim), self.people):
             if (
                 name in rest
                 and name not in words
-                and not words.run_together(name, rest)
+                and not words.is_half_of_one_word(name, rest)
                 and (is_sure or name not in self.everything)
             ):
                 yield name
-        figures = Figures(known, [each.quote or each.passage.text for each in citations])
+        figures = AllowedNumbers(known, [each.quote or each.passage.text for each in citations])
         yield from unsupported_numbers(rest, known, figures, days, is_english(claim))
 
 
-def unsupported_numbers(text: str, known: str, figures: Figures, days: Days, in_english: bool) -> Iterator[str]:
+def unsupported_numbers(
+    text: str, known: str, figures: AllowedNumbers, days: AllowedDays, in_english: bool
+) -> Iterator[str]:
     for version in VERSION.findall(text):
         if version.removesuffix(".0") not in known and Decimal(version.replace(".", "")) not in figures.stated:
             yield version
@@ -156,9 +164,13 @@ def unsupported_numbers(text: str, known: str, figures: Figures, days: Days, in_
             figures.states(value, sign)
             or figures.states(ungrouped, sign)
             or (not sign and is_worked_out)
-            or figures.give(value, sign, is_measure=is_measure)
+            or figures.can_derive(value, sign, is_measure=is_measure)
         ):
             yield match["digits"]
+
+
+def blank_out(text: str, start: int, end: int) -> str:
+    return text[:start] + " " * (end - start) + text[end:]
 
 
 def is_grouped_by_point(match: re.Match[str]) -> bool:
@@ -166,7 +178,7 @@ def is_grouped_by_point(match: re.Match[str]) -> bool:
 
 
 def is_known_address(match: re.Match[str], known: str) -> bool:
-    """An address that the model composed could carry anything out."""
+    """A model may only repeat an address. One that it made up could carry private text to another server."""
     return match["rest"].lower().removeprefix("www.") in known.lower()
 
 
@@ -175,6 +187,6 @@ def whole_text(passage: Passage) -> str:
 
 
 def described(passage: Passage) -> str:
-    """What it says, who said it and where."""
+    """A passage's text, author, channel and URL, as one string."""
     source = passage.source
     return " ".join([whole_text(passage), source["author"], source.get("channel") or "", source.get("url") or ""])

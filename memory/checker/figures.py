@@ -24,29 +24,34 @@ def values_in(text: str) -> set[Decimal]:
 def amounts_in(text: str) -> Iterator[tuple[Decimal, str, re.Match[str]]]:
     """Each number with the currency or percent sign beside it, if it has one."""
     for match in NUMBER.finditer(text):
-        beside = text[max(match.start("digits") - 1, 0) : match.start("digits")] + text[match.end() :][:2].strip()[:1]
-        yield abs(next(numbers_in(match[0]))), next((each for each in beside if each in f"{SIGNS}%"), ""), match
+        start = match.start("digits")
+        before = text[max(start - 1, 0) : start]
+        after = text[match.end() : match.end() + 2].strip()[:1]
+        sign = next((each for each in before + after if each in f"{SIGNS}%"), "")
+        yield abs(next(numbers_in(match[0]))), sign, match
 
 
-class Figures:
+class AllowedNumbers:
     def __init__(self, text: str, quotes: Sequence[str]) -> None:
         self.stated = values_in(text)
         self.signs: dict[Decimal, set[str]] = {}
         for value, sign, _ in amounts_in(text):
             self.signs.setdefault(value, set()).add(sign)
         self.quoted = [(value, sign) for value, sign, _ in amounts_in(in_digits(" ; ".join(quotes)))][:MOST_OPERANDS]
-        self.things = max(len(quotes), len(LIST_MARK.findall(", ".join(quotes))) + 1)
+        self.most_items = max(len(quotes), len(LIST_MARK.findall(", ".join(quotes))) + 1)
 
     def states(self, value: Decimal, sign: str) -> bool:
-        """A source's dollars are not euros."""
+        """Whether a source has this number, and not with another currency or percent sign."""
         signs = self.signs.get(value, {""})
         return value in self.stated and (not sign or sign in signs or "" in signs)
 
     def counts(self, value: Decimal, claim: str) -> bool:
         """Whether the sources, their lists or the claim's own list have that many items."""
-        return value == int(value) and value <= max(self.things, len(LIST_MARK.findall(claim.partition(":")[2])) + 1)
+        return value == int(value) and value <= max(
+            self.most_items, len(LIST_MARK.findall(claim.partition(":")[2])) + 1
+        )
 
-    def give(self, value: Decimal, sign: str, *, is_measure: bool) -> bool:
+    def can_derive(self, value: Decimal, sign: str, *, is_measure: bool) -> bool:
         """Whether it is a sum, difference, multiple or share of the quoted numbers, rounded as the claim has it."""
         alike = [each for each, its_sign in self.quoted if its_sign == sign]
         plain = [each for each, its_sign in self.quoted if not its_sign and each]

@@ -20,7 +20,8 @@ GERMAN = re.compile(
 )
 OFFSET = re.compile(r":\d\d(?:Z|[-+]\d\d:?\d\d)")
 ENGLISH = re.compile(r"\b(?:the|is|of|to|and|it|for|with|has|are|at|by|not|since|from|were|that)\b", re.IGNORECASE)
-SHORTEST_STEM, SHORTEST_PREFIX = 5, 4
+SHORTEST_STEM = 5
+SHORTEST_PREFIX = 4
 
 
 def is_english(text: str) -> bool:
@@ -36,7 +37,8 @@ def names_in(claim: str, people: set[str]) -> Iterator[tuple[str, bool]]:
     has_capital_nouns = not is_english(text) and GERMAN.search(text.lower())
     is_readable = is_english(text) or " " not in text
     for match in WORD.finditer(text):
-        word, is_first = match[0], SENTENCE_START.search(text[: match.start()])
+        word = match[0]
+        is_first = SENTENCE_START.search(text[: match.start()])
         if word.islower() or word.lower() in NOT_NAMES or (len(word) == 2 and word.isupper()):  # PR, CI
             continue
         if not word.istitle() or word.lower() in people or not (is_first or has_capital_nouns):
@@ -45,7 +47,7 @@ def names_in(claim: str, people: set[str]) -> Iterator[tuple[str, bool]]:
             yield word, False
 
 
-class Words:
+class SourceWords:
     def __init__(self, text: str) -> None:
         self.words = set(re.findall(r"[a-z]+", fold(text).lower())) | set(map(str.lower, CAMEL_PART.findall(text)))
         self.words |= {"utc"} if OFFSET.search(text) else set()
@@ -62,7 +64,7 @@ class Words:
             name in self.joined or any(name[:n] in self.words for n in range(SHORTEST_PREFIX, len(name)))
         )
 
-    def run_together(self, name: str, claim: str) -> bool:
+    def is_half_of_one_word(self, name: str, claim: str) -> bool:
         """Whether it is half of a name that the sources write as one word, such as "Red Hat"."""
         pairs = re.findall(rf"(?=\b([A-Z]\w+ {name}|{name} [A-Z]\w+)\b)", claim)
         return any(pair.replace(" ", "").lower() in self.words for pair in pairs)

@@ -1,4 +1,4 @@
-"""A forwarded message is part of the one that carries it, after a line that gives its first author and time.
+"""A forwarded message is stored inside the message that forwards it, after a line with its original author and time.
 
 It has the audience and the authority of whoever forwarded it, and the date on which it was first said.
 """

@@ -1,4 +1,4 @@
-"""Sources and facts as every door shows them. Code builds each one from a stored row."""
+"""Build the sources that answers and facts cite. Each comes from a stored row, and never from a model."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -13,13 +13,13 @@ Source = dict[str, Any]
 
 
 def message_source(message: Message) -> Source:
-    """For a passage of a file, `author` names the document, section and page, so that every door's citation does."""
+    """For a passage of a file, `author` names the document, section and page, so that every citation shows them."""
     document = message.document
-    place: Source = {"message": message.ref}
+    reference: Source = {"message": message.ref}
     if document:
-        place = {"document": document.name, "section": message.section, "page": message.page}
-        place |= {"is_dated": document.is_dated, "passage_id": message.pk}
-    return place | {
+        reference = {"document": document.name, "section": message.section, "page": message.page}
+        reference |= {"is_dated": document.is_dated, "passage_id": message.pk}
+    return reference | {
         "text": message.text,
         "author": message.author_name,
         "channel": None if message.channel.slack_id == LIBRARY else message.channel.name,
@@ -39,7 +39,8 @@ def is_dated(source: Source) -> bool:
 
 
 def byline_of(fact: Fact) -> str:
-    sender, forward = fact.author.byline if fact.author else "Someone", forward_of(fact)
+    sender = fact.author.byline if fact.author else "Someone"
+    forward = forward_of(fact)
     return f"{forward.author}, forwarded by {sender}" if forward and forward.author else sender
 
 
@@ -56,12 +57,12 @@ def statement_source(fact: Fact) -> Source:
     if message := fact.message:
         # The rest of the message may have been forgotten, or the wording edited since.
         is_whole = message.state == Message.State.LIVE and fact.edited_at == message.edited_at
-        first = {"author": byline_of(fact), "at": fact.said_at.isoformat()} if forward_of(fact) else {}
-        return (
-            message_source(message)
-            | first
-            | ({} if is_whole or fact.proposal_id else {"text": fact.quote or fact.text})
-        )
+        source = message_source(message)
+        if forward_of(fact):
+            source |= {"author": byline_of(fact), "at": fact.said_at.isoformat()}
+        if not (is_whole or fact.proposal_id):
+            source["text"] = fact.quote or fact.text
+        return source
     return {
         "fact": str(fact.pk),
         "text": fact.text,
@@ -91,11 +92,13 @@ def link_sources(facts: Iterable[Fact]) -> list[Source]:
 
 def all_stand(messages: Iterable[Message], facts: Iterable[Fact]) -> bool:
     """Whether none has been erased or forgotten since it was read. A fact that was never stored cannot have been."""
-    message_ids, fact_ids = {each.pk for each in messages}, {each.pk for each in stored(facts)}
-    live, in_force = Message.objects.live().filter(pk__in=message_ids), Fact.objects.in_force().filter(pk__in=fact_ids)
+    message_ids = {each.pk for each in messages}
+    fact_ids = {each.pk for each in stored(facts)}
+    live = Message.objects.live().filter(pk__in=message_ids)
+    in_force = Fact.objects.in_force().filter(pk__in=fact_ids)
     return (live.count(), in_force.count()) == (len(message_ids), len(fact_ids))
 
 
 def stored(facts: Iterable[Fact]) -> list[Fact]:
-    """Without the statements that answering read for itself."""
+    """The facts that are in the database. Answering also makes facts that it never saves."""
     return [each for each in facts if not each._state.adding]

@@ -4,7 +4,6 @@ import json
 import sys
 import time
 from abc import ABC, abstractmethod
-from argparse import SUPPRESS
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,27 +16,26 @@ from memory.errors import InvalidInput, LoreError
 from memory.models import Workspace
 from memory.workspaces.lookups import person_find, workspace_find
 
-DJANGO_OPTIONS = {"version", "verbosity", "settings", "pythonpath", "no_color", "force_color"}
-
 
 class LoreCommand(BaseCommand):
     requires_system_checks = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--no-color",
+        "--force-color",
+    }
     long_running = False
-    """Such a command gets Valkey too."""
+    """Whether the command needs Valkey as well as Postgres."""
     manages_servers = False
-    """Such a command is run with no server started and no migration made."""
+    """Whether the command starts the servers and migrates the database itself."""
 
-    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser(prog_name, subcommand, **kwargs)
-        for action in parser._actions:
-            if action.dest in DJANGO_OPTIONS:
-                action.help = SUPPRESS
-        return parser
-
-    @property
-    def console(self) -> Console:
-        """Prints people's text as it is, never as markup."""
-        return Console(file=self.stdout._out, markup=False, highlight=False, emoji=False)
+    def execute(self, *args: Any, **options: Any) -> Any:
+        # People's text is printed as it is, never as markup.
+        self.console = Console(file=options.get("stdout"), markup=False, highlight=False, emoji=False)
+        return super().execute(*args, **options)
 
     def write_json(self, row: dict[str, Any]) -> None:
         self.stdout.write(json.dumps(row, ensure_ascii=False))
@@ -96,7 +94,7 @@ class QuestionCommand(LoreCommand, ABC):
             try:
                 question, reader = parse_line(line)
                 self.answer(question, reader or options["reader"], options)
-            except LoreError as error:  # the other lines still get their answers, each in its place
+            except LoreError as error:  # the other lines are still answered, in order
                 failures.append(f"line {number}: {error}")
                 if options["json"]:
                     self.write_json({"error": str(error)})
@@ -109,7 +107,10 @@ class QuestionCommand(LoreCommand, ABC):
         started = time.perf_counter()
         reply = self.reply(self.actors[reader], question, options)
         reply["ms"] = round((time.perf_counter() - started) * 1000, 1)
-        (self.write_json if options["json"] else self.show)(reply)
+        if options["json"]:
+            self.write_json(reply)
+        else:
+            self.show(reply)
 
 
 def input_lines() -> Iterator[tuple[int, str]]:

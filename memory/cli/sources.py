@@ -1,4 +1,4 @@
-"""Sources on a terminal."""
+"""Print sources in a terminal."""
 
 from datetime import datetime
 

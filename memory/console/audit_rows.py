@@ -16,7 +16,10 @@ LONGEST_LIST = 8
 
 
 def audit_rows(actor: Actor, entries: Sequence[LogEntry]) -> list[dict[str, Any]]:
-    """Each has the `COLUMNS`. Its `target`, the row as it is today, may hold what someone said: it is not exported."""
+    """Each row has the `COLUMNS`, and a `target`: the object as it is today.
+
+    That may hold what someone said, so it is not exported.
+    """
     kinds = [ContentType.objects.get_for_id(entry.content_type_id) for entry in entries]
     wanted = [(kind.name, entry.object_pk) for kind, entry in zip(kinds, entries, strict=True)]
     for data in (entry.additional_data for entry in entries):
@@ -25,7 +28,8 @@ def audit_rows(actor: Actor, entries: Sequence[LogEntry]) -> list[dict[str, Any]
     named = rows_named(actor, wanted)
 
     def row(entry: LogEntry, kind: ContentType) -> dict[str, Any]:
-        data, target = entry.additional_data, named.get((kind.name, entry.object_pk))
+        data = entry.additional_data
+        target = named.get((kind.name, entry.object_pk))
         is_nameable = f"{kind.app_label}.{kind.model}" in settings.LORE_NAMED_IN_AUDIT
         looked_up = {
             name: [str(named.get(each, "(deleted or hidden)")) for each in references]
@@ -48,7 +52,7 @@ def audit_rows(actor: Actor, entries: Sequence[LogEntry]) -> list[dict[str, Any]
 
 
 def ids_in(data: dict[str, Any]) -> dict[str, list[Reference]]:
-    """Entries that earlier versions wrote hold ids in some details, and no names."""
+    """The ids in an entry's details. Only entries written by earlier versions have them: later ones hold names."""
     details = {} if "name" in data else data["details"]
     return {
         name: [(kind, str(pk)) for pk in (value if isinstance(value, list) else [value])]
@@ -66,20 +70,24 @@ def who(data: dict[str, Any], person: object) -> str:
 def changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     lines = []
     for name in sorted((before | after).keys() - {"amends"}):
-        label, old, new = name.removeprefix("is_").replace("_", " ").capitalize(), before.get(name), after.get(name)
+        label = name.removeprefix("is_").replace("_", " ").capitalize()
+        old = before.get(name)
+        new = after.get(name)
         if isinstance(old, list) and isinstance(new, list) and len(old + new) > LONGEST_LIST:
             moves = {"added": [x for x in new if x not in old], "removed": [x for x in old if x not in new]}
-            lines += [f"{label} {verb}: {shown(names)}" for verb, names in moves.items() if names]
+            lines += [f"{label} {verb}: {format_value(names)}" for verb, names in moves.items() if names]
         elif name in before and name in after:
-            lines.append(f"{label}: {shown(old)} → {shown(new)}")
+            lines.append(f"{label}: {format_value(old)} → {format_value(new)}")
         elif (value := after.get(name, old)) not in (None, "", [], {}):
-            lines.append(f"{label}{':' if name in after else ' was'} {shown(value)}")
+            lines.append(f"{label}{':' if name in after else ' was'} {format_value(value)}")
     return lines
 
 
-def shown(value: Any) -> str:
+def format_value(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
-        return ", ".join(map(shown, value)) or "none"
-    return f"{value:.13g}" if isinstance(value, float) else "none" if value in (None, "") else str(value)
+        return ", ".join(map(format_value, value)) or "none"
+    if isinstance(value, float):
+        return f"{value:.13g}"
+    return "none" if value in (None, "") else str(value)

@@ -48,7 +48,8 @@ def name_field() -> forms.Field:
 class Editor(Page):
     """Its route ends in `<int:pk>/`, and row 0 is a new one."""
 
-    template_name, listed = "console/editor.html", False
+    template_name = "console/editor.html"
+    listed = False
     back: ClassVar[str]
     """The name of the page that lists the rows."""
     noun: ClassVar[str]
@@ -88,7 +89,8 @@ class Editor(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         """The form is never bound, so a secret that was typed is not sent back."""
-        is_new, form = not self.kwargs["pk"], self.form()
+        is_new = not self.kwargs["pk"]
+        form = self.form()
         title = f"{'New' if is_new else 'Edit'} {self.noun}"
         shown = {"form": form, "seen": snapshot(form), "title": title, "is_new": is_new}
         return super().get_context_data(**shown | kwargs, back=reverse(f"admin:{self.back}"))
@@ -108,8 +110,9 @@ class Editor(Page):
 
     @transaction.atomic
     def delete_row(self, pk: int) -> HttpResponse:
-        named, loss = f"the {self.noun} {self.stored(pk).get('name', '')}".strip(), self.loss_on_delete(pk)
-        self.remove(pk)  # first, so that nobody confirms what is then refused; the question rolls it back
+        named = f"the {self.noun} {self.stored(pk).get('name', '')}".strip()
+        loss = self.loss_on_delete(pk)
+        self.remove(pk)  # before asking, so that a refusal comes first. Asking rolls this back
         confirm(self.request, f"Delete {named} for good? {loss}".strip())
         messages.success(self.request, f"Deleted {named}.")
         return redirect(f"admin:{self.back}")

@@ -1,4 +1,4 @@
-"""How a form is answered. The console's script posts it and stays on the page, so a refusal loses nothing typed."""
+"""Handling a posted form. The console's script posts it without leaving the page, so an error loses nothing typed."""
 
 import json
 from collections.abc import Callable
@@ -21,7 +21,7 @@ STATUSES = {NotFound: 404, NotAllowed: 403, NeedsConfirmation: 409}
 
 
 def confirm(request: HttpRequest, question: str) -> None:
-    """Call it before a write that cannot be undone, saying what that takes with it."""
+    """Ask the person to confirm a write that cannot be undone. The question should say what will be lost."""
     if "confirmed" not in request.POST:
         raise NeedsConfirmation(question)
 
@@ -52,7 +52,7 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
 
 def snapshot(form: forms.BaseForm) -> str:
     """The values that an unbound form shows, by which `merged` tells what the person changed."""
-    return json.dumps({field.name: plain(field.value(), field.field) for field in form})
+    return json.dumps({field.name: as_posted(field.value(), field.field) for field in form})
 
 
 def merged(form: forms.BaseForm, posted: QueryDict) -> dict[str, Any]:
@@ -66,17 +66,19 @@ def merged(form: forms.BaseForm, posted: QueryDict) -> dict[str, Any]:
         raise InvalidInput("This form is damaged. Reload the page.") from None
     data = {}
     for name, field in form.fields.items():
-        now = plain(form[name].value(), field)
-        typed = plain(field.widget.value_from_datadict(posted, {}, name), field)
-        was = plain(seen.get(name, now), field)
+        now = as_posted(form[name].value(), field)
+        typed = as_posted(field.widget.value_from_datadict(posted, {}, name), field)
+        was = as_posted(seen.get(name, now), field)
         if isinstance(typed, list):
-            data[name] = sorted(set(now) - (set(was) - set(typed)) | (set(typed) - set(was)))
+            removed = set(was) - set(typed)
+            added = set(typed) - set(was)
+            data[name] = sorted((set(now) - removed) | added)
         else:
             data[name] = now if typed == was else typed
     return data
 
 
-def plain(value: Any, field: forms.Field) -> Any:
+def as_posted(value: Any, field: forms.Field) -> Any:
     """A value as it would come back from a browser."""
     if isinstance(field, forms.BooleanField):
         return bool(value)

@@ -54,8 +54,10 @@ class FilterForm(forms.Form):
 
 
 def place_in_queue(number: str, total: int) -> int:
-    """From 0, for a number that counts from 1. Past its end, a queue starts again."""
-    return (int(number) - 1) % total if total and number.isdecimal() and len(number) < 9 else 0
+    """The index for a number from a URL, which counts from 1. Past its end, a queue starts again."""
+    if total and number.isdecimal() and len(number) < 9:
+        return (int(number) - 1) % total
+    return 0
 
 
 def download(name: str, file_type: str, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> HttpResponse:
@@ -76,5 +78,7 @@ def download(name: str, file_type: str, columns: Sequence[str], rows: Iterable[d
 
 
 def cell(value: Any) -> str:
-    text = "" if value is None else " ".join(value) if isinstance(value, list) else str(value)
+    if value is None:
+        return ""
+    text = " ".join(value) if isinstance(value, list) else str(value)
     return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text

@@ -52,8 +52,16 @@ class ConsoleAdmin(ModelAdmin):  # type: ignore[misc]
         return visible_rows(self.model, actor)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        rows, ordering = self.rows(actor_of(request)), self.get_ordering(request)
+        rows = self.rows(actor_of(request))
+        ordering = self.get_ordering(request)
         return rows.order_by(*ordering) if ordering else rows
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        """Django would redirect to the front page. A hidden row gets the same 404 as one that does not exist."""
+        row = super().get_object(request, object_id, from_field)
+        if row is None:
+            raise NotFound(f"There is no such {self.opts.verbose_name}.")
+        return row
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         def is_relation(each: Any) -> bool:
@@ -132,6 +140,3 @@ class ConsoleAdmin(ModelAdmin):  # type: ignore[misc]
 
     def history_view(self, *args: Any, **kwargs: Any) -> HttpResponse:
         raise Http404
-
-    def _get_obj_does_not_exist_redirect(self, request: HttpRequest, opts: Any, object_id: str) -> HttpResponse:
-        raise NotFound(f"There is no such {opts.verbose_name}.")

@@ -1,5 +1,6 @@
 from typing import Any, ClassVar
 
+from django.contrib.admin import AdminSite
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.views.generic import TemplateView
@@ -17,6 +18,8 @@ class Page(TemplateView):
     entry: ClassVar[Entry]
     listed: ClassVar[bool] = True
     """False for a page that is reached from another, whose `entry` it shares."""
+    site: ClassVar[AdminSite]
+    """Set by `@console.page`."""
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         self.actor = actor_of(request)
@@ -25,6 +28,4 @@ class Page(TemplateView):
         return super().dispatch(request, *args, **kwargs)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        from memory.console.site import console  # the site imports this module
-
-        return console.each_context(self.request) | {"title": self.entry.title} | super().get_context_data(**kwargs)
+        return self.site.each_context(self.request) | {"title": self.entry.title} | super().get_context_data(**kwargs)

@@ -13,7 +13,7 @@ PEOPLE = "lore_people"
 
 
 def session_start(request: HttpRequest, person: Person) -> None:
-    """A browser holds one person in each workspace that it has followed a link into."""
+    """Sign the browser in. It remembers one person for each workspace that it has signed in to."""
     others = list(people_held(request).exclude(workspace=person.workspace_id).values_list("pk", flat=True))
     login(request, user_for(person))
     request.session[PEOPLE] = [*others, person.pk]

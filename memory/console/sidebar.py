@@ -1,4 +1,4 @@
-"""The sidebar: what everyone uses is in sight, what waits appears while it waits, and the rest is folded away."""
+"""Lay out the sidebar. Common screens are always shown, queues while they have items, and the rest is folded away."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,11 +17,12 @@ class Screen:
 
 
 def sidebar(screens: Sequence[Screen]) -> dict[str, object]:
-    """A folded screen that takes no role goes under "More", so that a member has one fold."""
+    """Folded screens that need no role all go under "More", so that a member sees only one folded group."""
     in_sight: dict[str, list[Screen]] = {}
     folded: dict[str, list[Screen]] = {MORE: []}
     for screen in screens:
-        if (entry := screen.entry).section in IN_SIGHT:
+        entry = screen.entry
+        if entry.section in IN_SIGHT:
             in_sight.setdefault(entry.section, []).append(screen)
         else:
             folded.setdefault(entry.section if entry.role else MORE, []).append(screen)

@@ -22,7 +22,7 @@ def local_url(request: HttpRequest, url: str | None) -> str | None:
 
 
 @never_cache
-def explain(request: HttpRequest, problem: LoreError | None = None) -> HttpResponse:
+def sign_in_page(request: HttpRequest, problem: LoreError | None = None) -> HttpResponse:
     destination = local_url(request, request.GET.get("next"))
     if signed_in_actor(request) and not problem:
         return redirect(destination or "admin:index")
@@ -45,7 +45,7 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
             return render(request, "console/sign_in.html", {"title": "Sign in", "person": link_holder(token)})
         session_start(request, link_redeem(token))
     except NotFound as problem:
-        return explain(request, problem)
+        return sign_in_page(request, problem)
     destination = request.GET.get("next") or request.get_signed_cookie(DESTINATION, None)
     response = redirect(local_url(request, destination) or "admin:index")
     response.delete_cookie(DESTINATION, samesite="Lax")
@@ -62,6 +62,6 @@ def switch_workspace(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-def leave(request: HttpRequest) -> HttpResponse:
+def sign_out(request: HttpRequest) -> HttpResponse:
     logout(request)
     return redirect("admin:login")

@@ -1,11 +1,12 @@
 """The console's own admin site. Django's stock site, where other packages register themselves, is never served."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
+from django.db.models import Model
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.response import SimpleTemplateResponse
@@ -32,36 +33,36 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.pages: list[type[Page]] = []
+        self.admins: list[ConsoleAdmin] = []
         self.open_urls: list[URLPattern] = []
         """Pages for someone who is not signed in. Each decides for itself whom it lets in."""
         self.disable_action("delete_selected")
 
     def page[P: type[Page]](self, page: P) -> P:
+        page.site = self
         self.pages.append(page)
         return page
 
-    def register(self, model: Any, admin_class: Any = None, **options: Any) -> None:
+    def register(self, models: Iterable[type[Model]], admin_class: Any = None, **options: Any) -> None:
         if not (admin_class and issubclass(admin_class, ConsoleAdmin)):
             raise TypeError("Only a ConsoleAdmin applies the access filter.")
-        super().register(model, admin_class, **options)
+        super().register(models, admin_class, **options)
+        self.admins += map(self.get_model_admin, models)
 
     def has_permission(self, request: HttpRequest) -> bool:
         return signed_in_actor(request) is not None
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
         return [
-            path("login/", signin.explain, name="login"),
+            path("login/", signin.sign_in_page, name="login"),
             path("login/<slug:token>/", signin.follow_link),
             *self.open_urls,
-            path("logout/", signin.leave, name="logout"),
+            path("logout/", signin.sign_out, name="logout"),
             path("switch/", self.admin_view(signin.switch_workspace), name="switch"),
             path("autocomplete/", self.admin_view(self.autocomplete_view), name="autocomplete"),
             path("jsi18n/", self.admin_view(self.i18n_javascript, cacheable=True), name="jsi18n"),
             *(path(page.route, self.admin_view(page.as_view()), name=page.name) for page in self.pages),
-            *(
-                path(f"{model._meta.app_label}/{model._meta.model_name}/", include(model_admin.urls))
-                for model, model_admin in self._registry.items()
-            ),
+            *(path(f"{each.opts.app_label}/{each.opts.model_name}/", include(each.urls)) for each in self.admins),
         ]
 
     def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> View:
@@ -94,9 +95,7 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
     def screens(self, actor: Actor) -> list[Screen]:
         """The screens that this actor may open, in the sidebar's order."""
         named = [(page.entry, page.name) for page in self.pages if page.listed]
-        named += [
-            (each.entry, f"{each.opts.app_label}_{each.opts.model_name}_changelist") for each in self._registry.values()
-        ]
+        named += [(each.entry, f"{each.opts.app_label}_{each.opts.model_name}_changelist") for each in self.admins]
         named.sort(key=lambda each: (list(Section).index(each[0].section), each[0].order, each[0].title))
         return [
             Screen(entry, reverse(f"admin:{name}"), entry.waiting(actor) if entry.waiting else 0)

@@ -25,7 +25,7 @@ DEEPEST_SECTION = 6
 SENTENCE_END = re.compile(
     r"(?<=[.!?؟\]])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\b[a-z]\.[a-z]\.)(?<![^.]\])\s+(?=[^a-z\d\[])|(?<=[。！？])"
 )
-LEANS_BACK = re.compile(r"(?:It|Its|This|That|They|Their|These|Those|He|She|But|However|Otherwise|Then|If not)\b")
+REFERS_BACK = re.compile(r"(?:It|Its|This|That|They|Their|These|Those|He|She|But|However|Otherwise|Then|If not)\b")
 CAPTION = re.compile(r"Table \d.*|.*:")
 # Where a long sentence is cut, the best place first.
 CUTS = [re.compile(pattern) for pattern in (r" (?=\| )", r"; ", r"[,:] |[，、]", r" ")]
@@ -46,7 +46,10 @@ class Passage:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Places among passages. It shows from `first` up to `end`; those before `own` are the previous chunk's."""
+    """Positions in a list of passages.
+
+    It runs from `first` up to `end`. Those before `own` overlap the previous chunk.
+    """
 
     first: int
     own: int
@@ -62,7 +65,8 @@ def passages_of(blocks: Iterable[Block]) -> list[Passage]:
     for titles, body in sections_of(blocks):
         for passage in section_passages(titles, body):
             passages.append(replace(passage, section=screen(passage.section), body=screen(passage.body)))
-            require_within_limit(characters=(size := size + len(passage.text)), passages=len(passages))
+            size += len(passage.text)
+            require_within_limit(characters=size, passages=len(passages))
     return passages
 
 
@@ -86,29 +90,30 @@ def sections_of(blocks: Iterable[Block]) -> Iterator[tuple[list[str], list[Block
                 del headings[-2]
         elif headings and headings[-1].level >= block.level:
             yield titles[:-1], [Paragraph(headings[-1].text, headings[-1].page)]
-        headings, body = [*(each for each in headings if each.level < block.level), block], []
+        headings = [*(each for each in headings if each.level < block.level), block]
+        body = []
 
 
 def section_passages(titles: list[str], blocks: list[Block]) -> Iterator[Passage]:
     def section(*more: str) -> str:
         return SEPARATOR.join(list(dict.fromkeys(filter(None, [*titles, *more])))[-DEEPEST_SECTION:])
 
-    lead_in = ""
+    introduction = ""
     for block, following in pairwise([*joined(blocks), None]):
         if isinstance(block, Paragraph):
             sentences = sentences_of(block.text)
-            if leads_in(sentences[-1], following):
-                lead_in = sentences.pop()
+            if introduces(sentences[-1], following):
+                introduction = sentences.pop()
             yield from (Passage(section(), piece, block.page) for each in sentences for piece in pieces_of(each))
             continue
         if isinstance(block, Listing):
-            yield from (Passage(section(), part, block.page) for part in list_parts(lead_in, block.items))
+            yield from (Passage(section(), part, block.page) for part in list_parts(introduction, block.items))
         elif isinstance(block, Table):
             for line in table_lines(block.rows):
                 pieces = pieces_of(line.text, ROW_TOKENS) if len(line.text) > ROW_TOKENS else [line.text]
-                heading = section(lead_in.rstrip(":"), *line.titles)
+                heading = section(introduction.rstrip(":"), *line.titles)
                 yield from (Passage(heading, piece, line.page, line.is_row) for piece in pieces)
-        lead_in = ""
+        introduction = ""
 
 
 def joined(blocks: list[Block]) -> Iterator[Block]:
@@ -137,35 +142,40 @@ def whole_paragraphs(paragraphs: list[Paragraph]) -> list[Paragraph]:
     return whole
 
 
-def leads_in(sentence: str, following: Block | None) -> bool:
+def introduces(sentence: str, following: Block | None) -> bool:
     if isinstance(following, Table):
         has_cells = any(cell.strip() for row in following.rows for cell in row.cells)
         return has_cells and len(sentence) <= LONGEST_TITLE and bool(CAPTION.fullmatch(sentence))
     return isinstance(following, Listing) and tokens_in(sentence) <= SENTENCE_TOKENS and sentence[-1] not in ".!]"
 
 
-def list_parts(lead_in: str, items: list[str]) -> Iterator[str]:
-    """One part, unless the list is too long to be read at once. Each part has the words that lead into the list."""
-    part, size = list[str](), 0
+def list_parts(introduction: str, items: list[str]) -> Iterator[str]:
+    """One part, unless the list is too long to be read at once. Each part starts with the introduction."""
+    part = list[str]()
+    size = 0
     for item in items:
         indent = item[: len(item) - len(item.lstrip())][:8]
         for piece in pieces_of(item.strip(), LIST_TOKENS):
             if part and size + tokens_in(piece) > LIST_TOKENS:
-                yield "\n".join(filter(None, [lead_in, *part]))
+                yield "\n".join(filter(None, [introduction, *part]))
                 part, size = [], 0
             part.append(indent + piece)
             size += tokens_in(piece)
-    yield "\n".join(filter(None, [lead_in, *part]))
+    yield "\n".join(filter(None, [introduction, *part]))
 
 
 def sentences_of(text: str) -> list[str]:
-    """A fragment too short to stand alone joins the next sentence. One that leans on the last stays with it."""
+    """A fragment too short to stand alone joins the next sentence.
+
+    One that starts with "It" or "But" joins the previous.
+    """
     starts = [0]
     for end in SENTENCE_END.finditer(text):
         sentence = text[starts[-1] : end.start()]
-        size, is_in_footnote = tokens_in(sentence), sentence.count("[") > sentence.count("]")
-        is_held = (is_in_footnote or LEANS_BACK.match(text, end.end())) and size < SENTENCE_TOKENS // 2
-        if size >= LEAST_SENTENCE_TOKENS and not is_held:
+        size = tokens_in(sentence)
+        is_in_footnote = sentence.count("[") > sentence.count("]")
+        continues = (is_in_footnote or REFERS_BACK.match(text, end.end())) and size < SENTENCE_TOKENS // 2
+        if size >= LEAST_SENTENCE_TOKENS and not continues:
             starts.append(end.end())
     return [sentence for start, end in pairwise([*starts, len(text)]) if (sentence := text[start:end].strip())]
 
@@ -175,8 +185,8 @@ def pieces_of(text: str, most: int = SENTENCE_TOKENS) -> Iterator[str]:
     start = used = 0
     while len(ends) - used > most:
         earliest, latest = ends[used + most // 3], ends[used + most - 1]
-        places = ([match.end() for match in cut.finditer(text, earliest, latest)] for cut in CUTS)
-        end = next((found[-1] for found in places if found), latest)
+        cuts = ([match.end() for match in cut.finditer(text, earliest, latest)] for cut in CUTS)
+        end = next((found[-1] for found in cuts if found), latest)
         yield text[start:end].strip()
         start = end
         while ends[used] <= end:
@@ -185,7 +195,9 @@ def pieces_of(text: str, most: int = SENTENCE_TOKENS) -> Iterator[str]:
 
 
 def chunks_of(passages: list[str], *, tokens: int, overlap: int) -> Iterator[Chunk]:
-    sizes, own, first = list(map(tokens_in, passages)), 0, 0
+    sizes = list(map(tokens_in, passages))
+    own = 0
+    first = 0
     while own < len(sizes):
         end = own + 1
         while sum(sizes[first:end]) > tokens and first < own:
@@ -193,6 +205,8 @@ def chunks_of(passages: list[str], *, tokens: int, overlap: int) -> Iterator[Chu
         while end < len(sizes) and sum(sizes[first : end + 1]) <= tokens:
             end += 1
         yield Chunk(first, own, end)
-        earliest, first, own = first, end, end
+        earliest = first
+        first = end
+        own = end
         while first > earliest and sum(sizes[first - 1 : end]) <= overlap:
             first -= 1

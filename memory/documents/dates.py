@@ -1,4 +1,4 @@
-"""When a document's words were said. A file's time on disk says nothing of that."""
+"""Work out a document's date from its text, its name and its properties. A file's time on disk is not used."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,10 @@ LABEL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 YEAR = re.compile(r"(?<![\d$€£#])(?:19[89]|20\d)\d(?!\d)")
-OPENING_BLOCKS, CLOSING_BLOCKS, MOST_ROWS, LONGEST_LINE = 8, 2, 12, 300
+OPENING_BLOCKS = 8
+CLOSING_BLOCKS = 2
+MOST_ROWS = 12
+LONGEST_LINE = 300
 # Downloading from an online editor, or printing to PDF, writes that moment into the file's properties.
 FRESH_COPY = timedelta(days=7)
 # The libraries that programs write Word and PowerPoint files with leave their templates' dates in them.

@@ -37,9 +37,11 @@ class Canvas:
 
 
 def topic_store(*, actor: Actor, channel: Channel, topic: Topic) -> None:
-    document = draft_of(channel, topic.slot, f"{topic.slot.title()} of #{channel.name}", topic.text.encode(), topic.at)
+    document = unsaved_document(
+        channel, topic.slot, f"{topic.slot.title()} of #{channel.name}", topic.text.encode(), topic.at
+    )
     document.is_imported = True
-    if is_news(document) and (topic.text or mirror_of(channel, topic.slot)):
+    if is_newer(document) and (topic.text or mirror_of(channel, topic.slot)):
         mirror_replace(actor, document, Parsed([Paragraph(line) for line in topic.text.splitlines()]))
 
 
@@ -47,12 +49,14 @@ def canvas_store(
     *, actor: Actor, channel: Channel, canvas: Canvas, posting: Posting | None = None, is_tab: bool = False
 ) -> None:
     """It stays for as long as it is a tab of the channel, or a message shares it. Raises `Unreadable`."""
-    document = draft_of(channel, canvas.file_id, canvas.title, canvas.content, canvas.at)
-    document.link, document.author = canvas.link, posting.message.author if posting else None
+    document = unsaved_document(channel, canvas.file_id, canvas.title, canvas.content, canvas.at)
+    document.link = canvas.link
+    document.author = posting.message.author if posting else None
     if posting and not posting.message.shares.filter(file_id=canvas.file_id).exists():  # shared afresh
         channel.documents.filter(slot=canvas.file_id, is_erased=True, shares=None).update(digest="")
-    is_blank = not canvas.content.strip()
-    parsed = (Parsed([]) if is_blank else parse(f"a{canvas.suffix}", canvas.content)) if is_news(document) else None
+    parsed = None
+    if is_newer(document):
+        parsed = parse(f"a{canvas.suffix}", canvas.content) if canvas.content.strip() else Parsed([])
     with transaction.atomic():
         lock_channel(channel)
         if posting and not Message.objects.filter(pk=posting.message.pk).exclude(state=Message.State.ERASED).exists():
@@ -75,17 +79,17 @@ def canvas_untab(*, actor: Actor, document: Document) -> None:
         mirror_drop(actor, document)
 
 
-def draft_of(channel: Channel, slot: str, name: str, content: bytes, at: datetime) -> Document:
+def unsaved_document(channel: Channel, slot: str, name: str, content: bytes, at: datetime) -> Document:
     digest = f"{slot}:{digest_of(content)}"
     return Document(channel=channel, slot=slot, name=shown_name(name), digest=digest, at=at, added_at=at, pages=1)
 
 
 def mirror_of(channel: Channel, slot: str) -> Document | None:
-    """One that was erased or emptied counts, so that an older copy does not bring the text back."""
+    """The document in this slot. An erased or empty one counts, so that an older copy does not bring the text back."""
     return channel.documents.filter(slot=slot).exclude(digest="").first()
 
 
-def is_news(document: Document) -> bool:
+def is_newer(document: Document) -> bool:
     old = mirror_of(document.channel, document.slot)
     return old is None or (old.digest != document.digest and old.added_at <= document.added_at)
 
@@ -93,9 +97,10 @@ def is_news(document: Document) -> bool:
 @transaction.atomic
 def mirror_replace(actor: Actor, document: Document, parsed: Parsed) -> None:
     lock_channel(document.channel)
-    if not is_news(document):
+    if not is_newer(document):
         return
-    old, document.dating = mirror_of(document.channel, document.slot), Document.Dating.SHARED
+    old = mirror_of(document.channel, document.slot)
+    document.dating = Document.Dating.SHARED
     if old:
         document.is_imported, document.author = old.is_imported, old.author or document.author
     if document.slot not in TOPICS:

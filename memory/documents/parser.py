@@ -37,7 +37,8 @@ def parse(name: str, content: bytes) -> Parsed:
     require_readable(name, len(content))
     if not content:
         raise Unreadable(Cause.NO_TEXT, "is empty.")
-    seconds, draws = settings.LORE_PARSE_SECONDS, "yes" if settings.LORE_PICTURE_READER else ""
+    seconds = settings.LORE_PARSE_SECONDS
+    draws = "yes" if settings.LORE_PICTURE_READER else ""
     limits = str(settings.LORE_PARSE_MEGABYTES * MEGABYTE), str(int(seconds))
     try:
         done = subprocess.run(

@@ -22,7 +22,7 @@ from memory.documents.errors import Cause, Unreadable
 from memory.documents.parser import parse
 from memory.documents.pictures import with_pictures_read
 from memory.documents.structure import Parsed
-from memory.documents.versions import restore_earlier_versions, settle_versions
+from memory.documents.versions import replace_older_version, restore_earlier_versions
 from memory.errors import NotAllowed, NotFound
 from memory.ingest.erasure import messages_erase
 from memory.ingest.messages import insert, set_text
@@ -34,7 +34,7 @@ from memory.search.vocabulary import count_terms
 from memory.text.terms import index_terms
 from memory.work.locks import lock_channel
 
-# A memo is read for facts at once. A manual would bury the team's own, so it is read when a question finds it.
+# A short document is read for facts at once. A long one would flood the list of facts, so it waits for a question.
 MOST_CAPTURED_PASSAGES = 100
 LONGEST_THREAD = 200
 LONGEST_NAME = 200
@@ -73,7 +73,7 @@ def document_add(
 ) -> tuple[Document, bool]:
     """Store a file, searchable by keyword at once, and say whether it was new to the channel. Raises `Unreadable`.
 
-    `day` is the date that a person gives it. `beside` holds the digests of its namesakes among the files of one import.
+    `day` is the date that a person gives it. `beside` holds the digests of same-named files in the same import.
     """
     if not Channel.objects.visible_to(actor).filter(pk=channel.pk).exists():
         raise NotFound("There is no such channel.")
@@ -88,15 +88,16 @@ def document_add(
                 raise NotFound("The file's message has been deleted.")
             same.filter(is_erased=True).update(digest="")  # sharing it afresh is saying it again
         document = same.first()
-        if is_new := document is None:
+        is_new = document is None
+        if document is None:
             parsed = parsed or with_pictures_read(parse(name, content), channel)
             document = Document(channel=channel, name=shown_name(name), digest=digest_of(content), added_at=arrived)
             document.author = posting.message.author if posting else actor.person
             own = date_of(parsed, name, arrived=arrived, is_shared=bool(posting))
             document.at, document.dating = (given, Document.Dating.GIVEN) if given else own
             store(actor, document, parsed)
-            settle_versions(actor, document, beside)
-        assert document
+            replace_older_version(actor, document, beside)
+
         if document.is_erased:
             raise Unreadable(Cause.UNAVAILABLE, "was erased from Lore, and an import does not bring it back.")
         if given and (document.dating, document.at.date()) != (Document.Dating.GIVEN, given.date()):
@@ -121,11 +122,12 @@ def store(actor: Actor, document: Document, parsed: Parsed) -> None:
         raise Unreadable(Cause.NO_TEXT, " ".join(["is empty: it has no text.", *parsed.notices]))
     document.pages, document.notices = parsed.pages, parsed.notices
     document.save()
-    rows, title = list(passage_rows(document, passages)), index_terms(PurePath(document.name).stem)
-    is_memo = sum(row.is_statement for row in rows) <= MOST_CAPTURED_PASSAGES
+    rows = list(passage_rows(document, passages))
+    title = index_terms(PurePath(document.name).stem)
+    is_short = sum(row.is_statement for row in rows) <= MOST_CAPTURED_PASSAGES
     for row in rows:
         row.terms = list(dict.fromkeys(row.terms + title))
-        row.unread = int(is_memo and row.is_statement)
+        row.unread = int(is_short and row.is_statement)
     insert(rows)
     count_terms(document.channel, added=[row.terms for row in rows])
     audit(actor=actor, event="document.added", target=document, pages=document.pages, passages=len(rows))
@@ -134,12 +136,13 @@ def store(actor: Actor, document: Document, parsed: Parsed) -> None:
 
 def passage_rows(document: Document, passages: list[Passage]) -> Iterator[Message]:
     """Each section is a thread, so that a passage is read with its neighbours and with no chat."""
-    before, usual = 0, Message.Kind.TOPIC if document.slot in TOPICS else ""
+    offset = 0
+    usual = Message.Kind.TOPIC if document.slot in TOPICS else ""
     for _, section in groupby(passages, key=lambda each: each.section):
         for thread in batched(section, LONGEST_THREAD):
             sizes = {"tokens": settings.LORE_CHUNK_TOKENS, "overlap": settings.LORE_CHUNK_OVERLAP}
             for chunk in chunks_of([each.body for each in thread], **sizes):
-                for place, passage in enumerate(thread[chunk.own : chunk.end], before + chunk.own):
+                for position, passage in enumerate(thread[chunk.own : chunk.end], offset + chunk.own):
                     row = Message(
                         channel=document.channel,
                         document=document,
@@ -147,21 +150,22 @@ def passage_rows(document: Document, passages: list[Passage]) -> Iterator[Messag
                         page=passage.page,
                         subtype=Message.Kind.ROW if passage.is_row else usual,
                         awaits_model=True,
-                        chunk=Range(before + chunk.first, before + chunk.end),
-                        ts=document.stamp(place),
-                        thread_ts=f"{document.pk}:{before}",
-                        at=document.at + timedelta(microseconds=place),
+                        chunk=Range(offset + chunk.first, offset + chunk.end),
+                        ts=document.stamp(position),
+                        thread_ts=f"{document.pk}:{offset}",
+                        at=document.at + timedelta(microseconds=position),
                         author=document.author,
                     )
                     set_text(row, passage.text)
                     yield row
-            before += len(thread)
+            offset += len(thread)
 
 
 def redate(actor: Actor, document: Document, at: datetime) -> None:
     if not may_delete(actor, document):
         raise NotAllowed(f"{document.name} is here already, and only whoever may delete it can change its date.")
-    facts, shift = Fact.objects.filter(message__document=document), at - document.at
+    facts = Fact.objects.filter(message__document=document)
+    shift = at - document.at
     unlink(actor.workspace, list(facts.values_list("pk", flat=True)))
     facts.update(said_at=F("said_at") + shift)
     document.passages.update(at=F("at") + shift)

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-"""Between the headings of a section."""
-
 # The level of a line that only looks like a heading. It ranks below every true one.
 MINOR_HEADING = 10
 
@@ -38,7 +36,7 @@ class Listing:
 @dataclass
 class Row:
     cells: list[str]
-    """One for each column. A merged cell's text is in every place that it covers."""
+    """One for each column. A merged cell's text is in every column that it covers."""
     page: int = 1
     is_header: bool = False
     """The file marks it as one, or sets all of it in bold."""
@@ -77,10 +75,10 @@ class Parsed:
 
 
 def footnote(text: str) -> str:
-    """A footnote stands where it is referred to, so that a passage has its own small print."""
+    """A footnote is inserted where it is referred to, so that it stays with the passage that it qualifies."""
     return f" [Footnote: {' '.join(text.split())}]" if text.strip() else ""
 
 
 def raised(text: str) -> str:
-    """Raised digits must not run into the number before them."""
+    """Superscript text. Digits get a "^", so that they do not run into the number before them."""
     return f"^{text}" if text.strip().isdigit() else text

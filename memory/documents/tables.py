@@ -74,7 +74,7 @@ class Part:
 
 
 def row_text(cells: Sequence[str], names: Sequence[str] = ()) -> str:
-    """With no names, an empty cell keeps its place."""
+    """With no names, an empty cell is kept."""
     pairs = zip_longest(names, cells, fillvalue="")
     shown = [f"{name}: {cell}" if name else cell for name, cell in pairs if cell or not names]
     return f"| {' | '.join(cell.replace('|', '¦') for cell in shown).rstrip('| ')} |"
@@ -99,10 +99,11 @@ def table_lines(rows: Sequence[Row]) -> Iterator[Line]:
     for part in parts_of(rows):
         names = names_of(part.header) if part.role == Role.HEADER else []
         first = f"{FIRST_ROW}{' | '.join(part.header[0].cells)}\n" if part.role == Role.UNSURE else ""
-        used = {place for _, row in part.body for place, cell in enumerate(row.cells) if cell}
-        if not part.body or any(name and place not in used for place, name in enumerate(names)):
+        used = {position for _, row in part.body for position, cell in enumerate(row.cells) if cell}
+        if not part.body or any(name and position not in used for position, name in enumerate(names)):
             text = ", ".join(filter(None, names or [part.title]))  # nothing below carries these words
-            yield from [Line((part.title,), text, part.page, is_row=False)] if text else []
+            if text:
+                yield Line((part.title,), text, part.page, is_row=False)
         for label, row in part.body:
             above = first if first and row is not part.header[0] else ""
             yield Line((part.title, label), above + row_text(row.cells, names), row.page)
@@ -114,7 +115,7 @@ def text_of(note: Row) -> str:
 
 
 def parts_of(rows: Sequence[Row]) -> list[Part]:
-    """A run of rows with no header of its own goes on under the one before."""
+    """Split rows into parts, one for each header. A run of rows with no header continues the part before it."""
     runs = [without_preamble(*run) for run in runs_of(tidied(rows))]
     parts: list[Part] = []
     label = ""
@@ -126,11 +127,11 @@ def parts_of(rows: Sequence[Row]) -> list[Part]:
         header = [row.cells for row in parts[-1].header] if parts and parts[-1].role == Role.HEADER else []
         is_new = not parts or (role == Role.HEADER and body[0].cells not in header)
         body = body if is_new else [row for row in body if row.cells not in header]  # repeated, as on each page
-        place = -1 if parts else 0
-        has_caption = body and notes and len(text := text_of(notes[place])) <= LONGEST_TITLE and text[-1] != "."
-        caption = text_of(notes.pop(place)) if has_caption else ""
+        position = -1 if parts else 0
+        has_caption = body and notes and len(text := text_of(notes[position])) <= LONGEST_TITLE and text[-1] != "."
+        caption = text_of(notes.pop(position)) if has_caption else ""
         if is_new:
-            depth = 0 if role == Role.DATA else header_depth(sample) if role == Role.HEADER else 1
+            depth = header_depth(sample) if role == Role.HEADER else int(role == Role.UNSURE)
             parts.append(Part(role, body[:depth], caption, (body or notes)[0].page))
             header = [row.cells for row in body[:depth]] if role == Role.HEADER else []
             body = [row for row in body if row.cells not in header]
@@ -142,7 +143,7 @@ def parts_of(rows: Sequence[Row]) -> list[Part]:
 
 def tidied(rows: Sequence[Row]) -> list[Row]:
     """Even widths and spaces, and no empty column."""
-    used = sorted({place for row in rows for place, cell in enumerate(row.cells) if cell.strip()})
+    used = sorted({position for row in rows for position, cell in enumerate(row.cells) if cell.strip()})
     require_within_limit(cells=len(rows) * len(used))
     return [
         Row([" ".join(row.cells[at].split()) if at < len(row.cells) else "" for at in used], row.page, row.is_header)
@@ -170,7 +171,7 @@ def runs_of(rows: list[Row]) -> Iterator[tuple[list[Row], list[Row]]]:
 
 def without_preamble(notes: list[Row], body: list[Row]) -> tuple[list[Row], list[Row]]:
     """Rows such as "Exported, 3 March" may stand above a wider header."""
-    count = next((place for place, row in enumerate(body[:LONGEST_PREAMBLE]) if any(row.cells[2:])), 0)
+    count = next((position for position, row in enumerate(body[:LONGEST_PREAMBLE]) if any(row.cells[2:])), 0)
     if count and not body[0].is_header and role_of(body[count : count + SAMPLED_ROWS], is_first=True) == Role.HEADER:
         return [*notes, *body[:count]], body[count:]
     return notes, body
@@ -186,19 +187,25 @@ def names_a_column(cell: str) -> bool:
 
 
 def role_of(rows: list[Row], *, is_first: bool = False) -> Role:
-    """Whether the first row names the columns: by the file's word, else by how it differs from the rows below."""
+    """Whether the first row is a header: because the file marks it so, or because it differs from the rows below."""
     first = rows[0].cells
     below = [row for row in rows[1 : SAMPLED_ROWS + 1] if row.cells != first]
     if not below:
         return Role.DATA
-    alike, unlike, numbers = 0, 0, []
+    alike = 0
+    unlike = 0
+    numbers = []
     for cell, column in zip(first, zip(*(row.cells for row in below), strict=True), strict=True):
         if not (cell and (shapes := Counter(shape_of(each) for each in column if each))):
             continue
-        own, (usual, count) = shape_of(cell), shapes.most_common(1)[0]
-        numbers += [int(cell)] if own == usual == "number" and cell.isdecimal() else []
-        alike += (own != "text" and (own == usual or shapes[own] * 4 > shapes.total())) or cell in column
-        unlike += usual != "text" and own not in shapes and count * 4 >= shapes.total() * 3
+        own = shape_of(cell)
+        (usual, count) = shapes.most_common(1)[0]
+        if own == usual == "number" and cell.isdecimal():
+            numbers.append(int(cell))
+        if (own != "text" and (own == usual or shapes[own] * 4 > shapes.total())) or cell in column:
+            alike += 1
+        if usual != "text" and own not in shapes and count * 4 >= shapes.total() * 3:
+            unlike += 1
     if rows[0].is_header and not all(row.is_header for row in below) and (is_first or not alike):  # or a subtotal
         return Role.HEADER
     named = [names_a_column(cell) for cell in first if cell]
@@ -208,7 +215,9 @@ def role_of(rows: list[Row], *, is_first: bool = False) -> Role:
     if alike and alike >= unlike:
         return Role.DATA
     if len(first) == 2:  # as often a name and a value on each row
-        return Role.HEADER if named[-1] and (unlike or is_named) else Role.UNSURE if unlike else Role.DATA
+        if named[-1] and (unlike or is_named):
+            return Role.HEADER
+        return Role.UNSURE if unlike else Role.DATA
     return Role.HEADER if unlike or is_named or (is_first and header_depth(rows) == 2) else Role.UNSURE
 
 
@@ -227,9 +236,13 @@ def header_depth(rows: list[Row]) -> int:
 
 
 def filled_across(cells: list[str]) -> list[str]:
-    """A CSV keeps a merged cell's text in its first place only."""
+    """A CSV keeps a merged cell's text in its first column only."""
     last = ""
-    return [last := cell or last for cell in cells]
+    filled = []
+    for cell in cells:
+        last = cell or last
+        filled.append(last)
+    return filled
 
 
 def names_of(header: list[Row]) -> list[str]:

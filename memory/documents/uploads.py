@@ -15,10 +15,11 @@ from memory.workspaces.lookups import channel_find
 
 def document_upload(*, actor: Actor, file: "UploadedFile[bytes]", channel: str, day: date | None) -> Document:
     """With no channel, it is for every full member."""
-    place, name = channel_find(actor, channel) if channel else library_of(actor.workspace), file.name or ""
+    destination = channel_find(actor, channel) if channel else library_of(actor.workspace)
+    name = file.name or ""
     try:
         require_readable(name, file.size or 0)
         file.seek(0)
-        return document_add(actor=actor, channel=place, name=name, content=file.read(), day=day)[0]
+        return document_add(actor=actor, channel=destination, name=name, content=file.read(), day=day)[0]
     except Unreadable as error:
         raise InvalidInput(error.notice(shown_name(name))) from None

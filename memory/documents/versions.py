@@ -11,7 +11,7 @@ from memory.models import Document, Message
 
 NUMBERED = re.compile(r"(?<![a-z])(?:v|ver|version|rev|revision) ?(\d{1,4}(?:\.\d{1,4})*)\b")
 MARKS = re.compile(rf"{NUMBERED.pattern}|\(\d{{1,2}}\)|\b(?:copy(?: of)?|draft|final|latest|new|old|revised|updated)\b")
-# Of the words in two files of one name. Below this, as with two projects' READMEs, they are different documents.
+# Two files of one name that share less of their words than this are different documents, such as two READMEs.
 LEAST_SHARED_WORDS = 0.4
 COMPARED_PASSAGES = 2000
 
@@ -20,14 +20,18 @@ def spaced_stem(name: str) -> str:
     return re.sub(r"[_ -]+", " ", PurePath(name).stem.casefold())
 
 
-def family_of(name: str) -> list[str]:
-    """A name less its marks of a version. Dates stay: the minutes of March and of April both stand."""
+def base_name(name: str) -> list[str]:
+    """The words of a name without "v2", "final" and the like. Dates stay, as March's minutes do not replace April's."""
     return re.findall(r"\w+", MARKS.sub(" ", spaced_stem(name)))
 
 
 def words_of(document: Document) -> set[str]:
     passages = document.passages.order_by("at").values_list("terms", flat=True)[:COMPARED_PASSAGES]
     return {term for terms in passages for term in terms if term.isalpha()}
+
+
+def overlap(a: set[str], b: set[str]) -> float:
+    return len(a & b) / max(len(a | b), 1)
 
 
 def is_later(a: Document, b: Document) -> bool:
@@ -39,14 +43,18 @@ def is_later(a: Document, b: Document) -> bool:
     return (a.added_at, a.pk) > (b.added_at, b.pk)
 
 
-def settle_versions(actor: Actor, document: Document, beside: Collection[str]) -> None:
-    """`beside` holds the digests of files that came with it under the same name, and so are other documents."""
+def replace_older_version(actor: Actor, document: Document, beside: Collection[str]) -> None:
+    """If the channel has another version of this document, hide the older of the two.
+
+    `beside` holds the digests of same-named files that were imported with it, which are different documents.
+    """
     current = document.channel.documents.live().filter(replaced_by=None, slot="").exclude(pk=document.pk)
-    family = family_of(document.name)
-    namesakes = [each for each in current.exclude(digest__in=beside) if family_of(each.name) == family]
-    words = words_of(document) if namesakes else set()
-    shares = {each: len(words & (its := words_of(each))) / max(len(words | its), 1) for each in namesakes}
-    if not shares or shares[other := max(shares, key=lambda each: shares[each])] < LEAST_SHARED_WORDS:
+    family = base_name(document.name)
+    same_named = [each for each in current.exclude(digest__in=beside) if base_name(each.name) == family]
+    words = words_of(document) if same_named else set()
+    overlaps = {each: overlap(words, words_of(each)) for each in same_named}
+    other = max(overlaps, key=lambda each: overlaps[each], default=None)
+    if other is None or overlaps[other] < LEAST_SHARED_WORDS:
         return
     old, new = (other, document) if is_later(document, other) else (document, other)
     if new.author and not new.author.is_full_member and new.author != old.author:

@@ -1,4 +1,4 @@
-"""Who reads a correction: one of the audiences that heard the old value, and by default the narrowest."""
+"""Choose who can read a correction: one of the audiences that saw the old value, by default the narrowest."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,7 +10,7 @@ from memory.workspaces.scopes import scope_name
 
 
 def is_public(scope: Scope) -> bool:
-    """Every full member may read it, at every door."""
+    """Whether every full member may read it, outside Slack too."""
     is_closed = scope.channel and (scope.channel.is_private or scope.channel.slack_only)
     return not (is_closed or scope.group or scope.private_to)
 
@@ -20,27 +20,33 @@ def has_visitors(scope: Scope) -> bool:
 
 
 def width(scope: Scope) -> tuple[int, bool, int]:
+    """A sort key that puts narrow audiences first: personal, private, "Slack only", then public."""
     if scope.private_to:
         return 0, False, 1
-    if closed := scope.group or (scope.channel if scope.channel and scope.channel.is_private else None):
-        return 1, has_visitors(scope), closed.members.count()
+    if scope.group:
+        return 1, has_visitors(scope), scope.group.members.count()
+    if scope.channel and scope.channel.is_private:
+        return 1, has_visitors(scope), scope.channel.members.count()
     return 3 if is_public(scope) else 2, has_visitors(scope), 0
 
 
 def is_within(inner: Scope, outer: Scope) -> bool:
-    """Whether everyone who reads the one, now or after joining it, may read the other."""
+    """Whether everyone who can read `inner`, now or after joining it, can also read `outer`."""
     return inner == outer or inner.private_to is not None or (is_public(outer) and not has_visitors(inner))
 
 
 def narrower_of(a: Scope, b: Scope) -> Scope | None:
-    return a if is_within(a, b) else b if is_within(b, a) else None
+    """None if neither is within the other."""
+    if is_within(a, b):
+        return a
+    return b if is_within(b, a) else None
 
 
 def audiences_of(steps: Iterable[Step]) -> list[Scope]:
-    """Narrowest first. Of public places whose readers are the same, the first stands for all."""
+    """The scopes in which these values were stated, narrowest first. Public scopes with the same readers count once."""
     scopes = list(dict.fromkeys(fact.scope for step in steps for fact in step.facts))
-    alike = [scope for scope in scopes if is_public(scope) and not has_visitors(scope)][1:]
-    return sorted((scope for scope in scopes if scope not in alike), key=width)
+    repeated = [scope for scope in scopes if is_public(scope) and not has_visitors(scope)][1:]
+    return sorted((scope for scope in scopes if scope not in repeated), key=width)
 
 
 def audience_label(scope: Scope) -> str:
@@ -56,13 +62,14 @@ def audience_label(scope: Scope) -> str:
 
 
 def audience_choices(*steps: Step) -> list[tuple[str, str]]:
-    """For a form: each one's name and label. The first is the default."""
+    """The name and label of each audience, for a form. The first is the default."""
     return [(scope_name(scope), audience_label(scope)) for scope in audiences_of(steps)]
 
 
 def statement_for(steps: Sequence[Step], name: str) -> Fact:
     """The statement whose audience has this name or, with no name, the narrowest."""
-    facts, audiences = [fact for step in steps for fact in step.facts], audiences_of(steps)
+    facts = [fact for step in steps for fact in step.facts]
+    audiences = audiences_of(steps)
     choose = f"Choose its scope from: {', '.join(map(scope_name, audiences))}."
     if not name:
         if not all(is_within(audiences[0], other) for other in audiences):

@@ -1,4 +1,4 @@
-"""A later "done" or "merged" in its conversation closes a commitment. Nothing is stored, so an edit reopens it."""
+"""Find the commitments that a later "done" or "merged" has closed. Nothing is stored, so an edit reopens one."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,8 +13,9 @@ from memory.models import Fact, Message
 from memory.text.terms import query_terms
 from memory.timeline.selectors import FactView
 
-REACH = timedelta(days=45)
-PAGE, MOST_READ = 50, 400
+LOOK_AHEAD = timedelta(days=45)
+PAGE = 50
+MOST_MESSAGES_PER_COMMITMENT = 400
 FINISHED = (
     r"done|merged|shipped|fixed|sent|finished|completed|deployed|published|posted|released|landed|filed|submitted|"
     r"opened|created|updated|added|pushed|closed|booked|uploaded|(?:is|are|['’]s) (?:now )?(?:out|up|live|ready)|"
@@ -26,30 +27,44 @@ NOT_YET = re.compile(
     r"should|be|being|get|gets|need|needs|yet|soon|tomorrow|well done|nicely done|for (?:the day|today))\b",
     re.IGNORECASE,
 )
-EVERYDAY = set(query_terms(f"{FINISHED} ok now just today thanks pr link it's i'll take look make go one get"))
+COMMON_TERMS = set(query_terms(f"{FINISHED} ok now just today thanks pr link it's i'll take look make go one get"))
 PROMISING = re.compile(r"\bI(?:['’]ll| will| can)\b", re.IGNORECASE)
 
 
 def closing_message(promise: Message, owner_id: int | None, words: str, later: Iterable[Message]) -> Message | None:
-    """Among the channel's messages, oldest first. A bare "done" counts only from the owner, straight after."""
-    about, thread = set(query_terms(words)) - EVERYDAY, promise.thread_ts or promise.ts
-    is_latest_promise, last_at, is_same_run = True, promise.at, not promise.thread_ts
-    for message in (each for each in later if each.at > promise.at and each.channel_id == promise.channel_id):
+    """The first of the `later` messages, which are in time order, that says that the promise was kept."""
+    topic = set(query_terms(words)) - COMMON_TERMS
+    thread = promise.thread_ts or promise.ts
+    is_latest_promise = True
+    has_not_paused = not promise.thread_ts
+    last_at = promise.at
+    for message in later:
+        if message.at <= promise.at or message.channel_id != promise.channel_id:
+            continue
         if not message.thread_ts:
-            is_same_run, last_at = is_same_run and message.at - last_at <= PAUSE, message.at
-        is_beside = message.thread_ts == thread or (is_same_run and not message.thread_ts)
-        is_owners = message.author_id == owner_id
-        for sentence in re.split(r"(?<=[.!?])\s+|\n|, but ", message.text[:2000]):
-            if SAYS_DONE.search(sentence) and not NOT_YET.search(sentence):
-                said = set(query_terms(re.sub(r"https?://\S+|:\w+:", "", sentence))) - EVERYDAY
-                shared = len(said & about)
-                is_bare = len(said) <= 1 and is_latest_promise and (is_owners or message.thread_ts == thread)
-                if (is_beside and (is_bare or shared >= 2 - is_owners)) or (
-                    is_owners and shared >= min(2, len(about)) > 0
-                ):
-                    return message
-        is_latest_promise = is_latest_promise and not (is_beside and is_owners and PROMISING.search(message.text))
+            has_not_paused = has_not_paused and message.at - last_at <= PAUSE
+            last_at = message.at
+        is_in_thread = message.thread_ts == thread
+        is_in_conversation = is_in_thread or (has_not_paused and not message.thread_ts)
+        is_by_owner = message.author_id == owner_id
+        for terms in done_sentences(message.text):
+            shared = len(terms & topic)
+            is_bare_done = len(terms) <= 1 and is_latest_promise and (is_by_owner or is_in_thread)
+            if is_in_conversation and (is_bare_done or shared >= (1 if is_by_owner else 2)):
+                return message
+            if is_by_owner and topic and shared >= min(2, len(topic)):
+                return message
+        if is_in_conversation and is_by_owner and PROMISING.search(message.text):
+            is_latest_promise = False
     return None
+
+
+def done_sentences(text: str) -> Iterator[set[str]]:
+    """For each sentence that says that something is done, the terms that say what."""
+    for sentence in re.split(r"(?<=[.!?])\s+|\n|, but ", text[:2000]):
+        if SAYS_DONE.search(sentence) and not NOT_YET.search(sentence):
+            without_links_or_emoji = re.sub(r"https?://\S+|:\w+:", "", sentence)
+            yield set(query_terms(without_links_or_emoji)) - COMMON_TERMS
 
 
 def still_open(actor: Actor, views: Iterable[FactView], before: datetime | None = None) -> Iterator[FactView]:
@@ -62,13 +77,13 @@ def closed_in_talk(actor: Actor, facts: Sequence[Fact], before: datetime | None 
     promised = [(fact, fact.message) for fact in facts if fact.message and not fact.message.document_id]
     near = [
         Q(Q(author=fact.owner_id or fact.author_id) | Q(thread_ts=message.thread_ts or message.ts))
-        & Q(channel=message.channel_id, at__range=(message.at, min(filter(None, [message.at + REACH, before]))))
+        & Q(channel=message.channel_id, at__range=(message.at, min(filter(None, [message.at + LOOK_AHEAD, before]))))
         for fact, message in promised
     ]
     if not near:
         return set()
     rows = Message.objects.visible_to(actor).filter(Q(*near, _connector=Q.OR)).order_by("at")
-    later = list(rows.only("channel", "author", "at", "thread_ts", "text")[: MOST_READ * len(near)])
+    later = list(rows.only("channel", "author", "at", "thread_ts", "text")[: MOST_MESSAGES_PER_COMMITMENT * len(near)])
     return {
         fact
         for fact, message in promised

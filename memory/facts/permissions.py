@@ -1,4 +1,4 @@
-"""Who may change a fact. The actor can already see it."""
+"""Who may change a fact. Each check assumes that the actor can already see it."""
 
 from memory.access import Actor
 from memory.errors import NotAllowed
@@ -8,7 +8,7 @@ from memory.timeline.chain import Step
 
 
 def reviews(actor: Actor, fact: Fact) -> bool:
-    """In a private channel its full members review, and a personal fact is its person's own."""
+    """Whether the actor reviews this fact: by role, as a full member of its private channel, or as it is personal."""
     if actor.has_role(Role.REVIEWER):
         return True
     is_private = bool(fact.channel and fact.channel.is_private)
@@ -16,7 +16,7 @@ def reviews(actor: Actor, fact: Fact) -> bool:
 
 
 def may_accept(actor: Actor, entry: Fact) -> bool:
-    """Being in a private channel is no leave to bind its other members with one's own proposal."""
+    """A member of a private channel reviews its entries, but cannot accept a proposal of their own."""
     is_own = actor.person is not None and entry.author_id == actor.person.pk and entry.private_to_id is None
     return actor.has_role(Role.REVIEWER) or (reviews(actor, entry) and not is_own)
 
@@ -28,30 +28,36 @@ def said_or_owns(actor: Actor, fact: Fact) -> bool:
 
 
 def may_change(actor: Actor, fact: Fact) -> bool:
-    """Correct or forget. Being named as its owner gives a guest or an outsider no say over a member's words."""
+    """Whether the actor may correct or forget it.
+
+    A guest or an outsider cannot change a member's words, even as their owner.
+    """
     if actor.person and not actor.person.is_full_member and actor.person.pk != fact.author_id:
         return fact.is_by_visitor and may_finish(actor, fact)
     return may_finish(actor, fact)
 
 
 def may_correct(actor: Actor, step: Step) -> bool:
-    """A value that a member has repeated is no longer a guest's or an outsider's alone."""
+    """A guest or an outsider cannot correct a value once a member has repeated it."""
     is_visitor = actor.person is not None and not actor.person.is_full_member
     return may_change(actor, step.first) and (step.is_by_visitors or not is_visitor)
 
 
 def may_unlink(actor: Actor, earlier: Fact, later: Fact) -> bool:
-    """The later statement's author may, unless it had no authority to replace the other: it would escape review."""
+    """The later statement's author may undo a link, unless that statement had no authority to replace the earlier one.
+
+    Unlinking it would then let it escape review.
+    """
     return may_change(actor, later if may_replace(later, [earlier]) else earlier)
 
 
 def may_finish(actor: Actor, fact: Fact) -> bool:
-    """Mark a commitment done."""
+    """Whether the actor may mark a commitment done."""
     return said_or_owns(actor, fact) or reviews(actor, fact)
 
 
 def may_erase(actor: Actor, fact: Fact) -> bool:
-    """Its whole message goes with a fact, so being named as its owner is not enough."""
+    """Erasing a fact erases its whole message, so being named as its owner is not enough."""
     if fact.is_entry:
         is_author = actor.person is not None and actor.person.pk == fact.author_id
         return (is_author and said_or_owns(actor, fact)) or (actor.person is None and actor.sees_everything)
@@ -68,7 +74,7 @@ def may_restore(actor: Actor, fact: Fact) -> bool:
 
 
 def may_settle(actor: Actor, *facts: Fact) -> bool:
-    """Rule on how facts relate."""
+    """Whether the actor may rule on how these facts relate."""
     return all(may_change(actor, fact) for fact in facts)
 
 

@@ -32,6 +32,7 @@ def quotation_remember(*, actor: Actor, message: Message, quote: str) -> FactVie
         return fact_get(actor=actor, fact_id=fact.pk)
     if (live := Message.objects.visible_to(actor).filter(pk=message.pk).first()) is None:
         raise NotFound("There is no such message.")
-    words, whole = squeezed(quote), squeezed(live.text)
+    words = squeezed(quote)
+    whole = squeezed(live.text)
     fact = fact_from_quotation(live, clipped_quote(words if words and words in whole else whole).removesuffix("…"))
     return store(actor, fact, "fact.remembered")

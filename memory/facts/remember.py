@@ -32,6 +32,7 @@ NO_RIGHT_TO_CORRECT = "Only its author, its owner or a reviewer can correct this
 
 
 def checked(text: str, what: str) -> str:
+    """The text, cleaned and redacted. `what` names it in the error if it is empty or too long."""
     if len(text) > MOST_CHARACTERS:
         raise InvalidInput(f"{what} holds at most {MOST_CHARACTERS:,} characters.")
     if not (text := screen(text).strip()):
@@ -56,14 +57,15 @@ def require_scope(actor: Actor, scope: Scope) -> None:
 
 @transaction.atomic
 def fact_remember(*, actor: Actor, text: str, scope: Scope = WORKSPACE) -> FactView:
-    """Store a person's own words as a fact. Saying it again while it stands stores nothing more."""
+    """Store a person's own words as a fact. Repeating them while that fact is current stores nothing more."""
     require_scope(actor, scope)
-    text, person = checked(text, "A fact"), actor.require_person()
+    text = checked(text, "A fact")
+    person = actor.require_person()
     same = Fact.objects.visible_to(actor).filter(author=person, text=text, message=None, **scope.columns())
-    if (last := same.order_by("said_at").last()) and not (
-        view := fact_get(actor=actor, fact_id=last.pk)
-    ).step.successor:
-        return view
+    if last := same.order_by("said_at").last():
+        view = fact_get(actor=actor, fact_id=last.pk)
+        if not view.step.successor:
+            return view
     fact = fact_from_words(text, person, scope, timezone.now())
     fact.is_unwitnessed = scope.private_to is None and not actor.has_role(Role.REVIEWER)
     return store(actor, fact, "fact.remembered")
@@ -101,7 +103,8 @@ def fact_correct(*, actor: Actor, fact_id: UUID | str, value: str, reason: str, 
 @transaction.atomic
 def fact_dispute(*, actor: Actor, fact_id: UUID | str, value: str, reason: str = "", scope: str = "") -> FactView:
     """Say that a fact is wrong and what is right, which opens a conflict."""
-    view, reason = fact_get(actor=actor, fact_id=fact_id), checked(reason, "The reason") if reason.strip() else ""
+    view = fact_get(actor=actor, fact_id=fact_id)
+    reason = checked(reason, "The reason") if reason.strip() else ""
     return amend(actor, [view.step], Fact.Origin.DISPUTED, value, reason, scope)
 
 
@@ -123,7 +126,7 @@ def amend(actor: Actor, steps: Sequence[Step], origin: Fact.Origin, value: str, 
     amended = statement_for(steps, scope)
     step = next(each for each in steps if amended in each.facts)
     if origin == Fact.Origin.CORRECTED and amended.scope != step.first.scope and not is_public(step.first.scope):
-        # A say over what was said in private is no say over what another person said elsewhere.
+        # The right to correct a private statement does not extend to what another person said elsewhere.
         require(may_change(actor, amended), NO_RIGHT_TO_CORRECT)
     return store_amendment(actor, step, amendment(actor, amended, amended.scope, origin, value, reason))
 
@@ -137,20 +140,20 @@ def amendment(actor: Actor, amended: Fact, scope: Scope, origin: Fact.Origin, va
 
 
 def store_amendment(actor: Actor, step: Step, fact: Fact) -> FactView:
-    Fact.objects.select_for_update().filter(pk=step.first.pk).values("pk").first()  # two clicks take turns
+    Fact.objects.select_for_update().filter(pk=step.first.pk).values("pk").first()  # one request at a time
     earlier = Fact.objects.visible_to(actor).filter(amends__in=step.facts, author=fact.author, origin=fact.origin)
-    if twin := earlier.filter(text=fact.text, **fact.scope.columns()).order_by("said_at").last():
-        view = fact_get(actor=actor, fact_id=twin.pk)
-        if not view.step.successor:  # a second click; one that lost may be raised again
+    if duplicate := earlier.filter(text=fact.text, **fact.scope.columns()).order_by("said_at").last():
+        view = fact_get(actor=actor, fact_id=duplicate.pk)
+        if not view.step.successor:  # a repeated click. An amendment that was since replaced may be made again
             return view
     if fact_get(actor=actor, fact_id=step.first.pk).step.successor:
         raise InvalidInput("That fact has been replaced since. Look at the current one first.")
-    # Correcting one's own side of a conflict must not carry off the other.
+    # Correcting one's own side of a conflict must not replace the other side too.
     fact.is_unwitnessed = not all(may_correct(actor, rival) for rival in step.open_rivals)
     amended = fact.amends or step.first
-    borrowed_from = [*amended.context.all(), *filter(None, (amended.message, amended.proposal))]
+    context = [*amended.context.all(), *filter(None, (amended.message, amended.proposal))]
     vouched.send(sender=Fact, actor=actor, facts=step.facts, amendment=fact)
-    return store(actor, fact, f"fact.{fact.origin}", borrowed_from)
+    return store(actor, fact, f"fact.{fact.origin}", context)
 
 
 def store(actor: Actor, fact: Fact, event: str, context: Sequence[Message] = ()) -> FactView:

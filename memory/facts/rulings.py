@@ -30,16 +30,17 @@ def conflict_settle(
     if keep not in CHOICES:
         raise InvalidInput(f"Keep one of: {', '.join(CHOICES)}.")
     lock_until_commit(f"rulings:{actor.workspace.pk}")
-    first, second = fact_get(actor=actor, fact_id=earlier_id), fact_get(actor=actor, fact_id=later_id)
+    first = fact_get(actor=actor, fact_id=earlier_id)
+    second = fact_get(actor=actor, fact_id=later_id)
     sides = first.fact.pk, second.fact.pk
     if not any((each.earlier.first.pk, each.later.first.pk) == sides for each in conflicts_in(first.chain)):
         raise InvalidInput("That conflict is no longer open.")
-    given_up = {"earlier": [second], "later": [first]}.get(keep, [first, second])
+    losers = {"earlier": [second], "later": [first]}.get(keep, [first, second])
     refusal = "Only a reviewer can settle this, though the author of one side can give way to the other."
-    require(may_settle(actor, *(view.fact for view in given_up)), refusal)
+    require(may_settle(actor, *(view.fact for view in losers)), refusal)
     if keep == "new":
         return amend(actor, [first.step, second.step], Fact.Origin.CORRECTED, value, "It settles a conflict.", scope)
-    rule(actor, first.fact, second.fact, Ruling.Verdict(f"keep_{keep}"), "conflict.settled")
+    save_ruling(actor, first.fact, second.fact, Ruling.Verdict(f"keep_{keep}"), "conflict.settled")
     return fact_get(actor=actor, fact_id=earlier_id if keep == "earlier" else later_id)
 
 
@@ -56,7 +57,7 @@ def link_undo(*, actor: Actor, earlier_id: UUID | str, later_id: UUID | str) -> 
         raise InvalidInput("These are two wordings of one message. Edit the message, or correct the fact.")
     refusal = "Only a reviewer, or the author of the statement that would lose by it, can undo this link."
     require(may_unlink(actor, *pair), refusal)
-    rule(actor, pair[0], pair[1], Ruling.Verdict.UNRELATED, "link.undone")
+    save_ruling(actor, pair[0], pair[1], Ruling.Verdict.UNRELATED, "link.undone")
     return fact_get(actor=actor, fact_id=later_id)
 
 
@@ -66,7 +67,7 @@ def may_undo_ruling(actor: Actor, ruling: Ruling, earlier: Fact, later: Fact) ->
 
 @transaction.atomic
 def ruling_undo(*, actor: Actor, earlier_id: UUID | str, later_id: UUID | str) -> FactView:
-    """A settled conflict is open again, and two statements that were ruled apart are linked as before."""
+    """Reopen a settled conflict, or link again two statements that were ruled to be unrelated."""
     lock_until_commit(f"rulings:{actor.workspace.pk}")
     pair = list(Fact.objects.visible_to(actor).filter(pk__in=[parse_id(earlier_id), parse_id(later_id)]))
     anchors = [fact.anchor for fact in pair]
@@ -82,14 +83,14 @@ def ruling_undo(*, actor: Actor, earlier_id: UUID | str, later_id: UUID | str) -
     return fact_get(actor=actor, fact_id=later_id)
 
 
-def rule(actor: Actor, earlier: Fact, later: Fact, verdict: Ruling.Verdict, event: str) -> None:
+def save_ruling(actor: Actor, earlier: Fact, later: Fact, verdict: Ruling.Verdict, event: str) -> None:
     Ruling.objects.update_or_create(
         workspace=actor.workspace,
         earlier=earlier.anchor,
         later=later.anchor,
         defaults={"verdict": verdict, "maker": actor.require_person()},
     )
-    # One entry for each side, with that side's audience and no word of the other.
+    # Each side gets its own entry, as someone who can read one side may be unable to read the other.
     for fact in (earlier, later):
         audit(actor=actor, event=event, target=fact, verdict=verdict.value)
     changed.send(sender=Fact, workspace=actor.workspace, fact_ids=[earlier.pk, later.pk])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import batched
+from itertools import batched, combinations
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -16,7 +16,7 @@ from memory.timeline.chain import Chain, Status, Step
 from memory.timeline.selectors import FactView, bearing_on, chains_of, views_of, with_sources
 
 PAGE = 200
-# On links. One that supersedes is a conflict where its author lacks the authority: see `memory.timeline.authority`.
+# A condition on links. Superseding without the authority to do so is a conflict too: see `memory.timeline.authority`.
 MAY_CONFLICT = Q(relation=Relation.CONFLICTS) | Q(
     Q(later__is_unwitnessed=True) | Q(later__author__is_guest=True) | Q(later__author__is_outsider=True),
     relation=Relation.SUPERSEDES,
@@ -65,7 +65,7 @@ def fact_list(
     rows = (Fact.objects.all() if among is None else among) & Fact.objects.visible_to(actor)
     if before:
         rows = rows.filter(bearing_on(actor, before))
-    elif statuses and set(statuses) <= set(STANDING):  # the decay pass spares these lists the long-faded rows
+    elif statuses and set(statuses) <= set(STANDING):  # skip the rows that the decay pass marked as faded
         rows = rows.filter(Q(faded_at=None) | Q(pk__in=conflicting_ids(actor)))
     seen: set[UUID] = set()
     for page in batched(rows.order_by("-said_at", "anchor").values_list("pk", flat=True).iterator(), PAGE):
@@ -107,7 +107,10 @@ def latest_values(actor: Actor, promised: QuerySet[Fact], before: datetime | Non
 
 
 def conflicting_ids(actor: Actor) -> QuerySet[Link, UUID]:
-    """Facts of the chains that may hold a conflict. A correction's may, if someone has repeated the old value."""
+    """The ids of facts whose chains may hold a conflict.
+
+    A correction counts, as someone may have repeated the old value.
+    """
     links = Link.objects.filter(MAY_CONFLICT | Q(maker__isnull=False))
     return links.filter(later__workspace=actor.workspace).values_list("later", flat=True)
 
@@ -120,4 +123,4 @@ def conflict_list(*, actor: Actor) -> list[Conflict]:
 
 def conflicts_in(chain: Chain) -> list[Conflict]:
     disputed = [step for step in chain.steps if step.status == Status.DISPUTED]
-    return [Conflict(a, b, chain) for i, a in enumerate(disputed) for b in disputed[i + 1 :] if b in a.rivals]
+    return [Conflict(earlier, later, chain) for earlier, later in combinations(disputed, 2) if later in earlier.rivals]

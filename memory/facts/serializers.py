@@ -7,7 +7,9 @@ from memory.timeline.selectors import FactView
 
 
 def fact_json(view: FactView) -> dict[str, Any]:
-    fact, step, sources = view.fact, view.step, sources_of(view.step.facts)
+    fact = view.fact
+    step = view.step
+    sources = sources_of(view.step.facts)
     return {
         "id": str(fact.pk),
         "kind": fact.kind,

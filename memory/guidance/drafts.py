@@ -19,7 +19,7 @@ from memory.text.links import links_in
 from memory.text.terms import index_terms
 
 TYPES = (Fact.Kind.INSTRUCTION, Fact.Kind.PREFERENCE, Fact.Kind.FACT, Fact.Kind.CONTACT, Fact.Kind.GLOSSARY)
-# These state a value that an answer can lead with. The others are quoted whole.
+# These types state a value that can be an answer's headline. The others are quoted whole.
 TYPES_WITH_A_VALUE = (Fact.Kind.FACT, Fact.Kind.CONTACT)
 LONGEST_TITLE = 200
 MOST_TAGS = 10
@@ -27,7 +27,7 @@ TAG = re.compile(r"\w[\w./+-]{0,39}")
 
 
 @dataclass(frozen=True)
-class Draft:
+class EntryDraft:
     title: str
     body: str
     type: str = Fact.Kind.INSTRUCTION
@@ -40,7 +40,7 @@ class Draft:
     def of(cls, entry: Fact) -> Self:
         return cls(entry.title, entry.text, entry.kind, entry.priority, entry.tags, entry.scope, entry.expires_at)
 
-    def checked(self) -> "Draft":
+    def checked(self) -> "EntryDraft":
         if len(self.title) > LONGEST_TITLE:
             raise InvalidInput(f"A title holds at most {LONGEST_TITLE} characters.")
         if self.type not in TYPES:
@@ -49,15 +49,19 @@ class Draft:
             raise InvalidInput(f"The priority must be one of: {', '.join(Fact.Priority.values)}.")
         if self.expires_at and self.expires_at <= timezone.now():
             raise InvalidInput("The expiry must be in the future.")
-        title, body = " ".join(checked(self.title, "The title").split()), checked(self.body, "The body")
-        return Draft(title, body, self.type, self.priority, checked_tags(self.tags), self.scope, self.expires_at)
+        title = " ".join(checked(self.title, "The title").split())
+        body = checked(self.body, "The body")
+        return EntryDraft(title, body, self.type, self.priority, checked_tags(self.tags), self.scope, self.expires_at)
 
     def as_entry(self, author: Person, source: str) -> Fact:
         """An unsaved proposal."""
-        now, place = timezone.now(), self.scope.channel.name if self.scope.channel else ""
-        entry = as_it_stands(Utterance(f"{self.title}: {self.body}", author, now, place)).fact
+        now = timezone.now()
+        channel_name = self.scope.channel.name if self.scope.channel else ""
+        entry = as_it_stands(Utterance(f"{self.title}: {self.body}", author, now, channel_name)).fact
         if self.type in TYPES_WITH_A_VALUE and (read := fact_from_words(self.body, author, self.scope, now)).value:
-            entry.value, entry.value_type, entry.value_key = read.value, read.value_type, read.value_key
+            entry.value = read.value
+            entry.value_type = read.value_type
+            entry.value_key = read.value_key
         columns = self.scope.columns() | {
             "workspace": author.workspace,
             "anchor": str(entry.pk),

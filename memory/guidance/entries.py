@@ -1,4 +1,4 @@
-"""An entry's life: propose, accept, edit, reject, retire, restore and erase; and promoting a fact."""
+"""The writes on guidance entries: propose, accept, edit, reject, retire, restore, erase, and promote a fact."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +14,7 @@ from memory.errors import InvalidInput, ModelUnavailable
 from memory.facts.permissions import may_accept, may_change, may_erase, require, reviews
 from memory.facts.remember import WORKSPACE, checked, require_scope
 from memory.facts.selectors import fact_get
-from memory.guidance.drafts import LONGEST_TITLE, Draft
+from memory.guidance.drafts import LONGEST_TITLE, EntryDraft
 from memory.guidance.selectors import entries_for, entry_get, outdated_by, status_of
 from memory.ingest.erasure import facts_erase
 from memory.models import Fact, Role
@@ -26,12 +26,12 @@ State = Fact.State
 MOST_PENDING_OF_A_PERSON = 1000
 
 
-def take_turn(actor: Actor) -> None:
+def lock_guidance(actor: Actor) -> None:
     lock_until_commit(f"guidance:{actor.workspace.pk}")
 
 
-def under_review(actor: Actor, entry_id: UUID | str, verb: str) -> Fact:
-    take_turn(actor)
+def entry_to_review(actor: Actor, entry_id: UUID | str, verb: str) -> Fact:
+    lock_guidance(actor)
     entry = entry_get(actor=actor, entry_id=entry_id)
     require(reviews(actor, entry), f"Only a reviewer can {verb} this entry.")
     return entry
@@ -42,34 +42,35 @@ def require_state(entry: Fact, verb: str, *states: State) -> None:
         raise InvalidInput(f"That entry is {status_of(entry).replace('_', ' ')}, so it cannot be {verb}.")
 
 
-def move(actor: Actor, entry: Fact, state: State, event: str, **changes: object) -> Fact:
+def set_state(actor: Actor, entry: Fact, state: State, event: str, **changes: object) -> Fact:
     Fact.objects.filter(pk=entry.pk).update(state=state, **changes)
     audit(actor=actor, event=f"entry.{event}", target=entry)
     return Fact.objects.get(pk=entry.pk)
 
 
-def store(actor: Actor, entry: Fact, following: Fact | None = None) -> Fact:
-    """A new version keeps its ties to the fact and the messages that it came from, so that erasure finds it."""
-    if following:
-        entry.replaces, entry.promoted_from_id = following, following.promoted_from_id
+def store(actor: Actor, entry: Fact, previous: Fact | None = None) -> Fact:
+    """A new version keeps its references to the fact and the messages that it came from, so that erasure finds it."""
+    if previous:
+        entry.replaces, entry.promoted_from_id = previous, previous.promoted_from_id
     entry.save()
-    if following:
-        entry.context.set(following.context.all())
+    if previous:
+        entry.context.set(previous.context.all())
     audit(actor=actor, event="entry.proposed", target=entry, priority=str(entry.priority))
     return entry
 
 
 @transaction.atomic
-def entry_propose(*, actor: Actor, draft: Draft, source: str = "") -> Fact:
-    """Always a proposal, whoever makes it. One that already waits, word for word, is not stored again."""
+def entry_propose(*, actor: Actor, draft: EntryDraft, source: str = "") -> Fact:
+    """Store a proposal, even for a reviewer. If an identical one is already pending, return that."""
     require_scope(actor, draft.scope)
-    draft, person = draft.checked(), actor.require_person()
+    draft = draft.checked()
+    person = actor.require_person()
     entry = draft.as_entry(person, source or actor.door)
-    take_turn(actor)
+    lock_guidance(actor)
     waiting = entries_for(actor).filter(state=State.PENDING_REVIEW, author=person)
-    for twin in waiting.filter(title=draft.title, text=draft.body, replaces=None):
-        if Draft.of(twin) == draft:
-            return twin
+    for existing in waiting.filter(title=draft.title, text=draft.body, replaces=None):
+        if EntryDraft.of(existing) == draft:
+            return existing
     if waiting.count() >= MOST_PENDING_OF_A_PERSON:
         raise InvalidInput(
             f"{MOST_PENDING_OF_A_PERSON:,} of your proposals already wait. Ask a reviewer to see to them."
@@ -78,13 +79,13 @@ def entry_propose(*, actor: Actor, draft: Draft, source: str = "") -> Fact:
 
 
 @transaction.atomic
-def entry_create(*, actor: Actor, draft: Draft) -> Fact:
+def entry_create(*, actor: Actor, draft: EntryDraft) -> Fact:
     """A reviewer's own entry, active at once."""
     return accept_unless_own(actor, entry_propose(actor=actor, draft=draft))
 
 
 def accept_unless_own(actor: Actor, entry: Fact) -> Fact:
-    """What a member of a private channel writes for it waits for another of them."""
+    """Accept an entry, unless it is the actor's own proposal in a private channel, which another member must accept."""
     is_waiting = entry.state == State.PENDING_REVIEW and reviews(actor, entry) and not may_accept(actor, entry)
     return entry if is_waiting else entry_accept(actor=actor, entry_id=entry.pk)
 
@@ -92,11 +93,11 @@ def accept_unless_own(actor: Actor, entry: Fact) -> Fact:
 @transaction.atomic
 def entry_accept(*, actor: Actor, entry_id: UUID | str) -> Fact:
     """Make a proposal active. On a flagged entry, say that it still holds."""
-    entry = under_review(actor, entry_id, "accept")
+    entry = entry_to_review(actor, entry_id, "accept")
     require_state(entry, "accepted", State.PENDING_REVIEW, State.ACTIVE)
-    vouched = {"reviewer": actor.person, "accepted_at": timezone.now()}
+    acceptance = {"reviewer": actor.person, "accepted_at": timezone.now()}
     if entry.state == State.ACTIVE:
-        return move(actor, entry, State.ACTIVE, "kept", **vouched) if outdated_by(actor, [entry]) else entry
+        return set_state(actor, entry, State.ACTIVE, "kept", **acceptance) if outdated_by(actor, [entry]) else entry
     require(may_accept(actor, entry), "Your own proposal needs another member of its channel, or a reviewer.")
     if entry.expires_at and entry.expires_at <= timezone.now():
         raise InvalidInput("That proposal has expired. Edit its expiry first.")
@@ -104,8 +105,8 @@ def entry_accept(*, actor: Actor, entry_id: UUID | str) -> Fact:
         if previous.state == State.SUPERSEDED:
             raise InvalidInput("The entry that this would change has been replaced since. Reject it and start afresh.")
         require(reviews(actor, previous), "Only a reviewer can replace the entry that this would change.")
-        move(actor, previous, State.SUPERSEDED, "superseded")
-    entry = move(actor, entry, State.ACTIVE, "accepted", learned_at=timezone.now(), **vouched)
+        set_state(actor, previous, State.SUPERSEDED, "superseded")
+    entry = set_state(actor, entry, State.ACTIVE, "accepted", learned_at=timezone.now(), **acceptance)
     with suppress(ModelUnavailable):
         link_now(entry)  # which gives it the vector that search reads
     schedule_catch_up(actor.workspace)
@@ -120,42 +121,43 @@ def last_accepted(entry: Fact) -> Fact | None:
 
 
 @transaction.atomic
-def entry_edit(*, actor: Actor, entry_id: UUID | str, draft: Draft, accept: bool = False) -> Fact:
+def entry_edit(*, actor: Actor, entry_id: UUID | str, draft: EntryDraft, accept: bool = False) -> Fact:
     """Write a new version, as a proposal. An active entry holds until its new version is accepted."""
-    take_turn(actor)
-    entry, person = entry_get(actor=actor, entry_id=entry_id), actor.require_person()
+    lock_guidance(actor)
+    entry = entry_get(actor=actor, entry_id=entry_id)
+    person = actor.require_person()
     require_state(entry, "edited", State.PENDING_REVIEW, State.ACTIVE)
-    if (draft := draft.checked()) != Draft.of(entry):
+    if (draft := draft.checked()) != EntryDraft.of(entry):
         require_scope(actor, draft.scope)
         if draft.scope != entry.scope:
             require(may_change(actor, entry), "Only a reviewer can move this entry to another scope.")
             require_audience(entry.promoted_from, draft.scope)
         if entry.state == State.PENDING_REVIEW:  # only its author and its reviewers can have got this far
-            # A suspended entry that is redrafted starts a line of its own.
+            # A suspended entry that is rewritten starts a new history of versions.
             fresh = {"accepted_at": None, "replaces": None} if entry.accepted_at else {}
-            move(actor, entry, State.SUPERSEDED, "superseded", **fresh)
-            # Under the first author's name, an editor could accept words of their own.
+            set_state(actor, entry, State.SUPERSEDED, "superseded", **fresh)
+            # The editor becomes the author. Otherwise they could accept their own words under another's name.
             author = (entry.author if actor.has_role(Role.REVIEWER) else None) or person
-            entry = store(actor, draft.as_entry(author, entry.source), following=entry)
+            entry = store(actor, draft.as_entry(author, entry.source), previous=entry)
         else:
-            entry = store(actor, draft.as_entry(person, actor.door), following=entry)
+            entry = store(actor, draft.as_entry(person, actor.door), previous=entry)
     return accept_unless_own(actor, entry) if accept else entry
 
 
 @transaction.atomic
 def entry_reject(*, actor: Actor, entry_id: UUID | str, reason: str = "") -> Fact:
     """Turn a proposal down. Its author may also withdraw it this way."""
-    take_turn(actor)
+    lock_guidance(actor)
     entry = entry_get(actor=actor, entry_id=entry_id)
     if entry.state == State.REJECTED:
         return entry
     require_state(entry, "rejected", State.PENDING_REVIEW)
     reason = checked(reason, "The reason") if reason.strip() else ""
-    return move(actor, entry, State.REJECTED, "rejected", reviewer=actor.person, reason=reason)
+    return set_state(actor, entry, State.REJECTED, "rejected", reviewer=actor.person, reason=reason)
 
 
 def may_reopen(actor: Actor, entry: Fact) -> bool:
-    """Its author may take back a withdrawal, which names them as its reviewer."""
+    """An author may undo their own withdrawal, which is stored as a rejection with them as the reviewer."""
     is_withdrawn = entry.state == State.REJECTED and entry.reviewer_id == entry.author_id
     return reviews(actor, entry) or (is_withdrawn and entry.author == actor.person)
 
@@ -163,41 +165,41 @@ def may_reopen(actor: Actor, entry: Fact) -> bool:
 @transaction.atomic
 def entry_reopen(*, actor: Actor, entry_id: UUID | str) -> Fact:
     """Take back an acceptance or a rejection. The entry waits again, and the version that it replaced is back."""
-    take_turn(actor)
+    lock_guidance(actor)
     entry = entry_get(actor=actor, entry_id=entry_id)
     require(may_reopen(actor, entry), "Only a reviewer can take that back.")
     require_state(entry, "sent back to review", State.ACTIVE, State.REJECTED)
     if entry.state == State.REJECTED:
-        return move(actor, entry, State.PENDING_REVIEW, "reopened", reviewer=None, reason="")
+        return set_state(actor, entry, State.PENDING_REVIEW, "reopened", reviewer=None, reason="")
     if (previous := last_accepted(entry)) and previous.state == State.SUPERSEDED:
         is_visible = entries_for(actor).filter(pk=previous.pk).exists()
         require(is_visible and reviews(actor, previous), "Only a reviewer of the entry that it replaced can do that.")
-        move(actor, previous, State.FORGOTTEN if previous.set_aside_at else State.ACTIVE, "reinstated")
-    return move(actor, entry, State.PENDING_REVIEW, "reopened", reviewer=None, accepted_at=None)
+        set_state(actor, previous, State.FORGOTTEN if previous.set_aside_at else State.ACTIVE, "reinstated")
+    return set_state(actor, entry, State.PENDING_REVIEW, "reopened", reviewer=None, accepted_at=None)
 
 
 @transaction.atomic
 def entry_retire(*, actor: Actor, entry_id: UUID | str) -> Fact:
-    """The entry's form of forgetting: it stops answering, and a record stays."""
-    entry = under_review(actor, entry_id, "retire")
+    """Retiring an entry is like forgetting a fact: it stops answering, and a record stays."""
+    entry = entry_to_review(actor, entry_id, "retire")
     require_state(entry, "retired", State.ACTIVE, State.FORGOTTEN)
     mark = {"set_aside_by": actor.person, "set_aside_at": timezone.now()}
-    return move(actor, entry, State.FORGOTTEN, "retired", **mark) if entry.state == State.ACTIVE else entry
+    return set_state(actor, entry, State.FORGOTTEN, "retired", **mark) if entry.state == State.ACTIVE else entry
 
 
 @transaction.atomic
 def entry_restore(*, actor: Actor, entry_id: UUID | str) -> Fact:
-    entry = under_review(actor, entry_id, "restore")
+    entry = entry_to_review(actor, entry_id, "restore")
     require_state(entry, "restored", State.FORGOTTEN, State.ACTIVE)
     schedule_catch_up(actor.workspace)
     mark = {"set_aside_by": None, "set_aside_at": None}
-    return move(actor, entry, State.ACTIVE, "restored", **mark) if entry.state == State.FORGOTTEN else entry
+    return set_state(actor, entry, State.ACTIVE, "restored", **mark) if entry.state == State.FORGOTTEN else entry
 
 
 @transaction.atomic
 def entry_erase(*, actor: Actor, entry_id: UUID | str) -> Fact:
     """Remove the text of this version for good, and of the same author's versions before it."""
-    take_turn(actor)
+    lock_guidance(actor)
     entry = entry_get(actor=actor, entry_id=entry_id)
     require(may_erase(actor, entry), "Only its author can erase an entry, and a reviewer must retire it first.")
     versions = [entry]
@@ -208,10 +210,10 @@ def entry_erase(*, actor: Actor, entry_id: UUID | str) -> Fact:
     return Fact.objects.get(pk=entry.pk)
 
 
-def promotion_draft(fact: Fact) -> Draft:
+def promotion_draft(fact: Fact) -> EntryDraft:
     """A public fact becomes the workspace's guidance. Any other keeps its audience."""
     title = (fact.subject or " ".join(fact.text.split()))[:LONGEST_TITLE]
-    return Draft(title[:1].upper() + title[1:], fact.text, Fact.Kind.FACT, scope=widest_scope(fact))
+    return EntryDraft(title[:1].upper() + title[1:], fact.text, Fact.Kind.FACT, scope=widest_scope(fact))
 
 
 def widest_scope(fact: Fact) -> Scope:
@@ -226,8 +228,8 @@ def require_audience(fact: Fact | None, scope: Scope) -> None:
 
 @transaction.atomic
 def fact_promote(*, actor: Actor, fact_id: UUID | str, **changes: object) -> Fact:
-    """Copy a standing fact into an active entry. `changes` are fields of `Draft`."""
-    take_turn(actor)
+    """Copy a standing fact into an active entry. `changes` are fields of `EntryDraft`."""
+    lock_guidance(actor)
     view = fact_get(actor=actor, fact_id=fact_id)
     fact = view.fact
     require(reviews(actor, fact), "Only a reviewer can promote a fact to guidance.")
@@ -236,8 +238,8 @@ def fact_promote(*, actor: Actor, fact_id: UUID | str, **changes: object) -> Fac
     draft = replace(promotion_draft(fact), **changes).checked()  # type: ignore[arg-type]
     require_scope(actor, draft.scope)
     require_audience(fact, draft.scope)
-    if twin := entries_for(actor).in_force().filter(promoted_from=fact, **draft.scope.columns()).first():
-        return entry_edit(actor=actor, entry_id=twin.pk, draft=draft, accept=True)
+    if existing := entries_for(actor).in_force().filter(promoted_from=fact, **draft.scope.columns()).first():
+        return entry_edit(actor=actor, entry_id=existing.pk, draft=draft, accept=True)
     # A remembered fact outlives a second reading of its message by a newer model.
     Fact.objects.filter(pk=fact.pk, origin=Fact.Origin.CAPTURED).update(origin=Fact.Origin.REMEMBERED)
     entry = draft.as_entry(actor.require_person(), "promotion")

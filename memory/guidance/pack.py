@@ -1,6 +1,7 @@
 """The pack: the guidance that an agent reads once, at the start of its work."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -33,7 +34,7 @@ class Pack:
 
     @property
     def tokens(self) -> int:
-        return -(-len(self.markdown) // CHARACTERS_PER_TOKEN)
+        return math.ceil(len(self.markdown) / CHARACTERS_PER_TOKEN)
 
     @property
     def version(self) -> str:
@@ -49,11 +50,13 @@ def pack_for(actor: Actor) -> Pack:
 
 
 def scope_note(private_to: int | None, channel: str | None, group: str | None, author: str | None) -> str:
-    """Only the workspace's own entries go without one."""
+    """The words that say whom an entry is for. Entries for the whole workspace have none."""
     if private_to:
         return "(personal) "
-    place = f"#{channel}" if channel else f"the group {group}" if group else ""
-    return " ".join(f"(for {place}, by {author})".split()) + " " if place else ""
+    if not (channel or group):
+        return ""
+    audience = f"#{channel}" if channel else f"the group {group}"
+    return " ".join(f"(for {audience}, by {author})".split()) + " "
 
 
 @lru_cache(maxsize=256)
@@ -63,27 +66,28 @@ def cached_pack(notes: frozenset[tuple[UUID, str]]) -> Pack:
     return pack_of(list(entries), dict(notes))
 
 
-def precedence(entry: Fact) -> tuple[bool, int, float, UUID]:
+def sort_key(entry: Fact) -> tuple[bool, int, float, UUID]:
+    """Binding entries come first, then those with the narrowest audience, then the newest."""
     width = 0 if entry.private_to_id else 1 if entry.channel_id else 2 if entry.group_id else 3
     return entry.priority != Fact.Priority.MUST, width, -entry.said_at.timestamp(), entry.pk
 
 
 def pack_of(entries: Sequence[Fact], notes: Mapping[UUID, str]) -> Pack:
-    wanted = sorted((each for each in entries if each.priority != Fact.Priority.CONTEXT), key=precedence)
+    wanted = sorted((each for each in entries if each.priority != Fact.Priority.CONTEXT), key=sort_key)
     lines: dict[Fact, str] = {}
     length = 0
     for entry in wanted:
         lines[entry] = line_of(entry, notes.get(entry.pk, ""))
         if (length := length + len(lines[entry])) > MOST_CHARACTERS:
             break
-    while len(text := laid_out(lines, wanted[len(lines) :])) > MOST_CHARACTERS:
+    while len(text := render(lines, wanted[len(lines) :])) > MOST_CHARACTERS:
         lines.popitem()
-    text += tags_within(MOST_CHARACTERS - len(text), (tag for entry in entries for tag in entry.tags))
+    text += tags_section(MOST_CHARACTERS - len(text), (tag for entry in entries for tag in entry.tags))
     return Pack(text, tuple(entry.pk for entry in lines), len(wanted) - len(lines))
 
 
 def line_of(entry: Fact, note: str) -> str:
-    """One line, so that no body can pass for a heading or for another entry."""
+    """An entry takes one line, so that its body cannot be mistaken for a heading or for another entry."""
     body = " ".join(entry.text.split())
     if len(body) > LONGEST_BODY:
         body = f"{shorten(body, LONGEST_BODY, placeholder='') or body[:LONGEST_BODY]}… [lore_get has the rest]"
@@ -91,7 +95,7 @@ def line_of(entry: Fact, note: str) -> str:
     return f"- [{entry.priority}] {note}{words} (id:{entry.pk})"
 
 
-def laid_out(lines: dict[Fact, str], dropped: Sequence[Fact]) -> str:
+def render(lines: dict[Fact, str], dropped: Sequence[Fact]) -> str:
     blocks = [OPENING if lines or dropped else NO_GUIDANCE]
     for kind, heading in HEADINGS.items():
         if of_kind := [line for entry, line in lines.items() if entry.kind == kind]:
@@ -102,7 +106,7 @@ def laid_out(lines: dict[Fact, str], dropped: Sequence[Fact]) -> str:
     return "\n\n".join(blocks)
 
 
-def tags_within(room: int, tags: Iterable[str]) -> str:
+def tags_section(room: int, tags: Iterable[str]) -> str:
     text = ""
     for tag in sorted(set(tags)):
         longer = f"{text}, {tag}" if text else f"\n\n## Tags\n{tag}"

@@ -1,4 +1,4 @@
-"""A promoted entry follows its fact into forgetting and erasure."""
+"""When a fact is forgotten or erased, so is the guidance that was promoted from it."""
 
 from typing import Any
 from uuid import UUID
@@ -26,8 +26,10 @@ def erase_promotions(*, message_ids: list[int], fact_ids: list[UUID], is_reworde
 @receiver(changed)
 def suspend_promotions(*, workspace: Workspace, fact_ids: list[UUID], **_: Any) -> None:
     """What was forgotten stops answering, so its entry goes back to the reviewers."""
-    silent = [Fact.State.FORGOTTEN, Fact.State.MISSING, Fact.State.DISMISSED]
-    entries = Fact.objects.filter(state=Fact.State.ACTIVE, promoted_from__in=fact_ids, promoted_from__state__in=silent)
+    inactive = [Fact.State.FORGOTTEN, Fact.State.MISSING, Fact.State.DISMISSED]
+    entries = Fact.objects.filter(
+        state=Fact.State.ACTIVE, promoted_from__in=fact_ids, promoted_from__state__in=inactive
+    )
     if suspended := list(entries):
         entries.update(state=Fact.State.PENDING_REVIEW)
         audit_each(actor=Actor.system(workspace), event="entry.suspended", targets=suspended)

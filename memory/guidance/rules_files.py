@@ -15,7 +15,7 @@ from markdown_it.tree import SyntaxTreeNode
 from memory.access import Actor
 from memory.errors import InvalidInput
 from memory.facts.remember import MOST_CHARACTERS, require_scope
-from memory.guidance.drafts import Draft
+from memory.guidance.drafts import EntryDraft
 from memory.guidance.entries import entry_propose
 from memory.guidance.selectors import entries_in_force
 from memory.models import Fact
@@ -59,40 +59,41 @@ def rules_import(*, actor: Actor, name: str, content: bytes, scope: Scope) -> li
 
 
 def rules_in(text: str) -> Iterator[Rule]:
-    """Each list item and each paragraph is a rule. Code belongs to the words before it, and a lead-in to its list."""
+    """Each list item and each paragraph is a rule. Code joins the paragraph before it."""
     # Text that was pasted from a page has no-break spaces, and Markdown sees no bullet before one.
     text = FRONT_MATTER.sub("", "\n".join(line.rstrip() for line in text.replace("\xa0", " ").split("\n")))
-    lines, heading = text.split("\n"), ""
-    held: Rule | None = None
+    lines = text.split("\n")
+    heading = ""
+    paragraph: Rule | None = None
 
-    def words(node: SyntaxTreeNode) -> str:
+    def source_of(node: SyntaxTreeNode) -> str:
         return "\n".join(lines[slice(*node.map)]).rstrip() if node.map else ""
 
     for block in SyntaxTreeNode(MarkdownIt().parse(text)).children:
         is_list = block.type.endswith("_list")
-        if held and block.type in ("fence", "code_block"):
-            held.text += f"\n{words(block)}"
+        if paragraph and block.type in ("fence", "code_block"):
+            paragraph.text += f"\n{source_of(block)}"
             continue
-        # "Never:" turns the meaning of every item below it.
-        lead_in = f"{held.text} " if held and is_list and held.text.rstrip("*_").endswith(":") else ""
-        if held and not lead_in:
-            yield held
-        held = None
+        # A line such as "Never:" changes the meaning of the list below it, so each item gets it as a prefix.
+        prefix = f"{paragraph.text} " if paragraph and is_list and paragraph.text.rstrip("*_").endswith(":") else ""
+        if paragraph and not prefix:
+            yield paragraph
+        paragraph = None
         if block.type == "heading":
             heading = block.children[0].content
         elif is_list:
-            items = (dedent(BULLET.sub(lambda match: " " * len(match[0]), words(item))) for item in block.children)
-            yield from (Rule(heading, lead_in + item.strip()) for item in items if item.strip())
-        elif block.type not in ("hr", "html_block") and (said := words(block).strip()):
-            held = Rule(heading, said)
-    if held:
-        yield held
+            items = (dedent(BULLET.sub(lambda match: " " * len(match[0]), source_of(item))) for item in block.children)
+            yield from (Rule(heading, prefix + item.strip()) for item in items if item.strip())
+        elif block.type not in ("hr", "html_block") and (source := source_of(block).strip()):
+            paragraph = Rule(heading, source)
+    if paragraph:
+        yield paragraph
 
 
-def draft_of(rule: Rule, scope: Scope) -> Draft:
+def draft_of(rule: Rule, scope: Scope) -> EntryDraft:
     """The type and the priority are first guesses from the wording, for the reviewer to change."""
     opening = shorten(rule.text, TITLE_CHARACTERS, placeholder="") or rule.text[:TITLE_CHARACTERS]
-    return Draft(
+    return EntryDraft(
         # A heading such as "Don't" or "Backend" is part of what its rules mean.
         title=rule.heading[:TITLE_CHARACTERS].strip() or opening,
         body=rule.text,

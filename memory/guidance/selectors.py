@@ -1,4 +1,4 @@
-"""Reading entries: the facts that reviewers govern."""
+"""Reading guidance entries, which are the facts that reviewers govern."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -69,9 +69,9 @@ def successor_of(actor: Actor, entry: Fact) -> Fact | None:
 
 
 def outdated_by(actor: Actor, entries: Collection[Fact]) -> dict[UUID, Fact]:
-    """For each promoted entry whose fact has changed since a reviewer vouched for it, the statement that stands now.
+    """For each promoted entry whose fact has changed since it was accepted, the statement that is current now.
 
-    Worked out for each reader, so that a private change raises no flag for anyone else.
+    This is worked out for each reader, so that a private change flags the entry only for those who can see it.
     """
     promoted = [(each, each.promoted_from_id) for each in entries if each.promoted_from_id]
     views = fact_views(actor=actor, fact_ids=[source for _, source in promoted])

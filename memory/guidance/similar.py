@@ -22,12 +22,12 @@ NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 @dataclass(frozen=True)
-class Lookalike:
+class SimilarFact:
     fact: Fact
     relation: Literal["contradiction", "duplicate", "related"]
 
 
-def lookalikes(actor: Actor, entry: Fact) -> list[Lookalike]:
+def lookalikes(actor: Actor, entry: Fact) -> list[SimilarFact]:
     """Among the entries, proposals and facts that the actor may see. These are hints: the reviewer decides."""
     if not (words := FILTER.sub("", f"{entry.title} {entry.text}")[:500].strip()):
         return []
@@ -36,11 +36,13 @@ def lookalikes(actor: Actor, entry: Fact) -> list[Lookalike]:
     found += waiting.filter(pk__in=shares_of_words(waiting, words, CANDIDATES))
     others = [fact for fact in found if fact.pk not in (entry.pk, entry.replaces_id, entry.promoted_from_id)]
     close = sorted(zip(similarities(entry, others), others, strict=True), key=lambda pair: -pair[0])
-    return [
-        Lookalike(fact, "contradiction" if opposed(entry, fact) else "duplicate" if score >= SAME_WORDS else "related")
-        for score, fact in close
-        if score >= SAME_TOPIC
-    ]
+    return [compare(entry, fact, score) for score, fact in close if score >= SAME_TOPIC]
+
+
+def compare(entry: Fact, other: Fact, similarity: float) -> SimilarFact:
+    if may_contradict(entry, other):
+        return SimilarFact(other, "contradiction")
+    return SimilarFact(other, "duplicate" if similarity >= SAME_WORDS else "related")
 
 
 def similarities(entry: Fact, others: list[Fact]) -> list[float]:
@@ -52,7 +54,7 @@ def similarities(entry: Fact, others: list[Fact]) -> list[float]:
         return [2 * len(terms & other) / max(1, len(terms) + len(other)) for other in rest]
 
 
-def opposed(a: Fact, b: Fact) -> bool:
-    """On one topic: only one of the two says no, or each has a number that the other lacks."""
+def may_contradict(a: Fact, b: Fact) -> bool:
+    """For two texts on one topic: whether only one is negated, or each has a number that the other lacks."""
     first, second = (set(NUMBER.findall(fact.text.replace(",", ""))) for fact in (a, b))
     return bool(NEGATION.search(a.text)) != bool(NEGATION.search(b.text)) or bool(first - second and second - first)

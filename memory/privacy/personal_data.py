@@ -1,4 +1,4 @@
-"""A person's rights over what Lore holds from them: to see it, copy it, erase it, and have no more kept."""
+"""What a person can do with their own data: see it, export it, erase it, and opt out of having more stored."""
 
 from itertools import batched
 from typing import Any
@@ -17,8 +17,9 @@ BATCH = 500
 
 
 def holdings_of(actor: Actor) -> dict[str, QuerySet[Any]]:
-    """Behind the access filter like every read, and with what was forgotten, as Lore still holds that."""
-    person, channels = actor.require_person(), Channel.objects.visible_to(actor)
+    """The actor's messages, files and facts that they may see. Forgotten ones count, as Lore still holds them."""
+    person = actor.require_person()
+    channels = Channel.objects.visible_to(actor)
     messages = person.messages.filter(channel__in=channels, document=None).exclude(state=Message.State.ERASED)
     return {
         "messages": messages.select_related("channel__workspace", "author").order_by("at"),
@@ -28,7 +29,8 @@ def holdings_of(actor: Actor) -> dict[str, QuerySet[Any]]:
 
 
 def person_export(*, actor: Actor) -> dict[str, Any]:
-    person, held = actor.require_person(), holdings_of(actor)
+    person = actor.require_person()
+    held = holdings_of(actor)
     audit(actor=actor, event="person.exported", target=person)
     profile = ("slack_id", "handle", "name", "display_name", "title", "time_zone", "roles", "is_opted_out")
     return {

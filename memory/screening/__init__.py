@@ -1,3 +1,3 @@
-"""Where the credentials in a text are. Each module finds one sort, and gives their spans."""
+"""Find credentials in a text and redact them. `redact` is the way in, and each other module finds one sort."""
 
 Span = tuple[int, int]

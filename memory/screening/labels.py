@@ -33,7 +33,7 @@ SECRET_KEYS = frozenset(
     "api access secret private signing encryption license licence master auth app account admin shared subscription "
     "recovery product service wifi wpa".split()
 )
-# Before "key" or "token", these name something that opens nothing.
+# Before "key" or "token", these words name something that is not a secret.
 HARMLESS = frozenset(
     "public pub publishable primary foreign sort partition cache idempotency object row issue project host gpg pgp "
     "page next continuation design color colour pagination cursor sync".split()
@@ -47,11 +47,12 @@ ABOUT = frozenset(
 
 def labels_in(text: str) -> Iterator[tuple[int, int, Label, list[str]]]:
     """Where each starts and ends, what it announces, and the words of its name."""
-    lower, end = text.replace("İ", "I").lower(), 0  # that letter alone grows in lower case
+    lower, end = text.replace("İ", "I").lower(), 0  # only that letter gets longer in lower case
     for hint in HINT.finditer(lower):
         if hint.start() < end:
             continue
-        before, after = lower[max(0, hint.start() - 60) : hint.start()], lower[hint.end() : hint.end() + 40]
+        before = lower[max(0, hint.start() - 60) : hint.start()]
+        after = lower[hint.end() : hint.end() + 40]
         start = hint.start() - len(before) + len(before.rstrip(NAME_CHARACTERS))
         end = hint.end() + len(after[: len(after) - len(after.lstrip(NAME_CHARACTERS))].rstrip("_-"))
         words = [each.lower() for each in PIECE.findall(text[start:end])]
@@ -64,7 +65,8 @@ def labels_in(text: str) -> Iterator[tuple[int, int, Label, list[str]]]:
 def label_of(words: list[str], word_before: str) -> Label | None:
     if not words or words[-1] in ABOUT:
         return None
-    last, previous = words[-1], words[-2] if len(words) > 1 else word_before
+    last = words[-1]
+    previous = words[-2] if len(words) > 1 else word_before
     if PASSWORD_WORD.fullmatch(last) or last in SHORT_FOR_PASSWORD:
         return Label.PASSWORD
     if last == "phrase" and previous in ("pass", "seed", "recovery"):

@@ -25,7 +25,9 @@ def credentials_in(text: str) -> list[Span]:
 
 def screen(text: str) -> str:
     """Clean a text and redact its credentials."""
-    text, kept, done = clean(text), [], 0
+    text = clean(text)
+    kept = []
+    done = 0
     for start, end in credentials_in(text):
         if start >= done:
             kept += [text[done:start], REDACTED]

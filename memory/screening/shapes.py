@@ -1,10 +1,10 @@
-"""Credentials that their own shape or their place gives away: tokens, keys, URLs, commands and card numbers."""
+"""Credentials that their shape or their context gives away: tokens, keys, URLs, commands and card numbers."""
 
 import re
 from collections.abc import Iterator
 
 from memory.screening import Span
-from memory.screening.values import is_stand_in, looks_made_up, looks_random
+from memory.screening.values import is_placeholder, looks_like_password, looks_random
 
 # The commonest tokens count at any length, as one that was cut short is still part of a secret.
 TOKENS = re.compile(
@@ -30,8 +30,8 @@ PRIVATE_KEY = re.compile(
 URL_PASSWORD = re.compile(r"://(?P<user>[^\s/:|<>]{0,200}):(?P<value>[^\s|]{1,300})@(?=[\w\[$<{])")
 ARGUMENT = r"""(?:'(?P<single>[^'\n]{1,200})'|"(?P<double>[^"\n]{1,200})"|(?P<bare>[^\s'"`-][^\s'"`]{0,200}))"""
 SAME_COMMAND = r"\b(?:[^\n|;]|(?<=\\)\n){0,300}?\s"
-# In each, the last group that matched is the credential.
-PLACES = {
+# Each pattern is tried only on text that holds its key. The last group that matched is the credential.
+IN_CONTEXT = {
     "hooks.slack.com": re.compile(r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/-]+)"),
     "/webhook": re.compile(r"(?:discord(?:app)?\.com/api/webhooks|office\.com/webhookb2)/([\w@/-]+)"),
     "bearer ": re.compile(r"(?i)\bbearer (?=[\w.~+/=-]{0,100}[\d=])([\w.~+/=-]{12,})"),
@@ -78,10 +78,10 @@ def shaped_spans(text: str) -> Iterator[Span]:
         yield from (each.span("value") for each in URL_PASSWORD.finditer(text) if is_url_password(each))
         yield from (each.span(1) for each in URL_TOKEN.finditer(text) if looks_random(each[1]))
         yield from (each.span(1) for each in AFTER_EMAIL.finditer(text) if is_password_after_email(each))
-        yield from (each.span(1) for each in ACCOUNT_AT_HOST.finditer(text) if looks_made_up(each[1]))
+        yield from (each.span(1) for each in ACCOUNT_AT_HOST.finditer(text) if looks_like_password(each[1]))
     lower = text.lower()
-    for match in (each for hint, place in PLACES.items() if hint in lower for each in place.finditer(text)):
-        if not is_stand_in(match[match.lastindex or 0]):
+    for match in (each for hint, pattern in IN_CONTEXT.items() if hint in lower for each in pattern.finditer(text)):
+        if not is_placeholder(match[match.lastindex or 0]):
             yield match.span(match.lastindex or 0)
     if AWS.search(text):  # the secret has no mark of its own. A commit's hash is as long, but has no capitals
         yield from (
@@ -93,15 +93,18 @@ def shaped_spans(text: str) -> Iterator[Span]:
 def is_url_password(match: re.Match[str]) -> bool:
     """In `https://example.com:8080/a@b`, what follows the colon is a port and a path."""
     is_port = re.match(r"(?:\d{2,5}|\W{1,2}\w{1,20}\W?|port)[/?,;>)\"']", match["value"], re.IGNORECASE)
-    return not (is_port or is_stand_in(match["value"]))
+    return not (is_port or is_placeholder(match["value"]))
 
 
 def is_password_after_email(match: re.Match[str]) -> bool:
     """Not the path in `git@example.com:team/repo2`."""
-    return " " in match[0] and "/" not in match[1] and looks_made_up(match[1])
+    return " " in match[0] and "/" not in match[1] and looks_like_password(match[1])
 
 
 def is_card_number(digits: str) -> bool:
-    """By its issuer, and Luhn's check digit."""
-    total = sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+    """Check the issuer's prefix, the length and Luhn's check digit."""
+    total = 0
+    for position, digit in enumerate(reversed(digits)):
+        weighted = int(digit) * (2 if position % 2 else 1)
+        total += weighted // 10 + weighted % 10
     return total % 10 == 0 and bool(CARD_ISSUERS.match(digits)) and (len(digits) == 16 or digits[0] == "3")

@@ -7,7 +7,7 @@ PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 CAPITALISED = re.compile(r"[A-Z][a-z]{2,}")
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 LETTER_BY_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
-STAND_IN = re.compile(
+PLACEHOLDER = re.compile(
     r"""\$[{(].* | \$(?:[A-Z_][A-Z\d_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|\d|env:.*) | %[A-Za-z_(].*[%s] | %[sv] | \{\{.*
       | (?:<|&lt;|[\[{(]).*(?:>|&gt;|[\]})]) | (?:<|&lt;|[\[{(])[\W_a-zA-Z]* | <[@#!h].* | .*\[redacted.*
       | (?i: .*(?:\*{3}|x{4}|\.{3}|…|•{3}).* | x+ | (?:your|example|insert|dummy|some|enter)[a-z_ -]*
@@ -30,7 +30,7 @@ NOTATION = re.compile(
 )
 CODE = re.compile(r"[A-Za-z_][A-Za-z_]*(?:(?:\.|::|->|_)[A-Za-z_]+)*(?:[(\[<].*)?")
 # What is said of a password, as in "the password is wrong", and what configuration and type annotations put there.
-SAID_OF_IT = frozenset(
+REMARKS = frozenset(
     """
     above absent admin again all also always and another any anything available back bad below blank bool boolean bytes
     broken char clear correct default different disabled done down either else empty enabled enough error everywhere
@@ -44,7 +44,7 @@ SAID_OF_IT = frozenset(
     easy important irrelevant secret sensitive fun open case forgotten given taken stolen sorry thanks please
     """.split()
 )
-SAID_ENDINGS = ("ed", "ing", "ly", "able", "ible", "less", "ive", "tion", "ous", "ful", "n't", "n’t")
+REMARK_ENDINGS = ("ed", "ing", "ly", "able", "ible", "less", "ive", "tion", "ous", "ful", "n't", "n’t")
 
 
 def looks_random(value: str) -> bool:
@@ -65,8 +65,8 @@ def mixes_in_digits(value: str) -> bool:
     return bool(LETTER_BY_DIGIT.search(value))
 
 
-def is_stand_in(value: str) -> bool:
-    return bool(STAND_IN.fullmatch(value))
+def is_placeholder(value: str) -> bool:
+    return bool(PLACEHOLDER.fullmatch(value))
 
 
 def is_notation(value: str) -> bool:
@@ -78,16 +78,16 @@ def is_code(value: str) -> bool:
     return bool(CODE.fullmatch(value)) and not value.isalpha()
 
 
-def is_said_of_it(word: str) -> bool:
-    return word.lower() in SAID_OF_IT or word.lower().endswith(SAID_ENDINGS)
+def is_remark(word: str) -> bool:
+    return word.lower() in REMARKS or word.lower().endswith(REMARK_ENDINGS)
 
 
-def looks_made_up(value: str) -> bool:
+def looks_like_password(value: str) -> bool:
     """As people make passwords: a word with digits or symbols in it, or several words run together."""
     words = re.split("[-_./]", value)
     if len(value) < 5 or not (value.isascii() or mixes_in_digits(value)) or is_notation(value):
         return False
     if all(word.isalpha() for word in words):
-        return looks_random(value) or (value.count("-") >= 2 and not any(map(is_said_of_it, words)))
+        return looks_random(value) or (value.count("-") >= 2 and not any(map(is_remark, words)))
     has_symbol = any(each in "!@#$%^&*+=?~" for each in value.rstrip("!?"))
     return (has_symbol or any(map(str.isdigit, value))) and any(map(str.isalpha, value)) and not is_code(value)

@@ -11,6 +11,7 @@ from django.utils import dateformat, timezone
 from memory.models import Fact
 from memory.models.documents import LIBRARY
 from memory.models.scoped import Scoped
+from memory.text.numbers import count_with_noun
 
 register = template.Library()
 
@@ -20,9 +21,9 @@ def moment(at: datetime | str | None) -> str:
     """A time in the reader's zone. Sources carry theirs as ISO text."""
     if not at:
         return ""
-    return dateformat.format(
-        timezone.localtime(datetime.fromisoformat(at) if isinstance(at, str) else at), "j M Y, H:i"
-    )
+    if isinstance(at, str):
+        at = datetime.fromisoformat(at)
+    return dateformat.format(timezone.localtime(at), "j M Y, H:i")
 
 
 @register.filter
@@ -40,18 +41,24 @@ def shown_value(fact: Fact) -> str:
 def audience(row: Scoped) -> str:
     if row.channel:
         return "the workspace" if row.channel.slack_id == LIBRARY else str(row.channel)
-    return "personal" if row.private_to_id else "a group" if row.group_id else "the workspace"
+    if row.private_to_id:
+        return "personal"
+    return "a group" if row.group_id else "the workspace"
 
 
 @register.filter
 def duration(ms: float | None) -> str:
-    return "" if ms is None else f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:,.1f} s"
+    if ms is None:
+        return ""
+    return f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:,.1f} s"
 
 
 @register.filter
 def dollars(amount: float | Decimal | None) -> str:
     """One question can cost a fraction of a cent."""
-    return "$0" if not amount else f"${amount:.4f}" if amount < 1 else f"${amount:,.2f}"
+    if not amount:
+        return "$0"
+    return f"${amount:.4f}" if amount < 1 else f"${amount:,.2f}"
 
 
 @register.filter
@@ -61,13 +68,13 @@ def door(name: str) -> str:
 
 @register.filter
 def composition(key: str) -> str:
-    """A route's name opens the key of a composition that has no agents."""
+    """A composition with no agents has its route's name as its key. One of those names needs plainer words."""
     return key.replace("high_consequence", "approval gate", 1) if key.startswith("high_consequence") else key
 
 
 @register.filter
 def arguments(given: dict[str, Any]) -> list[tuple[str, str]]:
-    """An action's arguments, with characters that are unseen, or that reorder text, spelled out."""
+    """An action's arguments, with invisible and text-reordering characters escaped."""
 
     def shown(value: Any) -> str:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -91,11 +98,9 @@ def task_title(name: str) -> str:
 
 
 @register.filter
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-@register.filter
 def undo_form(message: Message) -> Any:
-    """What `memory.console.outcomes.tell` gave a message."""
+    """The Undo form that `memory.console.outcomes.tell` attached to a message, if any."""
     return json.loads(message.extra_tags) if message.extra_tags else None
+
+
+register.filter(count_with_noun)

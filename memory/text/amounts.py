@@ -51,7 +51,7 @@ SECONDS = {
     r"y(?:ea)?rs?|annum": Decimal(YEAR),
 }
 TIME_UNIT = rf"(?i:{'|'.join(SECONDS)})\b"
-# Pint knows "in" as inches and "are" as an area, so only these spellings are put to it.
+# Pint knows "in" as inches and "are" as an area, so it is given only these spellings.
 MEASURES = {
     r"(?:°|º|deg(?:rees?)? ?)(?:c|celsius)|celsius": "degC",
     r"(?:°|º|deg(?:rees?)? ?)(?:f|fahrenheit)|fahrenheit": "degF",
@@ -88,7 +88,7 @@ class Amount:
 
 
 def amount_of(match: re.Match[str]) -> Amount:
-    """Of a match of `AMOUNT`."""
+    """The amount in a match of `AMOUNT`."""
     currency = currency_code(match["code"] or match["currency"] or "")
     sizes = [scaled(match["digits"], match["scale"], currency)]
     if match["top"]:
@@ -108,7 +108,8 @@ def amount_of(match: re.Match[str]) -> Amount:
         sizes = [size * seconds_in(match["time"]) for size in sizes]
     elif match["measure"] and not currency:
         converted = [in_base_unit(size, match["measure"]) for size in sizes]
-        sizes, unit = [size for size, _ in converted], converted[0][1]
+        sizes = [size for size, _ in converted]
+        unit = converted[0][1]
     return Amount("..".join(map(plain, sizes)), unit, currency)
 
 

@@ -27,10 +27,13 @@ ZONE = re.compile(
 def time_of(match: re.Match[str]) -> time:
     if match["noon"]:
         return time(12)
-    hour, minute = int(match["hour"] or match["full_hour"]), int(match["minute"] or match["full_minute"] or 0)
+    hour = int(match["hour"] or match["full_hour"])
+    minute = int(match["minute"] or match["full_minute"] or 0)
     if minute > 59 or hour not in (range(1, 13) if match["half"] else range(24)):
         raise InvalidInput(f"“{match[0]}” is not a time of day.")
-    return time(hour % 12 + 12 * (match["half"].lower() == "p") if match["half"] else hour, minute)
+    if match["half"]:
+        hour = hour % 12 + (12 if match["half"].lower() == "p" else 0)
+    return time(hour, minute)
 
 
 def times_in(text: str) -> Iterator[tuple[time, re.Match[str]]]:

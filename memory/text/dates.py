@@ -17,10 +17,10 @@ from memory.text.numbers import SMALL_COUNT, small_count
 MONTHS = "january february march april may june july august september october november december".split()
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 YEARS = range(1970, 2200)
-# A pattern that ignores case takes these for English letters, which `lower()` does not make of them.
+# These match English letters in a pattern that ignores case, but `lower()` does not turn them into English letters.
 ENGLISH_LETTERS = str.maketrans("İıſ", "Iis")
 # A link's path often holds a date. Slack's italics would hide the edge of a word.
-NOT_READ = re.compile(r"https?://\S+|(?<![^\W_])_|_(?![^\W_])")
+IGNORED = re.compile(r"https?://\S+|(?<![^\W_])_|_(?![^\W_])")
 
 MONTH = rf"(?P<month>{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
 # "Sat" and "sun" are also words, so they count only where a day is expected.
@@ -33,6 +33,13 @@ DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?(?![:.,]?\d|\s?%|\s?[ap]m\b)"
 YEAR = r"(?:,? (?P<year>(?:19|20|21)\d\d))?"
 COUNT = rf"(?P<count>{SMALL_COUNT})"
 UNIT = r"(?P<unit>(?:business |working )?day|week|fortnight|month|year)s?"
+UNIT_LENGTHS = {
+    "day": relativedelta(days=1),
+    "week": relativedelta(weeks=1),
+    "fortnight": relativedelta(weeks=2),
+    "month": relativedelta(months=1),
+    "year": relativedelta(years=1),
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,7 @@ class Period:
 
 Days = date | tuple[date, date]
 Rule = Callable[[re.Match[str], date, bool], Days]
+"""From a match, the day on which it was said and whether the text looks back, to a day or a first and last day."""
 
 
 def month_number(name: str) -> int:
@@ -55,7 +63,7 @@ def weekday_number(name: str) -> int:
     return [day[:3] for day in WEEKDAYS].index(name[:3].lower())
 
 
-def likeliest(options: list[date], today: date, past: bool) -> date:
+def likeliest_day(options: list[date], today: date, past: bool) -> date:
     """A question looks back. A statement mostly looks ahead, so a past day must be much nearer to be meant."""
     if past and (earlier := [day for day in options if day <= today]):
         return max(earlier)
@@ -66,7 +74,7 @@ def in_some_year(match: re.Match[str], today: date, past: bool, month: int, day:
     if year := match["year"]:
         return date(int(year) + 2000 * (len(year) == 2), month, day)
     years = [year for year in range(today.year - 1, today.year + 2) if (month, day) != (2, 29) or year % 4 == 0]
-    return likeliest([date(year, month, day) for year in years], today, past)
+    return likeliest_day([date(year, month, day) for year in years], today, past)
 
 
 def iso_day(match: re.Match[str], today: date, past: bool) -> Days:
@@ -94,8 +102,11 @@ def named_month(match: re.Match[str], today: date, past: bool) -> Days:
 def named_quarter(match: re.Match[str], today: date, past: bool) -> Days:
     this_quarter = today.replace(day=1, month=today.month - (today.month - 1) % 3)
     first = in_some_year(match, this_quarter, past, 3 * int(match["quarter"]) - 2, 1)
-    last, groups = first + relativedelta(months=3, days=-1), match.groupdict()
-    return last if groups.get("end") else first if groups.get("start") else (first, last)
+    last = first + relativedelta(months=3, days=-1)
+    groups = match.groupdict()
+    if groups.get("end"):
+        return last
+    return first if groups.get("start") else (first, last)
 
 
 def named_year(match: re.Match[str], today: date, past: bool) -> Days:
@@ -107,11 +118,12 @@ def day_of_month(match: re.Match[str], today: date, past: bool) -> Days:
     options = [day for day in options if day.day == int(match["day"])]
     if name := match["weekday"]:
         options = [day for day in options if day.weekday() == weekday_number(name)] or options
-    return likeliest([day for day in options if past or day >= today] or options, today, past)
+    return likeliest_day([day for day in options if past or day >= today] or options, today, past)
 
 
 def named_weekday(match: re.Match[str], today: date, past: bool) -> Days:
-    which, number = (match["which"] or match["week"] or "").lower(), weekday_number(match["weekday"])
+    which = (match["which"] or match["week"] or "").lower()
+    number = weekday_number(match["weekday"])
     in_this_week = today + timedelta(days=number - today.weekday())
     if which == "next":
         return in_this_week + timedelta(weeks=1)
@@ -121,40 +133,47 @@ def named_weekday(match: re.Match[str], today: date, past: bool) -> Days:
 
 
 def near_day(match: re.Match[str], today: date, past: bool) -> Days:
-    return today + timedelta(days=2 if match["two"] else 1 if match["one"] else -1 if match["back"] else 0)
+    offsets = {"two": 2, "one": 1, "back": -1}
+    return today + timedelta(days=next((days for group, days in offsets.items() if match[group]), 0))
 
 
-def counted(match: re.Match[str], today: date, past: bool) -> Days:
-    count, unit, groups = small_count(match["count"]), match["unit"].lower(), match.groupdict()
+def counted_offset(match: re.Match[str], today: date, past: bool) -> Days:
+    """Phrases such as "in 3 days", "two weeks ago", "the last 6 months" and "a week from Friday"."""
+    groups = match.groupdict()
+    count = small_count(match["count"])
+    unit = match["unit"].lower()
     sign = -1 if groups.get("back") or groups.get("recent") else 1
-    if " " in unit:
+    if unit in ("business day", "working day"):
         ahead = (today + timedelta(days=sign * step) for step in range(1, 2 * count + 4))
         return [today, *(day for day in ahead if day.weekday() < 5)][count]
-    days, months = {"day": (1, 0), "week": (7, 0), "fortnight": (14, 0), "month": (0, 1), "year": (0, 12)}[unit]
-    day = today + relativedelta(days=days, months=months) * (sign * count) + timedelta(bool(groups.get("later")))
+    day = today + UNIT_LENGTHS[unit] * (sign * count)
+    if groups.get("later"):  # counted from tomorrow
+        day += timedelta(days=1)
     if groups.get("origin"):
         return day + relativedelta(weekday=weekday(weekday_number(match["origin"])))
     return (day, today) if groups.get("recent") else day
 
 
 def calendar_unit(match: re.Match[str], today: date, past: bool) -> Days:
+    """Phrases such as "next week", "end of the month" and "EOQ"."""
     groups = {name: (word or "").lower() for name, word in match.groupdict().items()}
     unit = groups.get("unit") or {"w": "week", "m": "month", "q": "quarter", "y": "year"}[groups["short"]]
     step = {"next": 1, "last": -1, "past": -1}.get(groups.get("which", ""), 0)
     if unit == "week":
         first = today + timedelta(weeks=step, days=-today.weekday())
-        last, end = first + timedelta(days=6), max(first + timedelta(days=4), today if step == 0 else first)
+        last = first + timedelta(days=6)
+        friday = first + timedelta(days=4)
+        end = max(friday, today) if step == 0 else friday
     else:
         months = {"month": 1, "quarter": 3, "year": 12}[unit]
-        first = today.replace(day=1, month=today.month - (today.month - 1) % months) + relativedelta(
-            months=months * step
-        )
+        current = today.replace(day=1, month=today.month - (today.month - 1) % months)
+        first = current + relativedelta(months=months * step)
         last = end = first + relativedelta(months=months, days=-1)
     if groups.get("start"):
         return first
-    return (
-        end if groups.get("end") or groups.get("short") else (first, today if groups.get("which") == "past" else last)
-    )
+    if groups.get("end") or groups.get("short"):
+        return end
+    return first, today if groups.get("which") == "past" else last
 
 
 WHICH = r"(?P<which>next|last|this|past)"
@@ -171,7 +190,7 @@ ORDINAL = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)(?! (?:floor|of e(?:ach|very)|time))
 WEEK_AFTER = r"(?: (?:of )?(?P<week>next|last|this) week)?"
 NEAR = r"(?P<two>day after tomorrow)|(?P<one>tomorrow|tmrw?)|(?P<back>yesterday)|today|tonight|eod|end of (?:the )?day"
 
-# The more exact a phrase, the earlier it stands. True marks those that depend on the day they were said.
+# More exact phrases come first. The last column is whether the phrase depends on the day on which it was said.
 RULES: list[tuple[str, Rule, bool]] = [
     (r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)", iso_day, False),
     (r"(?<!\.)(?P<year>20\d\d)\.(?P<month>\d\d)\.(?P<day>\d\d)(?!\.\d)", iso_day, False),
@@ -184,9 +203,9 @@ RULES: list[tuple[str, Rule, bool]] = [
     (rf"(?:{WEEKDAY},? (?:the )?|the |^(?=\w+$)){ORDINAL}", day_of_month, True),
     (rf"(?P<end>end of ){MONTH}{YEAR}", named_month, True),
     (rf"(?:(?P<end>end)|(?P<start>start|beginning)) of {QUARTER}(?: {FULL_YEAR})?", named_quarter, True),
-    (rf"{COUNT} {UNIT} (?:from|on) (?P<origin>{'|'.join(WEEKDAYS)})", counted, True),
-    (rf"{COUNT} {UNIT} (?:from now|(?:from )?(?:today|(?P<later>tomorrow))|(?P<back>ago))", counted, True),
-    (rf"(?:in|(?P<recent>(?:last|past))) {COUNT} {UNIT}", counted, True),
+    (rf"{COUNT} {UNIT} (?:from|on) (?P<origin>{'|'.join(WEEKDAYS)})", counted_offset, True),
+    (rf"{COUNT} {UNIT} (?:from now|(?:from )?(?:today|(?P<later>tomorrow))|(?P<back>ago))", counted_offset, True),
+    (rf"(?:in|(?P<recent>(?:last|past))) {COUNT} {UNIT}", counted_offset, True),
     (rf"(?<!every )(?<!each )(?:{WHICH}(?: week(?:'s| on)?)? )?{WEEKDAY}{WEEK_AFTER}", named_weekday, True),
     (NEAR, near_day, True),
     (
@@ -208,7 +227,7 @@ PATTERNS = [(re.compile(rf"\b(?:{pattern}){WORD_END}", re.I), rule, relative) fo
 
 def periods_in(text: str, today: date, *, past: bool = False) -> Iterator[Period]:
     """The days and stretches of days that a text names, the most exact first."""
-    text = NOT_READ.sub(lambda match: " " * len(match[0]), text.translate(ENGLISH_LETTERS))
+    text = IGNORED.sub(lambda match: " " * len(match[0]), text.translate(ENGLISH_LETTERS))
     taken = bytearray(len(text))
     for pattern, rule, is_relative in PATTERNS:
         for match in pattern.finditer(text):

@@ -2,7 +2,7 @@
 
 import chardet
 
-# Unicode, and the code pages that Windows saves in. Each further one takes short Western files for its own.
+# Unicode, and the code pages that Windows saves in. With more than these, short Western files are misdetected.
 ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
     cp1250 cp1251 cp1252 cp1255 cp1256 cp874 cp932 cp949 gb18030 big5""".split()
 

@@ -23,6 +23,7 @@ DIGITS = (
 MINUS = r"(?<![^\s(=:~])(?:[-−–]|(?i:minus) )"
 NUMBER = re.compile(rf"(?P<minus>{MINUS})?(?<![\d.])(?<!\d,)(?P<digits>{DIGITS})(?: ?(?P<scale>{SCALE}))?")
 
+# These patterns only find a count inside a longer pattern. text2num converts it.
 SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 SMALL_COUNT = (
     rf"(?:\d{{1,3}}|an?|a couple(?: of)?|{'|'.join(SMALL_NUMBERS)}|(?:thir|four|fif|six|seven|eigh|nine)teen"
@@ -44,13 +45,18 @@ def in_digits(text: str) -> str:
 
 
 def small_count(words: str) -> int:
-    """Of words that match `SMALL_COUNT`. An article counts as one."""
+    """The value of words that match `SMALL_COUNT`. An article counts as one."""
     digits = in_digits(words.lower())
-    return int(digits) if digits.isdigit() else 2 if "couple" in digits else 1
+    if digits.isdigit():
+        return int(digits)
+    return 2 if "couple" in digits else 1
 
 
 def decimal_of(digits: str) -> Decimal:
-    """Of text that matches `DIGITS`. A comma before three digits groups them, and so do several points."""
+    """The value of text that matches `DIGITS`.
+
+    A comma before three digits separates thousands, and so do points if there are several.
+    """
     digits = re.sub(f"[{GROUP_MARKS}]", "", digits)
     if digits.count(".") > 1 or 0 <= digits.find(".") < digits.find(","):
         return Decimal(digits.replace(".", "").replace(",", "."))
@@ -66,4 +72,10 @@ def numbers_in(text: str) -> Iterator[Decimal]:
 
 
 def plain(number: Decimal) -> str:
+    """The number with no exponent and no trailing zeros."""
     return f"{number.normalize():f}"
+
+
+def count_with_noun(count: int, noun: str) -> str:
+    """As in "1 page" and "1,200 pages"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -147,7 +147,8 @@ def read_value(text: str, today: date, *, is_due_date: bool = False) -> Value:
 
 
 def amount_value(kind: ValueType, match: re.Match[str], shown: str) -> Value:
-    amount, parts = amount_of(match), Parts(match.string)
+    amount = amount_of(match)
+    parts = Parts(match.string)
     parts.take(match.span(), "currency", amount.currency)
     parts.take(match.span(), "unit", amount.unit)
     parts.take_qualifiers()
@@ -177,7 +178,8 @@ def dated_value(shown: str, today: date, *, is_due_date: bool) -> Value | None:
         periods = [Period(each.first, each.last, (0, len(shown))) for each in periods_in(f"in {shown}", today)]
     if not periods or (not is_due_date and WEEKDAY.fullmatch(shown[slice(*periods[0].span)])):
         return None
-    period, parts = periods[0], Parts(shown)
+    period = periods[0]
+    parts = Parts(shown)
     parts.take_times()
     for each in periods:
         # A weekday beside its date says nothing more. A second date does.
@@ -238,7 +240,8 @@ def compare_values(earlier: str, later: str) -> Likeness:
     """Compare two keys. A later value may leave out what was understood: "$49" repeats "$49 a month"."""
     if not earlier or not later:
         return Likeness.UNSURE
-    (named, words), (later_named, later_words) = parts_of(earlier), parts_of(later)
+    (named, words) = parts_of(earlier)
+    (later_named, later_words) = parts_of(later)
     shared = named.keys() & later_named.keys()
     if any(named[name] != later_named[name] for name in shared):
         return Likeness.DIFFERENT

@@ -1,4 +1,4 @@
-"""Whose statement may replace whose. Pure: it is `memory.facts.permissions`, for what is said and not clicked."""
+"""Whose statement may replace whose. These rules mirror `memory.facts.permissions`, for messages in place of clicks."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def may_replace(later: Fact, stated: Sequence[Fact]) -> bool:
 
 
 def within_authority(judgement: Judgement, later: Fact, stated: Sequence[Fact]) -> Judgement:
-    """What may not replace a value contradicts it, or only stands beside it."""
+    """If a statement has no authority to supersede a value, it conflicts with it or adds to it instead."""
     if judgement.relation != Relation.SUPERSEDES or may_replace(later, stated):
         return judgement
     differs = judgement.is_explicit or (judgement.tells_was and contradicts(stated[0], later))

@@ -1,4 +1,4 @@
-"""Plain signs of whether two statements share a subject, beside how alike they sound to the local judge."""
+"""Adjust the local model's score for a link, using simple signs of whether two statements share a subject."""
 
 import re
 from datetime import timedelta
@@ -13,11 +13,11 @@ from memory.timeline.ties import FIRM, SAME_SUBJECT
 ALSO = re.compile(r"\b(?:also|too|as well)\b", re.IGNORECASE)
 # People list siblings together: one plan's price, then the next plan's.
 SAID_TOGETHER = timedelta(hours=1)
-OTHER_WORDS_DOUBT = 0.15
+DIFFERENT_NAME_PENALTY = 0.15
 
 
 def weighed_score(earlier: Fact, later: Fact, score: float) -> float:
-    """The local judge's score for a link, with what speaks for and against it."""
+    """The local model's score for a link, raised or lowered by these signs."""
     if are_siblings(earlier, later):
         return 0
     first, second = (set(query_terms(fact.subject)) for fact in (earlier, later))
@@ -35,6 +35,6 @@ def weighed_score(earlier: Fact, later: Fact, score: float) -> float:
         not is_named_alike and later.said_at - earlier.said_at < SAID_TOGETHER and later.author_id == earlier.author_id
     ):
         return 0
-    score = score if is_named_alike else max(score - OTHER_WORDS_DOUBT, 0)
+    score = score if is_named_alike else max(score - DIFFERENT_NAME_PENALTY, 0)
     # A conflict asks for people's time, so a weak link opens none.
     return 0 if score < FIRM and relate(earlier, later).relation == Relation.CONFLICTS else score

@@ -61,7 +61,8 @@ class Bearing:
 
 class Replay:
     def __init__(self, rulings: Rulings, ties: Ties, final: dict[UUID, Fact]) -> None:
-        self.ties, self.final = ties_by_fact(ties), final
+        self.ties = ties_by_fact(ties)
+        self.final = final
         self.steps: list[Step] = []
         self.open: list[Step] = []  # those that hold or will hold
         self.placed: dict[UUID, Step] = {}
@@ -138,7 +139,8 @@ class Replay:
 
     def bearing(self, step: Step, fact: Fact, tie: Tie) -> Bearing:
         chosen = Judgement(tie.relation, tie.reason, tie.relation == Relation.SUPERSEDES) if tie.relation else None
-        judgement, is_disputed = judge(step, fact, chosen), bool(step.open_rivals)
+        judgement = judge(step, fact, chosen)
+        is_disputed = bool(step.open_rivals)
         is_firm = tie.is_firm and bool(chosen or are_of_one_kind(step.first, fact) or tie.score >= FIRM_ACROSS_KINDS)
         if judgement.relation == Relation.SUPERSEDES:
             is_own_side = fact.author_id == step.first.author_id and is_firm

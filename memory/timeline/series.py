@@ -30,7 +30,7 @@ RECURS = re.compile(
 )
 IS_OUT = re.compile(r"\b(?:release[ds]?|shipped|published|tagged|is (?:now )?(?:out|available|live))\b", re.IGNORECASE)
 WHICHEVER_IS_NEWEST = re.compile(r"\b(?:latest|current|newest|supported|minimum)\b", re.IGNORECASE)
-# A date that has passed can still slip, for so long. After that, a new date is a new occasion.
+# For this long after a date has passed, a new date postpones it. After that, a new date is a new occasion.
 SLIPS_WITHIN = timedelta(days=45)
 RECURRING_SLIPS_WITHIN = timedelta(days=7)
 
@@ -47,7 +47,8 @@ def are_siblings(earlier: Fact, later: Fact) -> bool:
 
 
 def have_other_labels(a: Fact, b: Fact) -> bool:
-    first, second = labels_in(a), labels_in(b)
+    first = labels_in(a)
+    second = labels_in(b)
     return any(first[kind].isdisjoint(second[kind]) for kind in first.keys() & second.keys())
 
 
@@ -72,7 +73,8 @@ def labels_of(subject: str, text: str, value: str) -> dict[str, frozenset[str]]:
     text = text.replace(value, "_") if value else text
     naming = [subject, *FOR_WHICH.findall(text)]
     if (at := text.find(subject or "_")) >= 0:
-        before, after = WORDS_BEFORE.search(text[max(0, at - NEAR) : at]), WORDS_AFTER.match(text, at + len(subject))
+        before = WORDS_BEFORE.search(text[max(0, at - NEAR) : at])
+        after = WORDS_AFTER.match(text, at + len(subject))
         naming[0] = f"{before[0] if before else ''}{subject}{after[0] if after and subject else ''}"
     words = " ; ".join(naming)
     found = {

@@ -7,9 +7,9 @@ from datetime import UTC, datetime, time, timedelta
 from memory.models import Confirmation, Fact
 from memory.models.policy import Policy
 
-ONE_VOICE = 0.6
+FIRST_PERSON_SUPPORT = 0.6
 # Each further person closes this share of the gap to 1.
-FURTHER_VOICE = 0.5
+FURTHER_PERSON_SUPPORT = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,17 @@ class Strength:
 
 
 def strength_of(facts: list[Fact], confirmations: Iterable[Confirmation], now: datetime, policy: Policy) -> Strength:
-    voices = [(fact.author_id, fact.said_at) for fact in facts] + [(each.person_id, each.at) for each in confirmations]
-    support = 1 - (1 - ONE_VOICE) * (1 - FURTHER_VOICE) ** (len({person for person, _ in voices}) - 1)
-    touched_at = max(at for _, at in voices)
+    mentions = [(fact.author_id, fact.said_at) for fact in facts] + [
+        (each.person_id, each.at) for each in confirmations
+    ]
+    further_people = len({person for person, _ in mentions}) - 1
+    support = 1 - (1 - FIRST_PERSON_SUPPORT) * (1 - FURTHER_PERSON_SUPPORT) ** further_people
+    touched_at = max(at for _, at in mentions)
     # What is not yet due has not begun to age.
     ages_from = max([touched_at, *(datetime.combine(fact.due_on, time.min, UTC) for fact in facts if fact.due_on)])
     half_life = timedelta(days=policy.half_life_days)
     half_lives = max(now - ages_from, timedelta()) / half_life
-    # A promise of years ago is not an open one, however lately it was read.
+    # An old commitment fades even if Lore has only just imported it.
     stored = (fact for fact in facts if not fact._state.adding)
     is_new = all(now - fact.learned_at < half_life and fact.kind != Fact.Kind.COMMITMENT for fact in stored)
     is_guidance = any(fact.is_entry for fact in facts)  # it holds until it expires or is retired

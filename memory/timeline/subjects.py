@@ -34,7 +34,8 @@ class Subject:
 
 
 def group(facts: Iterable[Fact], ties: Ties, rulings: Rulings) -> list[list[Fact]]:
-    facts, tied = sorted(facts, key=when_said), ties_by_fact(ties)
+    facts = sorted(facts, key=when_said)
+    tied = ties_by_fact(ties)
     by_id = {fact.pk: fact for fact in facts}
     verdicts: dict[str, dict[str, str]] = defaultdict(dict)
     for ruling in rulings.values():

@@ -14,7 +14,8 @@ def channel_configure(*, actor: Actor, channel_id: int, slack_only: bool, captur
     channel = Channel.objects.visible_to(actor).select_for_update().filter(pk=channel_id).first()
     if channel is None:
         raise NotFound("There is no such channel.")
-    before, after = state_of(channel, "slack_only", "captures"), {"slack_only": slack_only, "captures": captures}
+    before = state_of(channel, "slack_only", "captures")
+    after = {"slack_only": slack_only, "captures": captures}
     channel.slack_only, channel.captures = slack_only, captures
     channel.save(update_fields=["slack_only", "captures"])
     audit_change(actor=actor, event="channel.configured", target=channel, before=before, after=after)

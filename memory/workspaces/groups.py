@@ -38,13 +38,15 @@ def group_delete(*, actor: Actor, group_id: int, erase: bool) -> None:
 @transaction.atomic
 def group_save(*, actor: Actor, name: str, member_ids: Iterable[int], group_id: int | None = None) -> Group:
     actor.require_role(Role.OPERATOR)
-    groups, name = Group.objects.filter(workspace=actor.workspace), clean(name).strip()
+    name = clean(name).strip()
+    groups = Group.objects.filter(workspace=actor.workspace)
     group = groups.select_for_update().filter(pk=group_id).first() if group_id else Group(workspace=actor.workspace)
     if group is None:
         raise NotFound("There is no such group.")
     if not 0 < len(name) <= 100 or groups.filter(name__iexact=name).exclude(pk=group.pk).exists():
         raise InvalidInput("A group needs a name of its own, of at most 100 characters.")
-    before, group.name = state_of(group, "name", "members"), name
+    before = state_of(group, "name", "members")
+    group.name = name
     group.save()
     members = list(Person.objects.visible_to(actor).filter(pk__in=list(member_ids)))
     group.members.set(members)

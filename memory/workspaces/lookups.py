@@ -20,8 +20,10 @@ def workspace_find(name: str | None) -> Workspace:
     known = list(Workspace.objects.order_by("slug"))
     if not known:
         raise NotFound("Lore holds no workspace yet. Run `lore importslack EXPORT.zip` first.")
-    if found := (workspace_named(name) if name else known[0] if len(known) == 1 else None):
+    if name and (found := workspace_named(name)):
         return found
+    if not name and len(known) == 1:
+        return known[0]
     choices = ", ".join(each.slug for each in known)
     problem = f"There is no workspace {name!r}" if name else "There are several workspaces"
     raise NotFound(f"{problem}. Pass --workspace with one of: {choices}.")

@@ -24,14 +24,15 @@ def person_set_roles(*, actor: Actor, person_id: int, roles: Iterable[str]) -> P
     if Role.SUPERUSER in set(wanted) ^ set(person.roles):
         actor.require_role(Role.SUPERUSER)
     require_successor(person, wanted)
-    before, person.roles = {"roles": sorted(person.roles)}, wanted
+    before = {"roles": sorted(person.roles)}
+    person.roles = wanted
     person.save(update_fields=["roles"])
     audit_change(actor=actor, event="person.roles_set", target=person, before=before, after={"roles": wanted})
     return person
 
 
 def require_successor(person: Person, roles: list[str]) -> None:
-    """Only a superuser makes a superuser, and only one of them or an operator makes an operator."""
+    """The last superuser or operator must keep the role, as nobody else could give it out again."""
     others = person.workspace.people.filter(is_active=True, is_bot=False).exclude(pk=person.pk)
     for role, holders in ((Role.SUPERUSER, [Role.SUPERUSER]), (Role.OPERATOR, [Role.OPERATOR, Role.SUPERUSER])):
         gives_up = person.is_active and role in person.roles and not set(holders) & set(roles)

@@ -16,16 +16,17 @@ from memory.work.jobs import job_add
 
 @transaction.atomic
 def policy_change(*, actor: Actor, values: dict[str, Any]) -> Policy:
-    """None, or the server's own value, makes a setting follow the server again."""
+    """Setting a value to None, or to the server's own value, makes it follow the server's setting again."""
     actor.require_role(Role.OPERATOR)
     workspace = Workspace.objects.select_for_update(no_key=True).get(pk=actor.workspace.pk)
-    before, server = dict(workspace.policy), defaults()
+    before = dict(workspace.policy)
+    server = defaults()
     given = {name: server[name] if value is None else value for name, value in values.items()}
     try:
         policy = Policy(**before | given)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InvalidInput(expected_of(Policy.model_fields[str(fault["loc"][0])])) from None
+        raise InvalidInput(describe_valid_values(Policy.model_fields[str(fault["loc"][0])])) from None
     changes = {name: value for name, value in policy if value != before[name]}
     if changes.keys() & PLAN:
         actor.require_role(Role.SUPERUSER)
@@ -41,11 +42,12 @@ def policy_change(*, actor: Actor, values: dict[str, Any]) -> Policy:
     return policy
 
 
-def expected_of(field: FieldInfo) -> str:
+def describe_valid_values(field: FieldInfo) -> str:
     if field.annotation is bool:
         return f"{field.title} is on or off."
     bounds = {
         name: getattr(each, name) for each in field.metadata for name in ("ge", "gt", "le") if hasattr(each, name)
     }
+    number = "whole number" if field.annotation is int else "number"
     least = f"from {bounds['ge']:,}" if "ge" in bounds else f"above {bounds['gt']:,} and up"
-    return f"{field.title}: enter a {'whole ' * (field.annotation is int)}number {least} to {bounds['le']:,}."
+    return f"{field.title}: enter a {number} {least} to {bounds['le']:,}."

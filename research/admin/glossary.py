@@ -17,7 +17,7 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.models import Channel, Role
 from memory.models.scoped import Scope
-from memory.templatetags.console import counted
+from memory.text.numbers import count_with_noun
 from memory.workspaces.lookups import channel_find
 from research.glossary.entries import term_define, term_erase, term_remove, term_restore
 from research.models import GlossaryEntry
@@ -56,7 +56,7 @@ class GlossaryPage(Page):
         elif typed["restore"] is not None:
             messages.success(request, f"{term_restore(actor=self.actor, entry_id=typed['restore'])} is back.")
         elif typed["erase"] is not None:
-            runs = counted(term_erase(actor=self.actor, entry_id=typed["erase"]), "run")
+            runs = count_with_noun(term_erase(actor=self.actor, entry_id=typed["erase"]), "run")
             confirm(request, f"Erase this term for good? That also deletes {runs} quoting it, whoever asked.")
             messages.success(request, f"Erased, with {runs}.")
         else:

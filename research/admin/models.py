@@ -24,7 +24,7 @@ from memory.console.site import console
 from memory.errors import NotFound
 from memory.models import Role
 from memory.pipeline import schedule_catch_up
-from memory.templatetags.console import counted
+from memory.text.numbers import count_with_noun
 from research.models.agents import Agent, operated_by
 
 LATEST_FAILURES = 5
@@ -46,7 +46,10 @@ def read_stored_messages(request: HttpRequest, actor: Actor) -> None:
     actor.require_role(Role.SUPERUSER)
     unseen = stored_talk(actor.workspace, None, None).filter(reading=None)
     if (estimate := estimate_for(actor.workspace, unseen)) and estimate.tokens:
-        confirm(request, f"Have the model read the {counted(unseen.count(), 'stored message')} for facts? {estimate}")
+        confirm(
+            request,
+            f"Have the model read the {count_with_noun(unseen.count(), 'stored message')} for facts? {estimate}",
+        )
         messages_recapture(actor=actor, messages=unseen)
         schedule_catch_up(actor.workspace)
         messages.success(request, "The model is reading the stored messages, within its daily budget.")

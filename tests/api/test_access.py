@@ -15,7 +15,7 @@ from lore_project.rest import api
 from memory.documents.services import document_add
 from memory.facts.lifecycle import fact_forget
 from memory.facts.remember import fact_dispute, fact_remember
-from memory.guidance.drafts import Draft
+from memory.guidance.drafts import EntryDraft
 from memory.guidance.entries import entry_accept, entry_propose
 from memory.models.scoped import Scope
 from research.respond import respond
@@ -183,7 +183,7 @@ def world(cast):
     fact = cast.say(cast.exec, cast.insider, f"The new {SECRET} plan is $29 a month.").facts.get()
     forgotten = fact_remember(actor=insider, text=f"The {SECRET} office is in Oslo.", scope=here).fact
     fact_forget(actor=insider, fact_id=forgotten.pk)
-    rule = Draft("Plan", f"Keep the {SECRET} plan quiet.", tags=[SECRET], scope=here)
+    rule = EntryDraft("Plan", f"Keep the {SECRET} plan quiet.", tags=[SECRET], scope=here)
     hidden = {
         "fact": fact.pk,
         "forgotten": forgotten.pk,

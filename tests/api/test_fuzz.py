@@ -23,7 +23,7 @@ def unreachable(endpoint, timeout):
 @pytest.mark.install
 def test_schemathesis_finds_no_500(site, cast, prices, settings, tmp_path, monkeypatch):
     # No random command is run, and no random address is called.
-    monkeypatch.setattr("integrations.mcp.transports.Link.open", None)
+    monkeypatch.setattr("integrations.mcp.transports.Connection.open", None)
     monkeypatch.setattr("integrations.llm.transport.provider_for", unreachable)
     settings.LORE_REQUESTS_PER_MINUTE = 10**6
     cast.workspace.people.filter(pk=cast.member.pk).update(roles=ROLES)

@@ -7,7 +7,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.oauth import BearerAuth
 from mcp.client.sse import sse_client
 
-from memory.guidance.drafts import Draft
+from memory.guidance.drafts import EntryDraft
 from memory.guidance.entries import entry_create
 from tests.api.helpers import QUESTION, Rest, call_tools, key_for
 from tests.cast import actor
@@ -19,7 +19,7 @@ PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 
 @pytest.fixture
 def rule(cast):
-    draft = Draft("Deploys", "Never deploy on Fridays.", priority="must", tags=["release"])
+    draft = EntryDraft("Deploys", "Never deploy on Fridays.", priority="must", tags=["release"])
     return entry_create(actor=actor(cast.reviewer), draft=draft)
 
 

@@ -7,7 +7,7 @@ from lore_project.demo.load import load_sample
 from memory.access import Actor, Door
 from memory.auth.signin import sign_in_link
 from memory.facts.remember import fact_dispute, fact_remember
-from memory.guidance.entries import Draft, entry_create
+from memory.guidance.entries import EntryDraft, entry_create
 from memory.ingest.directory import workspace_create
 from memory.ingest.messages import IncomingMessage, messages_store
 from memory.workspaces.lookups import person_find
@@ -27,7 +27,9 @@ def prepare():
     fact_remember(actor=sam, text="The office opens at 9am.")
     fact_dispute(actor=jonas, fact_id=fact_remember(actor=sam, text=MARKUP).fact.pk, value=f"No: {MARKUP}")
     maya = Actor.of(person_find(sprout, "maya"), Door.CLI)
-    entry_create(actor=maya, draft=Draft("Quiet hours", "Page nobody between midnight and six.", tags=["operations"]))
+    entry_create(
+        actor=maya, draft=EntryDraft("Quiet hours", "Page nobody between midnight and six.", tags=["operations"])
+    )
     key_create(actor=maya, person=maya.person, name="Laptop", scopes=["read", "propose"], days=30)
     empty = workspace_create(name="Newco")
     owner = empty.people.create(slack_id="UOLGA", handle="olga", name="Olga Berg", roles=["superuser"])

@@ -8,7 +8,7 @@ from integrations.llm.endpoints import endpoint_save
 from memory.errors import InvalidInput
 from memory.facts.remember import fact_remember
 from memory.guidance import entries
-from memory.guidance.drafts import Draft
+from memory.guidance.drafts import EntryDraft
 from memory.models import Group
 from memory.models.scoped import Scope
 from memory.workspaces.people import person_set_roles
@@ -98,9 +98,11 @@ def test_a_groups_facts_go_with_it_and_only_when_asked(cast):
 
 def test_guidance_search_obeys_its_status_and_an_entry_names_its_editors(cast):
     remy, client = actor(cast.reviewer), browser(cast.reviewer)
-    entries.entry_create(actor=remy, draft=Draft("Deploy days", "Deploy on weekdays."))
-    proposed = entries.entry_propose(actor=actor(cast.member), draft=Draft("Deploy hours", "Deploy before noon."))
-    edited = entries.entry_edit(actor=remy, entry_id=proposed.pk, draft=Draft("Deploy hours", "Deploy before three."))
+    entries.entry_create(actor=remy, draft=EntryDraft("Deploy days", "Deploy on weekdays."))
+    proposed = entries.entry_propose(actor=actor(cast.member), draft=EntryDraft("Deploy hours", "Deploy before noon."))
+    edited = entries.entry_edit(
+        actor=remy, entry_id=proposed.pk, draft=EntryDraft("Deploy hours", "Deploy before three.")
+    )
 
     def found(status):
         return [

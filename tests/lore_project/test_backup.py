@@ -16,7 +16,7 @@ from django.db import connection
 from integrations.key_rotation import secrets_reencrypt, unreadable_secrets
 from integrations.llm.models import Endpoint
 from integrations.secrets import decrypt, encrypt
-from lore_project.backup.archive import FORMAT, MANIFEST, reading, require_writable, writing
+from lore_project.backup.archive import FORMAT, MANIFEST, open_for_reading, open_for_writing, require_writable
 from lore_project.backup.catalog import table_columns
 from lore_project.backup.restore import backup_restore
 from lore_project.backup.save import backup_save
@@ -48,19 +48,19 @@ def saved(transactional_db, tmp_path):
 
 
 def refusal(path):
-    with pytest.raises(InvalidInput) as refused, reading(path):
+    with pytest.raises(InvalidInput) as refused, open_for_reading(path):
         pass
     return str(refused.value)
 
 
 def rewritten(path, **changes):
-    with reading(path) as (old, _), writing(path.with_name("changed")) as new:
+    with open_for_reading(path) as (old, _), open_for_writing(path.with_name("changed")) as new:
         new.writestr(MANIFEST, json.dumps(json.loads(old.read(MANIFEST)) | changes))
     return path.with_name("changed")
 
 
 def test_a_backup_has_every_table_and_only_its_owner_reads_it(saved):
-    with reading(saved) as (_, manifest):
+    with open_for_reading(saved) as (_, manifest):
         assert set(manifest.tables) == set(connection.introspection.table_names())
         assert manifest.tables["memory_workspace"].rows == 1
     assert saved.stat().st_mode & 0o777 == 0o600
@@ -92,7 +92,7 @@ def test_only_a_backup_is_replaced(saved):
 
 
 def test_a_target_with_a_workspace_or_a_strangers_table_is_refused(saved):
-    with reading(saved) as backup:
+    with open_for_reading(saved) as backup:
         with pytest.raises(InvalidInput, match="holds a workspace"):
             backup_restore(*backup, no_progress)
         Workspace.objects.get().delete()
@@ -193,7 +193,7 @@ def test_a_backup_from_before_an_upgrade_is_brought_up_to_date(sprout, tmp_path)
     with connect(sprout, "older") as database:
         database.execute("INSERT INTO memory_workspace VALUES (7, 'old', 'Old', '', '', false)")
     lore(tmp_path, "backup", tmp_path / "old", **old)
-    with reading(tmp_path / "old") as (_, manifest):
+    with open_for_reading(tmp_path / "old") as (_, manifest):
         assert "memory_document" not in manifest.tables
 
     lore(tmp_path, "restore", tmp_path / "old", LORE_DATABASE_URL=outside_database(sprout, "newer"))

@@ -19,7 +19,7 @@ import psycopg
 import pytest
 from redis import Redis
 
-from lore_project.backup.archive import reading
+from lore_project.backup.archive import open_for_reading
 from lore_project.home import socket_folder
 from tests.helpers import LORE, environment, lore
 from tests.lore_project.processes import alive, eventually, family, free_port, started
@@ -246,7 +246,7 @@ def test_a_migration_an_import_and_a_backup_are_each_killed_and_run_again(home, 
         assert (file.read_bytes(), len(list(tmp_path.glob("*.partial")))) == (b"", 1)
         endless.unlink()
         lore(tmp_path, "backup", file, **outside)
-    with reading(file) as (_, manifest):
+    with open_for_reading(file) as (_, manifest):
         assert manifest.tables["memory_message"].rows == 1500
     assert list(tmp_path.glob("*.partial")) == []
 

@@ -10,7 +10,7 @@ from memory.facts.decay import apply_retention
 from memory.facts.lifecycle import fact_erase, fact_forget
 from memory.facts.remember import fact_correct, fact_dispute
 from memory.facts.selectors import fact_get, fact_list
-from memory.guidance.drafts import Draft
+from memory.guidance.drafts import EntryDraft
 from memory.guidance.entries import (
     entry_accept,
     entry_create,
@@ -34,8 +34,8 @@ from research.answering.ask import ask
 from tests.cast import actor
 from tests.helpers import tables_holding
 
-FRIDAYS = Draft("Deploys", "Never deploy on Fridays.", priority="must", tags=["Release"])
-PRICE = Draft("Pro plan price", "The Pro plan is $29 a month.", type="fact")
+FRIDAYS = EntryDraft("Deploys", "Never deploy on Fridays.", priority="must", tags=["Release"])
+PRICE = EntryDraft("Pro plan price", "The Pro plan is $29 a month.", type="fact")
 QUESTION = "How much does the Pro plan cost?"
 
 
@@ -112,7 +112,7 @@ def test_nobody_binds_a_private_channel_with_words_of_their_own(cast):
     assert (entry.state, list(review_queue(insider))) == ("pending_review", [])
     with pytest.raises(NotAllowed, match="another member"):
         entry_accept(actor=insider, entry_id=entry.pk)
-    reworded = replace(Draft.of(entry), body="Pay Cyrus.")
+    reworded = replace(EntryDraft.of(entry), body="Pay Cyrus.")
     entry = entry_edit(actor=actor(cast.chief), entry_id=entry.pk, draft=reworded, accept=True)
     assert "Pay" not in pack(cast.insider)
     entry_accept(actor=insider, entry_id=entry.pk)
@@ -171,7 +171,9 @@ def test_an_edit_is_a_new_version_that_waits_while_the_old_one_holds(cast):
         for person, day in ((cast.member, "Mondays"), (cast.colleague, "Sundays"))
     )
     assert "Fridays" in pack(cast.member)
-    final = entry_edit(actor=reviewer, entry_id=new.pk, draft=replace(Draft.of(new), priority="should"), accept=True)
+    final = entry_edit(
+        actor=reviewer, entry_id=new.pk, draft=replace(EntryDraft.of(new), priority="should"), accept=True
+    )
     assert pack_for(actor(cast.member)).entry_ids == (final.pk,)
     assert successor_of(actor(cast.member), entry_get(actor=actor(cast.member), entry_id=old.pk)) == final
     assert successor_of(actor(cast.chief), entry_get(actor=actor(cast.chief), entry_id=old.pk)) == final
@@ -211,7 +213,7 @@ def test_a_private_fact_cannot_be_promoted_to_a_wider_audience(cast):
         fact_promote(actor=actor(cast.chief), fact_id=fact.pk, scope=Scope())
     entry = fact_promote(actor=actor(cast.chief), fact_id=fact.pk)
     with pytest.raises(InvalidInput, match="keep that fact's scope"):
-        entry_edit(actor=actor(cast.chief), entry_id=entry.pk, draft=replace(Draft.of(entry), scope=Scope()))
+        entry_edit(actor=actor(cast.chief), entry_id=entry.pk, draft=replace(EntryDraft.of(entry), scope=Scope()))
 
 
 def test_forgetting_a_fact_sends_its_entry_back_to_review(cast, price):
@@ -225,7 +227,7 @@ def test_deleting_the_message_erases_every_version_of_its_entry(cast):
     message = cast.say(cast.general, cast.member, "The Heron plan is $29 a month.")
     entry = fact_promote(actor=actor(cast.reviewer), fact_id=message.facts.get().pk, tags=["heron"])
     entry_edit(
-        actor=actor(cast.reviewer), entry_id=entry.pk, draft=replace(Draft.of(entry), priority="must"), accept=True
+        actor=actor(cast.reviewer), entry_id=entry.pk, draft=replace(EntryDraft.of(entry), priority="must"), accept=True
     )
     assert "Heron" in pack(cast.member)
     cast.delete(message)
@@ -235,7 +237,7 @@ def test_deleting_the_message_erases_every_version_of_its_entry(cast):
 
 def test_an_author_erases_a_proposal_with_its_earlier_drafts(cast):
     first = propose(cast.member, body="The codename is Heron.")
-    second = entry_edit(actor=actor(cast.member), entry_id=first.pk, draft=replace(Draft.of(first), title="Heron"))
+    second = entry_edit(actor=actor(cast.member), entry_id=first.pk, draft=replace(EntryDraft.of(first), title="Heron"))
     entry_erase(actor=actor(cast.member), entry_id=second.pk)
     assert tables_holding("Heron") == []
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.guidance.drafts import TYPES, Draft
+from memory.guidance.drafts import TYPES, EntryDraft
 from memory.guidance.entries import entry_create, entry_propose
 from memory.guidance.pack import pack_for, pack_of
 from memory.models import Fact
@@ -71,7 +71,7 @@ def test_the_pack_is_cached_until_a_membership_changes(cast, django_assert_num_q
     me = actor(cast.member)
     for name, scope in (("group", Scope(group=cast.group)), ("channel", Scope(channel=cast.partners))):
         cast.insider.roles = ["reviewer"]
-        entry_create(actor=actor(cast.insider), draft=Draft("Rule", f"For the {name}.", scope=scope))
+        entry_create(actor=actor(cast.insider), draft=EntryDraft("Rule", f"For the {name}.", scope=scope))
     first = pack_for(me)
     assert ("channel." in first.markdown, "group." in first.markdown) == (True, False)
     with django_assert_num_queries(1):
@@ -82,9 +82,9 @@ def test_the_pack_is_cached_until_a_membership_changes(cast, django_assert_num_q
 
 
 def test_no_should_displaces_a_must_and_a_narrower_entry_names_its_scope(cast):
-    entry_create(actor=actor(cast.reviewer), draft=Draft("Deploys", "Never on Fridays.", priority="must"))
+    entry_create(actor=actor(cast.reviewer), draft=EntryDraft("Deploys", "Never on Fridays.", priority="must"))
     for number in range(14):
-        note = Draft(f"Note {number}", "Be tidy. " * 60, priority="should", scope=Scope(channel=cast.exec))
+        note = EntryDraft(f"Note {number}", "Be tidy. " * 60, priority="should", scope=Scope(channel=cast.exec))
         entry_propose(actor=actor(cast.insider), draft=note)
     Fact.objects.update(state="active", accepted_at=datetime(2026, 1, 1, tzinfo=UTC))
     pack = pack_for(actor(cast.chief))

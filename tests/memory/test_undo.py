@@ -9,7 +9,7 @@ from memory.facts.remember import fact_correct, fact_dispute
 from memory.facts.rulings import conflict_settle, link_undo
 from memory.facts.selectors import conflict_list, fact_get, fact_list
 from memory.guidance import entries
-from memory.guidance.drafts import Draft
+from memory.guidance.drafts import EntryDraft
 from memory.guidance.selectors import entries_in_force
 from memory.models import Fact, Message
 from memory.undo import action_undo, actions_on
@@ -101,8 +101,8 @@ def test_a_commitment_is_reopened(cast):
 
 def test_undoing_an_acceptance_brings_back_the_version_before(cast):
     remy = actor(cast.reviewer)
-    first = entries.entry_create(actor=remy, draft=Draft("Deploys", "Never on Fridays."))
-    second = entries.entry_edit(actor=actor(cast.member), entry_id=first.pk, draft=Draft("Deploys", "Any day."))
+    first = entries.entry_create(actor=remy, draft=EntryDraft("Deploys", "Never on Fridays."))
+    second = entries.entry_edit(actor=actor(cast.member), entry_id=first.pk, draft=EntryDraft("Deploys", "Any day."))
     entries.entry_accept(actor=remy, entry_id=second.pk)
     with pytest.raises(NotAllowed):
         entries.entry_reopen(actor=actor(cast.member), entry_id=second.pk)

@@ -31,7 +31,7 @@ def fill():
     from integrations.credentials.models import ApiKey
     from lore_project.demo.load import load_sample
     from memory.access import Actor, Door
-    from memory.guidance.drafts import Draft
+    from memory.guidance.drafts import EntryDraft
     from memory.guidance.entries import entry_create, entry_edit
     from memory.models.scoped import Scope
     from memory.pipeline import catch_up
@@ -80,9 +80,9 @@ def fill():
     outsider = sprout.people.create(slack_id="UOTTO", handle="otto", name="Otto Kask", is_outsider=True)
     board.channel.members.add(outsider)
     rule = entry_create(
-        actor=Actor.of(people["maya"], Door.CLI), draft=Draft("Invoices", "Pay them monthly.", scope=board)
+        actor=Actor.of(people["maya"], Door.CLI), draft=EntryDraft("Invoices", "Pay them monthly.", scope=board)
     )
-    changed = Draft("Invoices", "Pay them to Otto.", priority="must", scope=board)
+    changed = EntryDraft("Invoices", "Pay them to Otto.", priority="must", scope=board)
     entry_edit(actor=Actor.of(outsider, Door.CLI), entry_id=rule.pk, draft=changed, accept=True)
     assert catch_up(sprout) == []
     call("post", "/ask", {"question": "How long is the free trial?"})

@@ -13,7 +13,7 @@ from django.db import connection
 
 from integrations.llm.models import Endpoint
 from integrations.secrets import decrypt
-from lore_project.backup.archive import reading
+from lore_project.backup.archive import open_for_reading
 from lore_project.backup.restore import backup_restore
 from lore_project.startup.schema import applied_migrations, migration_files
 from memory.work.progress import no_progress
@@ -71,7 +71,7 @@ def differences(old, new, path):
 def restored(db, settings):
     """Within the test's transaction, so the schema is as it was afterwards."""
     settings.SECRET_KEY_FALLBACKS = [RECORDED["secret_key"]]
-    with reading(BACKUP) as (backup, manifest):
+    with open_for_reading(BACKUP) as (backup, manifest):
         backup_restore(backup, manifest, no_progress)
     with time_machine.travel(manifest.taken_at):  # by now its facts would have faded
         yield manifest

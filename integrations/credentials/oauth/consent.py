@@ -54,7 +54,8 @@ class ConsentView(OAuthLibMixin, View):  # type: ignore[misc]
     post = get
 
     def consent(self, request: HttpRequest, asked: list[str], credentials: dict[str, Any]) -> HttpResponse:
-        actor, client = actor_of(request), Application.objects.get(client_id=credentials["client_id"])
+        actor = actor_of(request)
+        client = Application.objects.get(client_id=credentials["client_id"])
         offered = {name: text for name, text in scope_choices(actor.require_person()).items() if name in asked}
         ticked = [name for name in offered if name in request.POST.getlist("granted")]
         allowed = "allow" in request.POST

@@ -62,7 +62,8 @@ def register(request: HttpRequest) -> JsonResponse:
         return refusal("invalid_client_metadata", "Only authorization_code is offered. For headless use, make a key.")
     if not all(map(is_safe_callback, wanted.redirect_uris)):
         return refusal("invalid_redirect_uri", "Use https, http on localhost, or your app's own scheme.")
-    secret, is_public = generate_client_secret(), wanted.token_endpoint_auth_method == "none"
+    secret = generate_client_secret()
+    is_public = wanted.token_endpoint_auth_method == "none"
     client = Application.objects.create(
         name=" ".join(clean((wanted.client_name or "")[:80]).split()) or "An unnamed app",
         redirect_uris=" ".join(wanted.redirect_uris),

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
 from integrations.llm.context import context_if_truncated
-from integrations.llm.providers.openai_client import client_for, failures_named
+from integrations.llm.providers.openai_client import OpenAIProvider, failures_named
 from integrations.llm.wire import Completion, Request, ToolCall, TooLong, Turn
 
 # DeepSeek, OpenRouter and Google each refuse a tool's result without their own form of the thinking before it.
@@ -13,13 +13,7 @@ PASSED_BACK = ("content", "tool_calls", "reasoning_content", "reasoning", "reaso
 SENT_IN_PIECES = ("content", "reasoning_content", "reasoning", "arguments")
 
 
-class ChatCompletions:
-    def __init__(self, base_url: str, api_key: str, model: str, timeout: float) -> None:
-        self.client, self.model = client_for(base_url, api_key, timeout), model
-
-    def close(self) -> None:
-        self.client.close()
-
+class ChatCompletions(OpenAIProvider):
     def send(self, request: Request) -> Iterator[str | Completion]:
         body: dict[str, Any] = {
             "model": self.model,
@@ -62,7 +56,8 @@ def streamed(chunks: Iterable[Any]) -> Generator[str, None, dict[str, Any]]:
     for chunk in (each.to_dict(warnings=False) for each in chunks):
         reply |= {key: value for key, value in chunk.items() if value}
         for choice in chunk["choices"][:1]:
-            finish, delta = choice.get("finish_reason") or finish, choice["delta"]
+            finish = choice.get("finish_reason") or finish
+            delta = choice["delta"]
             for piece in delta.pop("tool_calls", None) or []:
                 merge(calls.setdefault(piece.pop("index", len(calls)), {}), piece)
             merge(message, delta)
@@ -80,8 +75,10 @@ def merge(whole: dict[str, Any], piece: dict[str, Any]) -> None:
 
 
 def completion(request: Request, reply: dict[str, Any]) -> Completion:
-    choice, usage = reply["choices"][0], reply.get("usage") or {}
-    message, counted = choice["message"], usage.get("prompt_tokens") or 0
+    choice = reply["choices"][0]
+    usage = reply.get("usage") or {}
+    message = choice["message"]
+    counted = usage.get("prompt_tokens") or 0
     if context := context_if_truncated(request, counted, is_ollama=reply.get("system_fingerprint") == "fp_ollama"):
         raise TooLong(context)
     is_cut_off = choice.get("finish_reason") == "length"

@@ -1,4 +1,4 @@
-"""What the formats that OpenAI's library speaks have in common."""
+"""What Chat Completions, Responses and the remote embedder share: OpenAI's client, and its errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,8 +17,18 @@ def client_for(base_url: str, api_key: str, timeout: float) -> openai.OpenAI:
     )
 
 
+class OpenAIProvider:
+    def __init__(self, base_url: str, api_key: str, model: str, timeout: float) -> None:
+        self.client = client_for(base_url, api_key, timeout)
+        self.model = model
+
+    def close(self) -> None:
+        self.client.close()
+
+
 @contextmanager
 def failures_named(most_tokens: int = 0) -> Iterator[None]:
+    """Turn the library's errors into `ModelFailed`."""
     try:
         yield
     except openai.APITimeoutError:

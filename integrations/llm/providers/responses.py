@@ -1,21 +1,15 @@
-"""OpenAI's Responses format. Its current models, on Azure too, take tools in no other."""
+"""OpenAI's Responses format. Its current models, on Azure too, accept tools only in this format."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from integrations.llm.providers.openai_client import client_for, failures_named
+from integrations.llm.providers.openai_client import OpenAIProvider, failures_named
 from integrations.llm.refusals import refusal
 from integrations.llm.wire import Completion, Request, ToolCall, Turn
 
 
-class Responses:
-    def __init__(self, base_url: str, api_key: str, model: str, timeout: float) -> None:
-        self.client, self.model = client_for(base_url, api_key, timeout), model
-
-    def close(self) -> None:
-        self.client.close()
-
+class Responses(OpenAIProvider):
     def send(self, request: Request) -> Iterator[str | Completion]:
         body: dict[str, Any] = {
             "model": self.model,

@@ -64,7 +64,8 @@ class Command(LoreCommand):
                 self.stdout.flush()
 
     def figures(self, options: dict[str, Any]) -> Iterator[Figure]:
-        company, count = Company(options["messages"], options["seed"]), options["queries"]
+        company = Company(options["messages"], options["seed"])
+        count = options["queries"]
         slug = f"benchmark-{company.messages}-{options['seed']}{'-synthetic' * options['synthetic']}"
         wanted = options["only"] or set(MEASURES) - {"soak"}
         with running_servers(), tempfile.TemporaryDirectory() as folder:

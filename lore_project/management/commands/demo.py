@@ -35,7 +35,8 @@ class Command(LoreCommand):
         add_address_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        address, serves = Address(options["host"], options["port"]), not options["no_serve"]
+        address = Address(options["host"], options["port"])
+        serves = not options["no_serve"]
         if serves:
             address.require_free()
             address.publish()

@@ -35,7 +35,10 @@ class Command(LoreCommand):
             else:
                 found = list(findings(may_spend=True))
         for finding in found:
-            self.write_json(asdict(finding)) if options["json"] else self.show(finding)
+            if options["json"]:
+                self.write_json(asdict(finding))
+            else:
+                self.show(finding)
         if broken := dict.fromkeys(finding.topic for finding in found if finding.level == "error"):
             raise LoreError(f"These need mending: {', '.join(broken)}.")
 

@@ -35,7 +35,8 @@ class Command(LoreCommand):
         if not options["person"]:
             raise InvalidInput("Say whom the link is for: lore login --as YOUR_HANDLE")
         workspace = workspace_find(options["workspace"])
-        actor, person = Actor.system(workspace, Door.CLI), person_find(workspace, options["person"])
+        actor = Actor.system(workspace, Door.CLI)
+        person = person_find(workspace, options["person"])
         person_set_roles(actor=actor, person_id=person.pk, roles=[*person.roles, *options["role"]])
         link = sign_in_link(actor=actor, person=person, next_path=options["next"])
         notice(f"This link signs in {person.name} once, within {LINK_MINUTES} minutes, while `lore runlore` runs:")

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from integrations.key_rotation import UNREADABLE_REMEDY, describe_unreadable, secrets_reencrypt, unreadable_secrets
-from lore_project.backup.archive import reading
+from lore_project.backup.archive import open_for_reading
 from lore_project.backup.restore import backup_restore
 from lore_project.startup.servers import running_servers
 from memory.access import Actor, Door
@@ -23,7 +23,7 @@ class Command(LoreCommand):
         parser.add_argument("--json", action="store_true", help="print JSON Lines")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with reading(options["file"].expanduser()) as (archive, manifest), running_servers():
+        with open_for_reading(options["file"].expanduser()) as (archive, manifest), running_servers():
             backup_restore(archive, manifest, progress)
             taken_at = manifest.taken_at.isoformat(timespec="seconds")
             for workspace in Workspace.objects.all():

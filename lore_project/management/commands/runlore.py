@@ -26,10 +26,8 @@ class Command(LoreCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        parts, address = (
-            list(dict.fromkeys(options["only"] or PARTS)),
-            Address(options["host"], options["port"]),
-        )
+        parts = list(dict.fromkeys(options["only"] or PARTS))
+        address = Address(options["host"], options["port"])
         if "web" in parts:
             address.require_free()
             address.publish()

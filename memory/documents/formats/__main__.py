@@ -25,7 +25,7 @@ INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ue00
 
 
 def read(content: bytes, suffix: str, *, draws: bool) -> Parsed:
-    """The first bytes say what a file is. Only among kinds of text does its name."""
+    """The first bytes say what kind of file it is. The suffix only tells the kinds of text apart."""
     if content.startswith(b"%PDF-") or (suffix == ".pdf" and b"%PDF-" in content[:1024]):
         from memory.documents.formats.pdf import read_pdf
 

@@ -1,4 +1,4 @@
-"""HTML as a browser shows it, less what is struck, hidden or only there to get around."""
+"""Read HTML as a browser shows it, without struck-out text, hidden text or navigation."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def read_html(html: str) -> Parsed:
     details = [f"Date: {(tag.attributes.get('content') or '')[:10]}" for tag in page.css(DATE_TAGS)]
     title = "".join(tag.text(strip=True) for tag in page.css("head > title")[:1])
     remove_unseen(page)
-    place_footnotes(page)
+    inline_footnotes(page)
     blocks = list(blocks_in(page.body)) if page.body else []
     has_title = any(isinstance(block, Heading) and block.level == 1 for block in blocks)
     return Parsed([Heading(title, 0), *blocks] if title and blocks and not has_title else blocks, details=details)
@@ -37,14 +37,14 @@ def remove_unseen(page: LexborHTMLParser) -> None:
         with suppress(SelectolaxError):  # a browser passes over a rule that it cannot read, too
             unseen += page.css(selector)
     for node in [*unseen, *page.css(UNSEEN)]:
-        if node.tag in ("td", "th"):  # it keeps its place in the row
+        if node.tag in ("td", "th"):  # it keeps its column
             node.attrs["data-unseen"] = "yes"
         elif node.tag not in ("html", "body"):
             node.remove(recursive=False)
 
 
 def unseen_selectors(sheet: str) -> Iterator[str]:
-    """Of the rules that always hold. Those within `@media` are for print, or for a small screen."""
+    """The selectors of style rules that hide text. Rules within `@media` do not always apply, and are skipped."""
     depth, selector = 0, ""
     for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", sheet):
         if brace == "{" and depth == 0:
@@ -54,7 +54,7 @@ def unseen_selectors(sheet: str) -> Iterator[str]:
         depth = max(0, depth + (1 if brace == "{" else -1))
 
 
-def place_footnotes(page: LexborHTMLParser) -> None:
+def inline_footnotes(page: LexborHTMLParser) -> None:
     notes = {f"#{note.id}": note for note in page.css("li[id]")}
     used = {}
     for link in page.css("sup > a[href^='#'], a[href^='#']:has(> sup)"):
@@ -78,7 +78,9 @@ def text_of(node: LexborNode) -> str:
         return f"{text} ({address})" if text.strip() else ""
     if node.tag == "sup":
         return raised(text)
-    return "\n" if node.tag == "br" else text if node.tag in INLINE or not node.is_element_node else f"\n{text}\n"
+    if node.tag == "br":
+        return "\n"
+    return text if node.tag in INLINE or not node.is_element_node else f"\n{text}\n"
 
 
 def is_bold(nodes: list[LexborNode]) -> bool:
@@ -103,9 +105,9 @@ def blocks_in(parent: LexborNode) -> Iterator[Block]:
 
 def paragraphs_of(nodes: list[LexborNode]) -> Iterator[Block]:
     texts = unwrapped("".join(map(text_of, nodes)).split("\n"))
-    first_line = nodes[: next((place for place, node in enumerate(nodes) if node.tag == "br"), len(nodes))]
-    for place, text in enumerate(texts):
-        is_title = place == 0 and text == " ".join("".join(map(text_of, first_line)).split()) and is_bold(first_line)
+    first_line = nodes[: next((position for position, node in enumerate(nodes) if node.tag == "br"), len(nodes))]
+    for position, text in enumerate(texts):
+        is_title = position == 0 and text == " ".join("".join(map(text_of, first_line)).split()) and is_bold(first_line)
         yield block_of(text, is_bold=is_title)
 
 
@@ -135,7 +137,8 @@ def items_of(listing: LexborNode) -> Iterator[str]:
         if item.tag in ("ul", "ol"):  # as editors write a nested list
             yield from (f"  {line}" for line in items_of(item))
             continue
-        own, nested = "", list[str]()
+        own = ""
+        nested = list[str]()
         for node in item.iter(include_text=True):
             if node.tag in ("ul", "ol"):
                 nested += items_of(node)
@@ -166,15 +169,16 @@ def rows_of(table: LexborNode) -> Iterator[Row]:
     yield from (Row([text_of(caption)], is_header=True) for caption in table.css("caption"))
     above: dict[int, tuple[str, int]] = {}
     for number, row in enumerate(table.css("tr")):
-        cells = {place: text for place, (text, end) in above.items() if number < end}
-        nodes, place = [cell for cell in row.iter() if cell.tag in ("td", "th")], 0
+        cells = {position: text for position, (text, end) in above.items() if number < end}
+        nodes = [cell for cell in row.iter() if cell.tag in ("td", "th")]
+        position = 0
         for cell in nodes:
             text = "" if "data-unseen" in cell.attributes else text_of(cell)
             for _ in range(min(whole_number(cell.attributes.get("colspan")), WIDEST_SPAN)):
-                while place in cells:
-                    place += 1
-                cells[place] = text
-                above[place] = text, number + whole_number(cell.attributes.get("rowspan"))
+                while position in cells:
+                    position += 1
+                cells[position] = text
+                above[position] = text, number + whole_number(cell.attributes.get("rowspan"))
         filled = [cell for cell in nodes if cell.text().strip()]
         is_header = all(cell.tag == "th" or is_bold([cell]) for cell in filled)
         is_in_head = row.parent is not None and row.parent.tag == "thead"

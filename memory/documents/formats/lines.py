@@ -57,18 +57,18 @@ def block_of(text: str, page: int = 1, *, is_bold: bool = False) -> Block:
 
 
 def with_plain_titles(blocks: list[Block]) -> list[Block]:
-    """Take for a heading each line that reads like one and has more than such lines under it."""
-    looks = [is_title(block, following) for block, following in pairwise([*blocks, None])]
+    """Turn each line that looks like a title into a heading, unless only more such lines follow it."""
+    like_titles = [is_title(block, following) for block, following in pairwise([*blocks, None])]
     return [
         Heading(block.text, MINOR_HEADING, block.page)
-        if isinstance(block, Paragraph) and looks[place] and not all(looks[place + 1 : place + 3])
+        if isinstance(block, Paragraph) and like_titles[position] and not all(like_titles[position + 1 : position + 3])
         else block
-        for place, block in enumerate(blocks)
+        for position, block in enumerate(blocks)
     ]
 
 
 def is_title(block: Block | None, following: Block | None) -> bool:
     text = block.text if isinstance(block, Paragraph) else ""
-    if text.endswith(":") and isinstance(following, Listing):  # it leads into the list, and no further
+    if text.endswith(":") and isinstance(following, Listing):  # it introduces only the list
         return False
     return bool(TITLE.fullmatch(text)) and len(text.split()) <= LONGEST_TITLE_WORDS and not STATES.search(text)

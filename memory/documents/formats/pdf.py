@@ -18,7 +18,7 @@ from memory.documents.formats.images import LONGEST_SIDE, data_url
 from memory.documents.formats.lines import block_of, unwrapped
 from memory.documents.formats.pdf_forms import with_fields
 from memory.documents.formats.pdf_graphics import Box, drawing_of
-from memory.documents.formats.pdf_layout import Item, laid_out
+from memory.documents.formats.pdf_layout import Item, lay_out
 from memory.documents.formats.pdf_tables import Line, grids_of, lines_of, ruled_table
 from memory.documents.formats.pdf_words import spans_of, upright_of
 from memory.documents.structure import Parsed, Picture
@@ -40,7 +40,9 @@ def read_pdf(content: bytes, *, draws: bool) -> Parsed:
             raise locked() from None
         raise
     document.init_forms()
-    pages, size, drawn = [], 0, 0
+    pages = []
+    size = 0
+    drawn = 0
     for number, page in enumerate(document, 1):
         items = list(items_of(page, number))
         text = " ".join(item.text for item in items if isinstance(item, Line))
@@ -50,11 +52,12 @@ def read_pdf(content: bytes, *, draws: bool) -> Parsed:
             scan.data_url = data_url(page.render(LONGEST_SIDE / max(page.get_size()), grayscale=True).to_pil())
             drawn += 1
         page.close()
-        require_within_limit(characters=(size := size + len(text)))
+        size += len(text)
+        require_within_limit(characters=size)
         pages.append(items)
     if not any(pages):
         raise Unreadable(Cause.NO_TEXT, "has no text: it is blank, or a scan. Run OCR on it first.")
-    blocks, margins = laid_out(pages)
+    blocks, margins = lay_out(pages)
     return Parsed(blocks, len(pages), margins, saved_at(document))
 
 
@@ -64,17 +67,20 @@ def items_of(page: pypdfium2.PdfPage, number: int) -> Iterator[Item]:
     drawing = drawing_of(page, upright)
     spans = with_fields(spans_of(page, text, upright, drawing), page, upright)
     grids = [(grid, grid.box) for grid in grids_of(drawing)]
-    homes = [next((at for at, (_, box) in enumerate(grids) if box.holds(span.box)), None) for span in spans]
+    grid_numbers = [next((at for at, (_, box) in enumerate(grids) if box.holds(span.box)), None) for span in spans]
     done = set()
-    for home, run in groupby(zip(homes, spans, strict=True), key=lambda pair: pair[0]):
-        if home is None:
+    for grid_number, run in groupby(zip(grid_numbers, spans, strict=True), key=lambda pair: pair[0]):
+        if grid_number is None:
             yield from lines_of([span for _, span in run], number)
-        elif home not in done:
-            done.add(home)
+        elif grid_number not in done:
+            done.add(grid_number)
             yield ruled_table(
-                grids[home][0], [span for at, span in zip(homes, spans, strict=True) if at == home], number
+                grids[grid_number][0],
+                [span for at, span in zip(grid_numbers, spans, strict=True) if at == grid_number],
+                number,
             )
-    written, covered = sum(len(span.text) for span in spans), sum(image.area for image in drawing.images)
+    written = sum(len(span.text) for span in spans)
+    covered = sum(image.area for image in drawing.images)
     if covered and (not written or (written < LONGEST_STAMP and covered > Box(*page.get_bbox()).area / 2)):
         yield Picture("", number)
 

@@ -34,14 +34,16 @@ def with_fields(spans: list[Span], page: PdfPage, upright: PdfMatrix) -> list[Sp
         name = string_of(raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
         name = name or string_of(raw.FPDFAnnot_GetFormFieldName, form, widget).replace("_", " ")
         if label := label_of(box, spans, is_tick=value in TICKS, has_name=not AUTOMATIC_NAME.search(name)):
-            label.text, label.is_bold = f"{label.text.rstrip(':_. ')}: {value}", False
+            label.text = f"{label.text.rstrip(':_. ')}: {value}"
+            label.is_bold = False
         else:
             spans = [*spans, Span(f"{name}: {value}", box, box.bottom, size, is_bold=False)]
     return spans
 
 
 def value_of(form: Any, widget: Any) -> str:
-    kind, flags = raw.FPDFAnnot_GetFormFieldType(form, widget), raw.FPDFAnnot_GetFormFieldFlags(form, widget)
+    kind = raw.FPDFAnnot_GetFormFieldType(form, widget)
+    flags = raw.FPDFAnnot_GetFormFieldFlags(form, widget)
     if raw.FPDFAnnot_GetFlags(widget) & raw.FPDF_ANNOT_FLAG_HIDDEN or flags & PASSWORD:
         return ""
     if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):

@@ -58,8 +58,8 @@ class Rule(NamedTuple):
     start: float
     end: float
 
-    def reaches(self, place: float) -> bool:
-        return self.start - NEAR <= place <= self.end + NEAR
+    def reaches(self, position: float) -> bool:
+        return self.start - NEAR <= position <= self.end + NEAR
 
 
 class Shape(NamedTuple):
@@ -114,7 +114,8 @@ def objects_in(handles: list[Any], outer: PdfMatrix, depth: int = 0) -> Iterator
 
 
 def drawing_of(page: PdfPage, upright: PdfMatrix) -> Drawing:
-    drawing, segments = Drawing(), 0
+    drawing = Drawing()
+    segments = 0
     handles = [raw.FPDFPage_GetObject(page.raw, at) for at in range(raw.FPDFPage_CountObjects(page.raw))]
     for order, (handle, kind, outer) in enumerate(objects_in(handles, upright)):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
@@ -122,9 +123,12 @@ def drawing_of(page: PdfPage, upright: PdfMatrix) -> Drawing:
         elif kind != raw.FPDF_PAGEOBJ_PATH:
             box = Box(*outer.on_rect(*outputs(raw.FPDFPageObj_GetBounds, handle, count=4)))
             drawing.shapes.append(Shape(box, order, None))
-            drawing.images += [box] if kind == raw.FPDF_PAGEOBJ_IMAGE else []
-        elif (segments := segments + raw.FPDFPath_CountSegments(handle)) <= MOST_SEGMENTS:
-            add_path(drawing, handle, matrix_of(handle).multiply(outer), order)
+            if kind == raw.FPDF_PAGEOBJ_IMAGE:
+                drawing.images.append(box)
+        else:
+            segments += raw.FPDFPath_CountSegments(handle)
+            if segments <= MOST_SEGMENTS:
+                add_path(drawing, handle, matrix_of(handle).multiply(outer), order)
     drawing.across, drawing.down = merged(drawing.across), merged(drawing.down)
     return drawing
 
@@ -166,11 +170,11 @@ def box_around(points: list[Point]) -> Box:
 
 def merged(rules: list[Rule]) -> list[Rule]:
     """A table's lines are drawn a cell at a time, and some of them twice."""
-    places: dict[float, float] = {}
+    snapped: dict[float, float] = {}
     for at in sorted({rule.at for rule in rules}):
-        places[at] = next((places[near] for near in (at - 1, at - 2) if places.get(near) == near), at)
+        snapped[at] = next((snapped[near] for near in (at - 1, at - 2) if snapped.get(near) == near), at)
     whole: list[Rule] = []
-    for rule in sorted(rule._replace(at=places[rule.at]) for rule in rules):
+    for rule in sorted(rule._replace(at=snapped[rule.at]) for rule in rules):
         if whole and whole[-1].at == rule.at and whole[-1].reaches(rule.start):
             whole[-1] = whole[-1]._replace(end=max(whole[-1].end, rule.end))
         else:

@@ -16,7 +16,7 @@ Item = Line | Block
 PAGE_NUMBER = re.compile(r"\b(?:page|p\.) ?\d+(?: ?(?:of|/) ?\d+)?|^[-– ]*\d{1,4}(?: ?(?:of|/) ?\d+)?[-– ]*$", re.I)
 MARK = re.compile(r"(?<=.)\^(\d+)")
 NOTE = re.compile(r"\^?(\d{1,2})[.)]? ?(\D.*)")
-# In sizes of the type.
+# As multiples of the font size.
 LARGER = 1.12
 WIDEST_LEADING = 1.75
 WIDEST_ROW_GAP = 2.5
@@ -24,13 +24,13 @@ LONGEST_HEADING = 120
 LONGEST_LABEL = 50
 
 
-def laid_out(pages: list[list[Item]]) -> tuple[list[Block], list[str]]:
+def lay_out(pages: list[list[Item]]) -> tuple[list[Block], list[str]]:
     """The blocks, and what the page headers and footers say."""
     sizes: Counter[float] = Counter()
     for line in (item for page in pages for item in page if isinstance(item, Line)):
         sizes[round(line.size)] += len(line.text)
     body = sizes.most_common(1)[0][0] if sizes else 0
-    margins = running_lines(pages, body)
+    margins = headers_and_footers(pages, body)
     items = [
         item for page in pages for item in with_footnotes([each for each in page if id(each) not in margins], body)
     ]
@@ -42,14 +42,14 @@ def laid_out(pages: list[list[Item]]) -> tuple[list[Block], list[str]]:
         if is_text:
             blocks += text_blocks([each for each in alike if isinstance(each, Line)], levels)
         else:
-            blocks += continued([each for each in alike if not isinstance(each, Line)])
+            blocks += join_split_tables([each for each in alike if not isinstance(each, Line)])
     if not any(isinstance(block, Heading) for block in blocks[1:]):
         blocks = with_plain_titles(blocks)
     return blocks, list(dict.fromkeys(filter(None, margins.values())))
 
 
-def running_lines(pages: list[list[Item]], body: float) -> dict[int, str]:
-    """The lines that stand apart at the top or foot of page after page, by `id`, less their page numbers."""
+def headers_and_footers(pages: list[list[Item]], body: float) -> dict[int, str]:
+    """The lines that repeat at the top or bottom of most pages, by `id`, without their page numbers."""
     found: dict[str, list[Line]] = defaultdict(list)
     for number, page in enumerate(pages, 1):
         lines = sorted((item for item in page if isinstance(item, Line)), key=lambda line: line.box.y)
@@ -75,11 +75,13 @@ def with_footnotes(page: list[Item], body: float) -> list[Item]:
     spans = [span for item in page if isinstance(item, Line) for span in item.spans]
     rows = [row for item in page if isinstance(item, Table) for row in item.rows]
     texts = [*(span.text for span in spans), *(cell for row in rows for cell in row.cells)]
-    marks, mark = {mark for text in texts for mark in MARK.findall(text)}, ""
+    marks = {mark for text in texts for mark in MARK.findall(text)}
+    mark = ""
     for item in page:
         is_small = isinstance(item, Line) and item.size < 0.95 * body
         if isinstance(item, Line) and is_small and (note := NOTE.fullmatch(item.text)) and note[1] in marks:
-            notes[mark := note[1]] = note[2]
+            mark = note[1]
+            notes[mark] = note[2]
         elif isinstance(item, Line) and is_small and mark:
             notes[mark] += f" {item.text}"
         else:
@@ -131,8 +133,8 @@ def unhyphenated(row: Row) -> Row:
     return Row([cell.replace(f"{LINE_END_HYPHEN} ", "") for cell in row.cells], row.page, row.is_header)
 
 
-def continued(blocks: list[Block]) -> list[Block]:
-    """A table at the top of a page goes on from one as wide at the foot of the last."""
+def join_split_tables(blocks: list[Block]) -> list[Block]:
+    """A table at the top of a page continues one of the same width at the bottom of the previous page."""
     joined: list[Block] = []
     for block in blocks:
         if isinstance(block, Table):
@@ -147,8 +149,9 @@ def continued(blocks: list[Block]) -> list[Block]:
 
 
 def text_blocks(lines: list[Line], levels: dict[float, int]) -> Iterator[Block]:
-    width, item_left = wrap_width([line.text for line in lines]), None
-    for group in set_alike(lines, width):
+    width = wrap_width([line.text for line in lines])
+    item_left = None
+    for group in group_by_style(lines, width):
         first = group[0]
         text = "\n".join(line.text for line in group).replace(f"{LINE_END_HYPHEN}\n", "")
         if (level := levels.get(round(first.size))) and len(text) <= LONGEST_HEADING and text[-1] not in ".,;":
@@ -166,7 +169,7 @@ def text_blocks(lines: list[Line], levels: dict[float, int]) -> Iterator[Block]:
             yield from (block_of(part, first.page, is_bold=is_bold) for part in unwrapped(text.split("\n"), width))
 
 
-def set_alike(lines: list[Line], width: int) -> list[list[Line]]:
+def group_by_style(lines: list[Line], width: int) -> list[list[Line]]:
     """Lines that follow each other closely in the same type. Each item of a list starts a group."""
     groups: list[list[Line]] = []
     for above, line in zip([None, *lines], lines, strict=False):

@@ -71,13 +71,14 @@ def grids_of(drawing: Drawing) -> list[Grid]:
     for rule in drawing.down:
         crossing = {each for each in drawing.across if each.reaches(rule.at) and rule.reaches(each.at)}
         met = [grid for grid in grids if crossing.intersection(grid.across)]
-        across, down = crossing.union(*(grid.across for grid in met)), [each for grid in met for each in grid.down]
+        across = crossing.union(*(grid.across for grid in met))
+        down = [each for grid in met for each in grid.down]
         grids = [*(grid for grid in grids if grid not in met), Grid(sorted(across), sorted([*down, rule]))]
     return [grid for grid in grids if len(grid.across) > 1 and len({rule.at for rule in grid.down}) > 2]
 
 
 def ruled_table(grid: Grid, spans: list[Span], page: int) -> Table:
-    """A span belongs to every place between the nearest rules around it, which is how a merged cell shows."""
+    """A span belongs to every cell between the nearest rules around it, which is how a merged cell shows."""
     box = grid.box
     xs = [box.left, *sorted({rule.at for rule in grid.down if box.left + 3 < rule.at < box.right - 3}), box.right]
     ys = [box.bottom, *sorted({rule.at for rule in grid.across if box.bottom + 3 < rule.at < box.top - 3}), box.top]
@@ -96,10 +97,10 @@ def ruled_table(grid: Grid, spans: list[Span], page: int) -> Table:
     return Table(rows)
 
 
-def between(rules: list[Rule], place: float, crossing: float, edges: list[float]) -> tuple[int, int]:
+def between(rules: list[Rule], position: float, crossing: float, edges: list[float]) -> tuple[int, int]:
     drawn = {rule.at for rule in rules if rule.reaches(crossing)}
     walls = [at for at, edge in enumerate(edges) if edge in drawn or at in (0, len(edges) - 1)]
-    after = min(max(bisect([edges[at] for at in walls], place), 1), len(walls) - 1)
+    after = min(max(bisect([edges[at] for at in walls], position), 1), len(walls) - 1)
     return walls[after - 1], walls[after]
 
 
@@ -132,7 +133,8 @@ def with_wrapped_cells(lines: list[Line]) -> list[Line]:
     """A row is drawn a cell at a time: down through the lines of one, and then up and right to the next."""
     rows: list[Line] = []
     for line in lines:
-        first, last = line.spans[0], rows[-1].spans[-1] if rows else None
+        first = line.spans[0]
+        last = rows[-1].spans[-1] if rows else None
         rise = first.baseline - last.baseline if last else 0
         if last and first.box.left > last.box.right and -first.size < rise < MOST_WRAPPED_LINES * first.size:
             row = rows.pop()
@@ -178,8 +180,8 @@ def aligned_rows(lines: list[Line]) -> Iterator[Row]:
         if line.page != before.page:
             yield Row([], line.page)
         texts = [""] * len(columns)
-        for place, cell in enumerate(cells):
+        for position, cell in enumerate(cells):
             if len(cells) < len(columns):
-                place = max(range(len(columns)), key=lambda at: columns[at].overlap(cell.box))
-            texts[place] = f"{texts[place]} {cell.text}"
+                position = max(range(len(columns)), key=lambda at: columns[at].overlap(cell.box))
+            texts[position] = f"{texts[position]} {cell.text}"
         yield Row([line.text] * len(columns) if len(cells) == 1 else texts, line.page, line.is_bold)

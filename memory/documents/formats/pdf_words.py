@@ -19,10 +19,12 @@ LINE_END_HYPHEN = "\x02"
 WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 BOLD_FONT = re.compile(rb"bold|black|heavy|cmbx", re.IGNORECASE)
 ONLY_A_MARKER = re.compile(MARKER)
-# Of the type's size. A justified space stays narrower.
+# As a multiple of the font size. A justified space stays narrower.
 LEAST_COLUMN_GAP = 1.0
-# A narrower gap parts two columns where several lines have it in the same place. PDFium takes kerning for a space.
-LEAST_ALIGNED_GAP, LEAST_ALIGNED_LINES, LEAST_SPACE = 0.5, 3, 0.12
+# A narrower gap separates columns if several lines have it at one position. PDFium takes kerning for a space.
+LEAST_ALIGNED_GAP = 0.5
+LEAST_ALIGNED_LINES = 3
+LEAST_SPACE = 0.12
 SMALLEST_TYPE = 1.5
 WHITE = (255, 255, 255, 255)
 
@@ -49,7 +51,8 @@ class Span:
 
 def upright_of(text: PdfTextPage) -> PdfMatrix:
     """The turn after which most of the text runs from left to right."""
-    count, turns = text.count_chars(), Counter([(1, 0)])
+    count = text.count_chars()
+    turns = Counter([(1, 0)])
     for at in range(0, count, count // 20 + 1):
         raw.FPDFText_GetMatrix(text.raw, at, matrix := raw.FS_MATRIX())
         angle = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) * math.pi / 2
@@ -61,7 +64,8 @@ def upright_of(text: PdfTextPage) -> PdfMatrix:
 def style_of(text: PdfTextPage, at: int, handle: Any, drawing: Drawing) -> Style:
     raw.FPDFText_GetMatrix(text.raw, at, matrix := raw.FS_MATRIX())
     raw.FPDFText_GetFontInfo(text.raw, at, font := ctypes.create_string_buffer(128), len(font), None)
-    mode, colour = raw.FPDFTextObj_GetTextRenderMode(handle), fill_of(handle)
+    mode = raw.FPDFTextObj_GetTextRenderMode(handle)
+    colour = fill_of(handle)
     return Style(
         size=round(abs(raw.FPDFText_GetFontSize(text.raw, at)) * math.hypot(matrix.c, matrix.d), 1),
         is_bold=bool(BOLD_FONT.search(font.value)) or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
@@ -82,15 +86,15 @@ def words_of(text: PdfTextPage, upright: PdfMatrix, drawing: Drawing) -> Iterato
 
     characters = "".join(chr(min(raw.FPDFText_GetUnicode(text.raw, at), 0x10FFFF)) for at in range(text.count_chars()))
     for word in WORD.finditer(characters):
-        places = range(*word.span())
-        is_even = style_at(places[0]) is style_at(places[-1])
-        for run in [places] if is_even else [list(run) for _, run in groupby(places, key=style_at)]:
+        positions = range(*word.span())
+        is_even = style_at(positions[0]) is style_at(positions[-1])
+        for run in [positions] if is_even else [list(run) for _, run in groupby(positions, key=style_at)]:
             first, last = (Box(*text.get_charbox(at, loose=True)) for at in (run[0], run[-1]))
             origin = outputs(raw.FPDFText_GetCharOrigin, text.raw, run[0], count=2, kind=ctypes.c_double)
             letters = characters[run[0] : run[-1] + 1].replace("\ufffe", LINE_END_HYPHEN)
             letters = letters.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
             box, style = Box(*upright.on_rect(*(first | last))), style_at(run[0])
-            spaced = f" {letters}" if run[0] == places[0] else letters
+            spaced = f" {letters}" if run[0] == positions[0] else letters
             yield Span(spaced, box, upright.on_point(*origin)[1], style.size, style.is_bold), style
 
 
@@ -152,9 +156,9 @@ def spans_of(page: PdfPage, text: PdfTextPage, upright: PdfMatrix, drawing: Draw
     spans: list[Span] = []
     for word in words:
         if any(box.holds(word.box) for box in struck):
-            word = replace(word, text="")  # it still fills its place, so that no gap opens between two columns
+            word = replace(word, text="")  # it still takes up room, so that no gap opens between two columns
         is_aligned = edges[round(word.box.left, 1)] >= LEAST_ALIGNED_LINES
-        if spans and goes_on(last := spans[-1], word, drawing, is_aligned=is_aligned):
+        if spans and continues(last := spans[-1], word, drawing, is_aligned=is_aligned):
             if word.box.left - last.box.right < LEAST_SPACE * word.size:
                 word.text = word.text.lstrip()
             is_raised = word.size < 0.85 * last.size and word.baseline - last.baseline > 0.15 * last.size
@@ -173,8 +177,9 @@ def has_bullet(word: Span, drawing: Drawing) -> bool:
     return any(before.holds(dot) for dot in drawing.dots)
 
 
-def goes_on(span: Span, word: Span, drawing: Drawing, *, is_aligned: bool) -> bool:
-    size, gap = max(span.size, word.size), word.box.left - span.box.right
+def continues(span: Span, word: Span, drawing: Drawing, *, is_aligned: bool) -> bool:
+    size = max(span.size, word.size)
+    gap = word.box.left - span.box.right
     usual = LEAST_ALIGNED_GAP if is_aligned else LEAST_COLUMN_GAP
     widest = 4 if ONLY_A_MARKER.fullmatch(span.text.strip()) else usual
     return (

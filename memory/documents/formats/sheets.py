@@ -31,8 +31,10 @@ def read(content: bytes) -> Parsed:
             notices.append(f"Sheet {page} is hidden, and was left out.")
             continue
         rows, has_hidden = rows_of(sheet, page)
-        blocks += [Heading(sheet.title, 1, page), Table(rows)] if rows else []
-        notices += [f"The hidden rows or columns of sheet {page} were left out."] if has_hidden else []
+        if rows:
+            blocks += [Heading(sheet.title, 1, page), Table(rows)]
+        if has_hidden:
+            notices.append(f"The hidden rows or columns of sheet {page} were left out.")
     if has_uncalculated_formulas(content):
         notices.append("Some formulas have no saved result. Open the file in Excel, save it, and add it again.")
     return Parsed(blocks, len(workbook.worksheets), saved_at=workbook.properties.modified, notices=notices)
@@ -45,7 +47,10 @@ def has_uncalculated_formulas(content: bytes) -> bool:
 
 
 def rows_of(sheet: Any, page: int) -> tuple[list[Row], bool]:
-    """What a filter or a folded group hides is only out of view, and is read."""
+    """The sheet's rows, and whether hidden cells were left out.
+
+    Rows that a filter or a collapsed group hides are read.
+    """
     is_filtered = any(each.autoFilter and each.autoFilter.filterColumn for each in sheet.tables.values())
     is_filtered = is_filtered or bool(sheet.auto_filter.filterColumn)
     hidden_rows = {
@@ -58,9 +63,11 @@ def rows_of(sheet: Any, page: int) -> tuple[list[Row], bool]:
         for at in range(column.min, column.max + 1)
     }
     texts: dict[int, dict[int, str]] = defaultdict(dict)
-    plain_rows, has_hidden = set(), False
-    for (row, column), cell in sheet._cells.items():  # `iter_rows` would make every empty cell up to the furthest one
-        if text := shown(cell):
+    plain_rows = set()
+    has_hidden = False
+    # openpyxl has no public way to list only the filled cells. `iter_rows` makes every empty one up to the furthest.
+    for (row, column), cell in sheet._cells.items():
+        if text := displayed_text(cell):
             if row in hidden_rows or column in hidden_columns:
                 has_hidden = True
                 continue
@@ -75,12 +82,13 @@ def rows_of(sheet: Any, page: int) -> tuple[list[Row], bool]:
     columns = sorted({column for cells in texts.values() for column in cells})
     rows: list[Row] = []
     for number, cells in sorted(texts.items()):
-        rows += [Row([], page)] if rows and number - 1 not in texts and number - 1 not in hidden_rows else []
+        if rows and number - 1 not in texts and number - 1 not in hidden_rows:
+            rows.append(Row([], page))  # a gap
         rows.append(Row([cells.get(column, "") for column in columns], page, number not in plain_rows))
     return rows, has_hidden
 
 
-def shown(cell: Any) -> str:
+def displayed_text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, CellRichText):
         return "".join(str(part) for part in value if not (isinstance(part, TextBlock) and part.font.strike))

@@ -14,6 +14,7 @@ from memory.documents.structure import Block, Heading, Listing, Paragraph, Parse
 
 MARGINS = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
 BULLETED = (PP_PLACEHOLDER.BODY, PP_PLACEHOLDER.OBJECT)
+DEEPEST_LEVEL = 8
 
 
 def read(content: bytes) -> Parsed:
@@ -26,17 +27,22 @@ def read(content: bytes) -> Parsed:
             continue
         title = slide.shapes.title
         is_cover = page == 1 and title is not None and title.placeholder_format.type == PP_PLACEHOLDER.CENTER_TITLE
-        blocks.append(Heading(frame_text(title.text_frame) if title is not None else "", 0 if is_cover else 1, page))
+        blocks.append(Heading(joined_text(title.element) if title is not None else "", 0 if is_cover else 1, page))
         blocks += blocks_of((shape for shape in slide.shapes if shape != title), page)
-        if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
-            blocks += [Paragraph(text_of(paragraph), page) for paragraph in notes.paragraphs]
+        if slide.has_notes_slide and (notes := slide.notes_slide.notes_placeholder) is not None:
+            blocks += [Paragraph(text_of(paragraph), page) for paragraph in paragraphs_in(notes.element)]
     saved_at = deck.core_properties.modified if deck.core_properties.created else None
     return Parsed(blocks, len(deck.slides), saved_at=saved_at, notices=notices)
 
 
+def paragraphs_in(element: Any) -> list[Any]:
+    """The XML paragraphs of a shape or a cell. `python-pptx` does not say what is struck, raised or bulleted."""
+    return list(element.iter(qn("a:p")))
+
+
 def text_of(paragraph: Any) -> str:
     pieces = []
-    for run in paragraph._p.iterchildren(qn("a:r"), qn("a:br"), qn("a:fld")):
+    for run in paragraph.iterchildren(qn("a:r"), qn("a:br"), qn("a:fld")):
         style = {} if (properties := run.find(qn("a:rPr"))) is None else properties.attrib
         text = run.findtext(qn("a:t"), " ")
         if style.get("strike", "noStrike") == "noStrike":
@@ -44,8 +50,8 @@ def text_of(paragraph: Any) -> str:
     return "".join(pieces).strip()
 
 
-def frame_text(frame: Any) -> str:
-    return " ".join(map(text_of, frame.paragraphs)).strip()
+def joined_text(element: Any) -> str:
+    return " ".join(map(text_of, paragraphs_in(element))).strip()
 
 
 def blocks_of(shapes: Iterable[Any], page: int) -> Iterator[Block]:
@@ -56,37 +62,42 @@ def blocks_of(shapes: Iterable[Any], page: int) -> Iterator[Block]:
         if isinstance(shape, GroupShape):
             yield from blocks_of(shape.shapes, page)
         elif shape.has_text_frame:
-            yield from frame_blocks(shape.text_frame, page, is_bulleted=role in BULLETED)
+            yield from text_blocks(shape, page, is_bulleted=role in BULLETED)
         elif getattr(shape, "has_table", False):
-            yield Table(rows_of(shape.table, page))
+            yield Table(rows_of(shape, page))
         elif getattr(shape, "has_chart", False):
             yield from (chart_table(plot, page) for plot in shape.chart.plots)
 
 
-def frame_blocks(frame: Any, page: int, *, is_bulleted: bool) -> Iterator[Block]:
-    paragraphs, number = [(each, text) for each in frame.paragraphs if (text := text_of(each))], 0
+def text_blocks(shape: Any, page: int, *, is_bulleted: bool) -> Iterator[Block]:
+    paragraphs = [(each, text) for each in paragraphs_in(shape.element) if (text := text_of(each))]
+    number = 0
     for paragraph, text in paragraphs:
-        indent = "  " * paragraph.level
-        if paragraph._p.xpath("a:pPr/a:buAutoNum"):
-            yield Listing([f"{indent}{(number := number + 1)}. {text}"], page)
-        elif isinstance(block := block_of(text, page), Listing):
+        levels = paragraph.xpath("a:pPr/@lvl")
+        indent = "  " * min(int(levels[0]), DEEPEST_LEVEL) if levels else ""
+        block = block_of(text, page)
+        if paragraph.xpath("a:pPr/a:buAutoNum"):
+            number += 1
+            yield Listing([f"{indent}{number}. {text}"], page)
+        elif isinstance(block, Listing):
             yield block
-        elif len(paragraphs) > 1 and (is_bulleted or paragraph._p.xpath("a:pPr/a:buChar")):
+        elif len(paragraphs) > 1 and (is_bulleted or paragraph.xpath("a:pPr/a:buChar")):
             yield Listing([f"{indent}- {text}"], page)
         else:
             yield block
 
 
-def rows_of(table: Any, page: int) -> list[Row]:
+def rows_of(shape: Any, page: int) -> list[Row]:
+    table = shape.table
     grid = [list(row.cells) for row in table.rows]
-    texts = [[frame_text(cell.text_frame) for cell in row] for row in grid]
+    texts = [[joined_text(cell) for cell in row.iter(qn("a:tc"))] for row in shape.element.iter(qn("a:tr"))]
     for top, row in enumerate(grid):
         for left, cell in enumerate(row):
             if cell.is_merge_origin:
                 for covered in texts[top : top + cell.span_height]:
                     width = len(covered[left : left + cell.span_width])
                     covered[left : left + width] = [texts[top][left]] * width
-    return [Row(cells, page, is_header=place == 0 and table.first_row) for place, cells in enumerate(texts)]
+    return [Row(cells, page, is_header=position == 0 and table.first_row) for position, cells in enumerate(texts)]
 
 
 def chart_table(plot: Any, page: int) -> Table:

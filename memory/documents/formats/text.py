@@ -55,7 +55,9 @@ def read_markdown(text: str) -> Parsed:
 
 def read_plain(text: str) -> Parsed:
     """A form feed starts a page."""
-    parser, pages, blocks = markdown().disable(NOT_IN_PLAIN_TEXT), text.split("\f"), list[Block]()
+    parser = markdown().disable(NOT_IN_PLAIN_TEXT)
+    pages = text.split("\f")
+    blocks = list[Block]()
     for number, page in enumerate(pages, 1):
         blocks += [on_page(block, number) for block in read_html(parser.render(evenly_spaced(page))).blocks]
     return Parsed(with_plain_titles(blocks), len(pages))
@@ -70,7 +72,8 @@ def on_page(block: Block, page: int) -> Block:
 def read_csv(text: str) -> Parsed:
     csv.field_size_limit(MOST_CHARACTERS)
     if hint := re.match(r'"?sep=(.)"?\n', text):  # as Excel writes it
-        text, delimiter = text[hint.end() :], hint[1]
+        text = text[hint.end() :]
+        delimiter = hint[1]
     else:
         delimiter = max(DELIMITERS, key=lambda each: regularity(text, each))
     return Parsed([Table([Row(cells) for cells in rows_of(text, delimiter)])])

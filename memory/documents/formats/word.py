@@ -110,8 +110,10 @@ class Reader:
         return all(self.has(run, "w:b") for run in runs)
 
     def turn_page(self) -> None:
-        """Word notes again, as a rendered break, a break that the author typed."""
-        self.page, self.is_page_empty = self.page + (not self.is_page_empty), True
+        """Word records a typed page break twice, so a break on an empty page does not count."""
+        if not self.is_page_empty:
+            self.page += 1
+        self.is_page_empty = True
 
     def blocks_in(self, parent: Element) -> Iterator[Block]:
         for element in children(parent, "w:p", "w:tbl"):
@@ -126,12 +128,14 @@ class Reader:
         style_id = value_of(paragraph, "w:pPr/w:pStyle")
         if is_on(self.setting(paragraph, style_id, "w:pPr/w:pageBreakBefore")):
             self.turn_page()
-        text, page = self.text_of(paragraph), 0
+        text = self.text_of(paragraph)
+        page = 0
         for number, part in enumerate(text.split(PAGE_BREAK)):
             if number:
                 self.turn_page()
             if part.strip():
-                page, self.is_page_empty = page or self.page, False
+                page = page or self.page
+                self.is_page_empty = False
         name = (value_of(self.styles[style_id], "w:name") or "") if style_id in self.styles else ""
         lines = [line.strip() for line in text.replace(PAGE_BREAK, "").split("\n") if line.strip()]
         if not lines or name.lower().startswith("toc "):
@@ -170,8 +174,10 @@ class Reader:
             if any(PAGE_BREAK in text for _, text in texts):
                 self.turn_page()
             for cell, text in texts:
-                goes_on = value_of(cell, "w:tcPr/w:vMerge") not in (None, "restart") and len(cells) < len(above)
+                is_merged_with_above = value_of(cell, "w:tcPr/w:vMerge") not in (None, "restart") and len(cells) < len(
+                    above
+                )
                 span = min(int(value_of(cell, "w:tcPr/w:gridSpan") or 1), WIDEST_SPAN)
-                cells += [above[len(cells)] if goes_on else text] * span
+                cells += [above[len(cells)] if is_merged_with_above else text] * span
             above, self.is_page_empty = cells, False
             yield Row(cells, self.page, is_on(value_of(row, "w:trPr/w:tblHeader")) or self.is_bold(row))

@@ -20,7 +20,8 @@ class Command(LoreCommand):
         parser.add_argument("--json", action="store_true", help="print JSON Lines")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        workspace, person = workspace_find(options["workspace"]), options["person"]
+        workspace = workspace_find(options["workspace"])
+        person = options["person"]
         actor = command_actor(workspace, person) if person else Actor.system(workspace, Door.CLI)
         message = message_erase(actor=actor, reference=options["ref"])
         if options["json"]:

@@ -35,7 +35,10 @@ class Command(LoreCommand):
         count = 0
         for view in fact_list(actor=actor, statuses=None if options["all"] else ["current", "upcoming"]):
             count += 1
-            self.write_json(fact_json(view)) if options["json"] else self.show(view)
+            if options["json"]:
+                self.write_json(fact_json(view))
+            else:
+                self.show(view)
         if not options["json"]:
             self.console.print(
                 f"{count:,} facts."
@@ -43,7 +46,8 @@ class Command(LoreCommand):
             )
 
     def show(self, view: FactView) -> None:
-        fact, source = view.fact, statement_source(view.fact)
+        fact = view.fact
+        source = statement_source(view.fact)
         title = ": ".join(filter(None, (fact.subject, fact.value))) or fact.text
         days = (("from", view.step.starts_on), ("until", view.step.ends_on))
         status = view.status + "".join(f" {word} {spelled(day)}" for word, day in days if day)

@@ -20,6 +20,7 @@ from memory.models import Channel, Workspace
 from memory.pipeline import catch_up
 from memory.screening.redact import clean
 from memory.text.dates import parse_day
+from memory.text.numbers import count_with_noun
 from memory.work.progress import notice, progress
 from memory.workspaces.lookups import channel_find, workspace_find
 
@@ -41,11 +42,12 @@ class Command(LoreCommand):
         workspace = workspace_find(options["workspace"])
         actor = Actor.system(workspace, Door.CLI)
         channel = channel_find(actor, options["channel"]) if options["channel"] else library_of(workspace)
-        paths, failures = list(files_in(map(Path, options["paths"]))), []
+        paths = list(files_in(map(Path, options["paths"])))
+        failures = []
         if not paths:
             raise InvalidInput("There are no files there.")
         day = parse_day(options["date"], "--date") if options["date"] else None
-        act = delete if options["delete"] else partial(add, day=day, beside=namesakes_in(paths))
+        act = delete if options["delete"] else partial(add, day=day, beside=digests_of_same_named(paths))
         for path in paths:
             name = shown_name(path.name)
             try:
@@ -90,12 +92,14 @@ def content_of(path: Path) -> bytes:
         raise Unreadable(Cause.UNAVAILABLE, f"cannot be opened: {error.strerror}.") from None
 
 
-def namesakes_in(paths: list[Path]) -> set[str]:
+def digests_of_same_named(paths: list[Path]) -> set[str]:
     """The digests of files that share a name, as `eu/prices.csv` and `us/prices.csv` do."""
-    counts, digests = Counter(path.name for path in paths), set()
+    counts = Counter(path.name for path in paths)
+    digests = set()
     for path in paths:
-        with suppress(Unreadable):
-            digests |= {digest_of(content_of(path))} if counts[path.name] > 1 else set()
+        if counts[path.name] > 1:
+            with suppress(Unreadable):
+                digests.add(digest_of(content_of(path)))
     return digests
 
 
@@ -114,9 +118,10 @@ def add(actor: Actor, channel: Channel, path: Path, *, day: date | None, beside:
 
 
 def summary_of(row: dict[str, Any]) -> str:
-    dated = (f", dated {row['date']}" if row["date"] else ", with no date") if "date" in row else ""
-    pages = f"{row['pages']:,} page{'s' * (row['pages'] != 1)}"
-    return ". ".join([f"{row['status']}, {pages}{dated}", *(each.rstrip(".") for each in row.get("notices", []))])
+    summary = f"{row['status']}, {count_with_noun(row['pages'], 'page')}"
+    if "date" in row:
+        summary += f", dated {row['date']}" if row["date"] else ", with no date"
+    return ". ".join([summary, *(each.rstrip(".") for each in row.get("notices", []))])
 
 
 def delete(actor: Actor, channel: Channel, path: Path) -> dict[str, Any]:

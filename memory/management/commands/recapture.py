@@ -26,14 +26,16 @@ class Command(LoreCommand):
         parser.add_argument("--json", action="store_true", help="print the summary as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        workspace, channel = workspace_find(options["workspace"]), None
+        workspace = workspace_find(options["workspace"])
+        channel = None
         if name := (options["channel"] or "").removeprefix("#"):
             channel = workspace.channels.filter(Q(name__iexact=name) | Q(slack_id=name)).first()
             if channel is None:
                 raise NotFound(f"There is no channel #{name}.")
         day = parse_day(options["since"], "--since") if options["since"] else None
         messages = stored_talk(workspace, datetime.combine(day, time.min, UTC) if day else None, channel)
-        estimate, facts = estimate_for(workspace, messages), Fact.objects.filter(workspace=workspace).in_force()
+        estimate = estimate_for(workspace, messages)
+        facts = Fact.objects.filter(workspace=workspace).in_force()
         summary: dict[str, Any] = {"messages": messages.count(), "facts_before": facts.count(), "notices": []}
         summary |= {"tokens": estimate.tokens, "dollars": estimate.dollars} if estimate else {"tokens": 0, "dollars": 0}
         notice(f"Messages to read: {summary['messages']:,}. {estimate or 'No language model is set.'}")

@@ -22,8 +22,12 @@ class Command(LoreCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         workspace = workspace_find(options["workspace"])
-        person, scopes = person_find(workspace, options["person"]), options["scopes"].replace(",", " ").split()
+        person = person_find(workspace, options["person"])
+        scopes = options["scopes"].replace(",", " ").split()
         actor = Actor.system(workspace, Door.CLI)
         key = key_create(actor=actor, person=person, name=options["name"], scopes=scopes, days=options["days"])
         notice(f"This key acts as {person.name}, and is shown only now. The console's Connect page can revoke it.")
-        self.write_json({"key": key}) if options["json"] else self.stdout.write(key)
+        if options["json"]:
+            self.write_json({"key": key})
+        else:
+            self.stdout.write(key)
