@@ -23,13 +23,18 @@ PARTS = ("reader", "subjects", "links", "answers")
 GRAPH_VERSION = 2
 
 
+@cache
+def vocabulary_of(tokenizer_json: str) -> Vocabulary:
+    """Models with the same tokenizer share one, which takes 50 ms to compile."""
+    tokenizer = Tokenizer.from_str(tokenizer_json)
+    tokenizer.padding = tokenizer.truncation = None
+    compiled = tokenizer.compile()
+    return Vocabulary(lambda text: compiled.encode(text).ids, is_roberta=compiled.token_to_id("[CLS]") is None)
+
+
 class Encoder:
     def __init__(self, folder: Path) -> None:
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.padding = tokenizer.truncation = None
-        compiled = tokenizer.compile()
-        is_roberta = compiled.token_to_id("[CLS]") is None
-        self.vocabulary = Vocabulary(lambda text: compiled.encode(text).ids, is_roberta=is_roberta)
+        self.vocabulary = vocabulary_of((folder / "tokenizer.json").read_text("utf-8"))
         self.session = open_session(folder / "model.onnx")
 
     def outputs(self, tokens: Tokens) -> Floats:
