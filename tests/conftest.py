@@ -5,31 +5,24 @@ from pathlib import Path
 from unittest.mock import AsyncMock, patch
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection
 from servestatic.middleware import ServeStaticMiddleware
 
 from lore_project.startup.servers import migrate, running_servers
 from memory.models import Workspace
 from memory.signals import workspace_opened
 from tests.cast import Cast
+from tests.helpers import delete_every_row
 
 
 def pytest_collection_finish():
     gc.freeze()  # what was imported lasts, and searching it for garbage slows every test
 
 
-def delete_every_row(test_case):
-    """TRUNCATE, which Django would use, takes longer than most tests do, and the audit log refuses it."""
-    kept = {"django_migrations", "django_content_type", "auth_permission"}
-    deletions = (f'DELETE FROM "{table}";' for table in connection.introspection.table_names() if table not in kept)
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(f"SET LOCAL session_replication_role = replica; {' '.join(deletions)}")
-
-
 @pytest.fixture(scope="session")
 def django_db_setup(django_test_environment, django_db_blocker):
     """Tests run on the embedded Postgres of their throwaway home, set up as for a user's first command."""
-    with running_servers(), patch("django.test.TransactionTestCase._fixture_teardown", delete_every_row):
+    with running_servers(), patch("django.test.TransactionTestCase._fixture_teardown", lambda _: delete_every_row()):
         with django_db_blocker.unblock(), connection.cursor() as cursor:
             migrate()
             cursor.execute("ALTER DATABASE lore SET synchronous_commit = off; SET synchronous_commit = off")

@@ -6,11 +6,12 @@ import threading
 from pathlib import Path
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 LORE = [sys.executable, str(ROOT / "manage.py")]
+KEPT_TABLES = {"django_migrations", "django_content_type", "auth_permission"}
 
 needs_shared_data = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the data sets in ../shared")
 
@@ -38,6 +39,13 @@ def run_one_job(lane=None):
 
     is_claimed = threading.Event()
     return run_due_jobs(lane, until=is_claimed, on_claim=is_claimed.set)
+
+
+def delete_every_row():
+    """TRUNCATE, which Django would use, takes longer than most tests do, and the audit log refuses it."""
+    deletions = (f'DELETE FROM "{table}";' for table in set(connection.introspection.table_names()) - KEPT_TABLES)
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(f"SET LOCAL session_replication_role = replica; {' '.join(deletions)}")
 
 
 def tables_holding(word):

@@ -1,17 +1,22 @@
 import zipfile
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from unittest.mock import patch
 
 import pytest
 import time_machine
+from django.test import override_settings
 
 from memory.access import Door
 from memory.models import Job
 from slackbot.export.importer import Options, export_import
+from tests.helpers import delete_every_row
 from tests.slackbot.clock import Clock
 from tests.slackbot.exports import encoded
 from tests.slackbot.fake import research  # noqa: F401
 from tests.slackbot.fake.server import FakeSlack
 from tests.slackbot.scene import OPERATOR, REVIEWER, Scene, acme
+from tests.slackbot.snapshot import Snapshot
 
 
 @pytest.fixture(scope="session")
@@ -21,12 +26,34 @@ def slack_server():
     server.close()
 
 
+@contextmanager
+def pointed_at(server):
+    with (
+        override_settings(LORE_SLACK_API_URL=server.api_url),
+        patch("slackbot.sync.schedule.PACE_SECONDS", 0),
+        patch("memory.work.jobs.current_app"),  # there is no broker, and finding that out is slow
+    ):
+        yield
+
+
 @pytest.fixture(autouse=True)
-def only_the_fake_slack(settings, slack_server, monkeypatch):
-    settings.LORE_SLACK_API_URL = slack_server.api_url
-    monkeypatch.setattr("slackbot.sync.schedule.PACE_SECONDS", 0)
-    # There is no broker, and finding that out is slow.
-    monkeypatch.setattr("memory.work.jobs.wake_worker", lambda: None)
+def only_the_fake_slack(slack_server):
+    with pointed_at(slack_server):
+        yield
+
+
+@pytest.fixture(scope="session")
+def first_sync(slack_server, django_db_setup, django_db_blocker):
+    with pointed_at(slack_server), django_db_blocker.unblock():
+        scene = Scene(acme(slack_server))
+        scene.connect().settle()
+        assert (scene.team.violations, Job.objects.exclude(error="").count()) == ([], 0)
+        for user, role in ((REVIEWER, "reviewer"), (OPERATOR, "operator")):
+            scene.workspace.people.filter(slack_id=user).update(roles=[role])
+        snapshot = Snapshot(scene.team)
+        scene.close()
+        delete_every_row()
+    return snapshot
 
 
 @pytest.fixture
@@ -45,12 +72,9 @@ def unconnected(team, transactional_db):
 
 
 @pytest.fixture
-def lore(unconnected):
+def lore(first_sync, unconnected, team):
     """Connected to Acme, and in step with it."""
-    unconnected.connect().settle()
-    for user, role in ((REVIEWER, "reviewer"), (OPERATOR, "operator")):
-        unconnected.workspace.people.filter(slack_id=user).update(roles=[role])
-    return unconnected
+    return unconnected.listen(first_sync.restore(team))
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ def until(condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.02)
+        time.sleep(0.005)
     return result
 
 
@@ -45,8 +45,10 @@ class Scene:
         self.team, self.socket = team, None
 
     def connect(self):
+        return self.listen(workspace_connect(actor=None, bot_token=self.team.bot_token, app_token=self.team.app_token))
+
+    def listen(self, installation):
         load_handlers()
-        installation = workspace_connect(actor=None, bot_token=self.team.bot_token, app_token=self.team.app_token)
         self.workspace = installation.workspace
         self.socket = Socket(installation)
         self.socket.open()
