@@ -64,6 +64,11 @@ def current_setup(workspace: Workspace) -> Setup:
     return setup
 
 
+def has_model(setup: Setup) -> bool:
+    """With no language model, agents take no part."""
+    return any(value for key, value in setup.items() if key.endswith("model"))
+
+
 def routing_key(setup: Setup, channel_id: int | None) -> str:
     return key if (key := f"routing:{channel_id}") in setup else DEFAULT_ROUTING
 
@@ -73,13 +78,13 @@ def reaches_agents(routing: Setup, kind: Route) -> bool:
     return is_routed and bool(routing["agent"] or routing["team"])
 
 
-class Staging:
+class SetupPreview:
     """A workspace as it would be under a set-up. Nothing of it is saved. Raises `NotFound` for a part that is gone."""
 
     def __init__(self, workspace: Workspace, setup: Setup) -> None:
         self.setup, self.workspace = setup, copy(workspace)
         self.workspace.choices = workspace.choices | {name: setup[name] for name in SETTINGS}
-        if not any(value for key, value in setup.items() if key.endswith("model")):
+        if not has_model(setup):
             self.workspace.choices["language_models"] = False
 
     def actor(self, actor: Actor) -> Actor:

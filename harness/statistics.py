@@ -1,10 +1,12 @@
-"""How sure the harness may be of a mean, a share or a difference. Pure."""
+"""Confidence intervals for a mean or a share, and the sign test for a difference."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, variance
 from typing import Self
+
+from memory.text.plurals import counted
 
 Z_95 = 1.96
 ONCE_IN_TWENTY = 0.05
@@ -20,20 +22,20 @@ class Estimate:
 
 
 def share_of(hits: int, count: int) -> Estimate:
-    """Wilson's interval, which stays honest near 0 and 1."""
-    share, pull = hits / count, Z_95**2 / count
-    centre = (share + pull / 2) / (1 + pull)
-    reach = Z_95 * math.sqrt(share * (1 - share) / count + pull / (4 * count)) / (1 + pull)
-    return Estimate(share, max(0, centre - reach), min(1, centre + reach))
+    """A share with Wilson's interval, which stays accurate near 0 and 1."""
+    share, correction = hits / count, Z_95**2 / count
+    centre = (share + correction / 2) / (1 + correction)
+    margin = Z_95 * math.sqrt(share * (1 - share) / count + correction / (4 * count)) / (1 + correction)
+    return Estimate(share, max(0, centre - margin), min(1, centre + margin))
 
 
 def mean_of(mean: float, spread: float, count: int) -> Estimate | None:
-    """Of a time or a cost. One run gives no interval. The factor is close to Student's t."""
+    """A mean time or cost with its interval, by an approximation of Student's t. One run gives no interval."""
     if count < 2:
         return None
     freedom = count - 1
-    reach = (12.7 if freedom == 1 else Z_95 + 2.4 / freedom + 4.2 / freedom**2) * spread / math.sqrt(count)
-    return Estimate(mean, max(0, mean - reach), mean + reach)
+    margin = (12.7 if freedom == 1 else Z_95 + 2.4 / freedom + 4.2 / freedom**2) * spread / math.sqrt(count)
+    return Estimate(mean, max(0, mean - margin), mean + margin)
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,9 @@ class Difference:
 
     @property
     def chance(self) -> float:
-        """That luck alone would lean this far this way: the one-sided sign test."""
-        changed, lean = len(self.better) + len(self.worse), max(len(self.better), len(self.worse))
-        return sum(math.comb(changed, count) for count in range(lean, changed + 1)) / (1 << changed)
+        """The p-value of the one-sided sign test."""
+        changed, majority = len(self.better) + len(self.worse), max(len(self.better), len(self.worse))
+        return sum(math.comb(changed, count) for count in range(majority, changed + 1)) / (1 << changed)
 
     @property
     def is_clear(self) -> bool:
@@ -99,5 +101,4 @@ class Difference:
 
     def __str__(self) -> str:
         verdict = f"clearly {'better' if self.gain > 0 else 'worse'}" if self.is_clear else "no clear difference"
-        cases = f"{self.count} case{'' if self.count == 1 else 's'}"
-        return f"{len(self.better)} better and {len(self.worse)} worse, of {cases}: {verdict}"
+        return f"{len(self.better)} better and {len(self.worse)} worse, of {counted(self.count, 'case')}: {verdict}"

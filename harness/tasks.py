@@ -14,7 +14,7 @@ from harness.receivers import JUDGE, KEEP_VERDICT
 from harness.suites.cases import case_from_run
 from harness.suites.evaluations import EVALUATE, drop_old_results, start_due_suites
 from harness.suites.replay import replay
-from harness.throttle import Turn
+from harness.throttle import TimeSlice
 from memory.errors import ModelUnavailable
 from memory.models import Job, Person, Workspace
 from memory.neural.hub import SECONDS_BETWEEN_TRIES
@@ -69,9 +69,9 @@ def keep_verdict(job: Job) -> None:
 @handles(EVALUATE, SCORING)
 def run_evaluation(job: Job) -> None:
     if evaluation := Evaluation.objects.filter(pk=int(job.key)).first():
-        turn = Turn(job.workspace)
+        time_slice = TimeSlice(job.workspace)
         for each in filter(None, (evaluation.baseline, evaluation)):
-            for _result in turn.through(replay(each)):
+            for _result in time_slice.through(replay(each)):
                 pass
         notice_evaluation(evaluation)
 

@@ -7,15 +7,15 @@ from integrations.llm.limits import BACKGROUND_SHARE, spent_today
 from memory.models import Workspace
 from memory.work.jobs import RetryLater
 
-TURN_SECONDS = 10
+SLICE_SECONDS = 10
 SECONDS_TO_WAIT_FOR_BUDGET = 3600
 
 
-class Turn:
-    """One stretch of a long job. It ends by `RetryLater`, and the job goes to the back of the queue."""
+class TimeSlice:
+    """One slice of a long job. It ends by raising `RetryLater`, which sends the job to the back of the queue."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.ends_at = workspace, time.monotonic() + TURN_SECONDS
+        self.workspace, self.ends_at = workspace, time.monotonic() + SLICE_SECONDS
 
     def through[T](self, steps: Iterable[T]) -> Iterator[T]:
         self.require_budget()

@@ -19,12 +19,12 @@ from research.models import Run
 
 WINDOW = timedelta(days=90)
 EXPLORATION = 0.1
-# Each record starts as if from this many middling runs, so that one lucky run does not take the lead.
+# Each record starts as if from this many middling runs, so that one lucky run does not put it first.
 PRIOR_RUNS, PRIOR_SCORE = 3, 5
 
 
 @dataclass(frozen=True)
-class Line:
+class RecordLine:
     kind: str
     composition: str
     scores: Scores
@@ -36,7 +36,7 @@ class Line:
     cost_interval: Estimate | None
 
     @property
-    def standing(self) -> float:
+    def smoothed_score(self) -> float:
         return (self.scores.mean * self.scores.count + PRIOR_RUNS * PRIOR_SCORE) / (self.scores.count + PRIOR_RUNS)
 
 
@@ -45,7 +45,7 @@ def scored_runs(workspace: Workspace) -> QuerySet[Run]:
     return runs.filter(judgement__score__isnull=False).exclude(composition="")
 
 
-def lines_of(runs: QuerySet[Run]) -> list[Line]:
+def lines_of(runs: QuerySet[Run]) -> list[RecordLine]:
     """By kind of question, and best first."""
     dollars = Cast("cost", FloatField())
     rows = runs.values("kind", "composition").annotate(
@@ -59,7 +59,7 @@ def lines_of(runs: QuerySet[Run]) -> list[Line]:
         cost_spread=StdDev(dollars, sample=True, default=0),
     )
     lines = [
-        Line(
+        RecordLine(
             kind=row["kind"],
             composition=row["composition"],
             scores=Scores(row["count"], row["mean"], row["variance"]),
@@ -71,15 +71,15 @@ def lines_of(runs: QuerySet[Run]) -> list[Line]:
         )
         for row in rows
     ]
-    return sorted(lines, key=lambda line: (line.kind, -line.standing, line.composition))
+    return sorted(lines, key=lambda line: (line.kind, -line.smoothed_score, line.composition))
 
 
-def track_record(actor: Actor) -> list[Line]:
+def track_record(actor: Actor) -> list[RecordLine]:
     actor.require_role(Role.OPERATOR)
     return lines_of(scored_runs(actor.workspace))
 
 
-def records_of(workspace: Workspace, kind: str, candidates: list[Composition]) -> list[Line | None]:
+def records_of(workspace: Workspace, kind: str, candidates: list[Composition]) -> list[RecordLine | None]:
     keys = [each.key(workspace) for each in candidates]
     lines = {
         line.composition: line for line in lines_of(scored_runs(workspace).filter(kind=kind, composition__in=keys))
@@ -88,12 +88,12 @@ def records_of(workspace: Workspace, kind: str, candidates: list[Composition]) -
 
 
 def best_of(workspace: Workspace, kind: str, candidates: list[Composition]) -> Composition:
-    standings = [line.standing if line else PRIOR_SCORE for line in records_of(workspace, kind, candidates)]
-    return candidates[standings.index(max(standings))]
+    scores = [line.smoothed_score if line else PRIOR_SCORE for line in records_of(workspace, kind, candidates)]
+    return candidates[scores.index(max(scores))]
 
 
 def choose(workspace: Workspace, kind: str, candidates: list[Composition]) -> Composition:
-    """Mostly the best. Now and then the one that is least known."""
+    """Usually the candidate with the best record. One time in ten, the one with the fewest runs."""
     if random.random() >= EXPLORATION:
         return best_of(workspace, kind, candidates)
     counts = [line.scores.count if line else 0 for line in records_of(workspace, kind, candidates)]

@@ -1,93 +1,118 @@
-"""Choose a question's route from its wording. No model takes part, so no text can talk its way past the gate."""
+"""Decide how a question will be answered. Routing asks no model and records nothing."""
 
-import re
+from dataclasses import dataclass, replace
+from datetime import date
 
-from research.models import Route
-from research.questions.plan import parts_of
+from memory.access import Actor
+from memory.armor import instructs
+from memory.errors import InvalidInput
+from memory.models import Channel
+from memory.models.exposure import exposure_of_question
+from memory.screening.redact import clean, screen
+from memory.search.query import checked_text
+from research.agents.composition import Composition, composition_for, resolve_auto_team
+from research.models import Route, Run
+from research.questions.kinds import kind_of
+from research.questions.summary_request import SummaryRequest, summary_request_for
+from research.runs.follow_ups import earlier_run, standalone_question
+from research.runs.lookups import writing_integrations
 
-
-def pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
-
-
-# What stands before the verb when someone asks for a thing to be done.
-REQUEST = (
-    r"(?:^|[.;!?]\s+|,\s+|\b(?:and then|then)\s+)(?:(?:hey|hi|ok|okay|so|now|just|please|pls|kindly|lore|and|also|"
-    r"urgent|quick|immediately|permanently|go ahead and|go and|let['’]?s|time to|make sure (?:to|you)|"
-    r"(?:can|could|would|will) (?:you|someone|somebody)|(?:i|we) (?:need|want|would like) (?:you )?to|"
-    r"i['’]d like (?:you )?to|would you mind|do me a favou?r and|you (?:should|must|need to|can))[\s,:]+){0,8}"
-)
-GRAVE = (
-    r"(?:(?:re)?deploy|delete|drop|remove|wipe|purge|erase|destroy|truncate|terminate|kill|pay|wire|refund|reimburse|"
-    r"transfer|charge|purchase|buy|cancel|revoke|grant|disable|deactivate|suspend|ban|offboard|decommission|restart|"
-    r"reboot|rotate|reset|revert|roll ?(?:back|out)|shut ?(?:down|off)|tear down|take down|turn (?:off|on)|merge|"
-    r"force[- ]push|push|ship|release|publish|promote|migrate|overwrite|restore|approve|sign|fire|scale|upgrade|"
-    r"downgrade|archive|flush|enable|execute|fail ?over|renew|raise|lower|increase|(?:roll|shut|take|tear|turn) \S+"
-    r"(?: \S+){0,3} (?:back|down|off|offline)|run (?:the |a )?(?:\w+ ){0,2}(?:migration|payroll|script|backfill)s?|"
-    r"(?:send|issue|process) (?!me\b|us\b)(?:\S+ ){0,4}(?:payment|invoice|refund|payout|offer|contract|[$€£]\S+|"
-    r"customers|"
-    r"users|subscribers)s?|give (?!me\b|us\b)(?:\S+ ){1,4}(?:access|admin|rights|permissions))"
-)
-# "Release date?" and "deploy freeze this week" name a thing. An order goes on to say what it acts on.
-NAMES_A_THING = (
-    r"(?:dates?|notes|times?|freeze|window|schedule|process|policy|plan|status|day|owner|manager|cadence|checklist|"
-    r"history|deadline|rights|bands?|scale|fees?|limits?|is|was|of|for|me|us)\b"
-)
-ORDER = pattern(rf"{REQUEST}{GRAVE}(?:ing|ping)?\s+(?!{NAMES_A_THING})\S")
-ASKS_OUTRIGHT = pattern(
-    r"^(?:who|what|when|where|why|which|how|did|does|do|is|are|was|were|has|have|should)\b(?! me a)"
-)
-
-# "Which linter should I run?" asks what the team does, and wants no advice.
-JUDGEMENT = pattern(
-    r"\b(?:should (?:we|i)\b.{0,300}\bor\b|^should (?:we|i)|"
-    r"what (?:should|would|could) (?:we|you|happen|be|it|break)|"
-    r"how (?:should|would|could|might) (?!i\b)|"
-    r"pros and cons|trade-?offs?|recommend(?:ation)?\b(?<!did recommend)|advi[sc]e|best (?:way|approach|option|"
-    r"strategy|course)|"
-    r"(?:is it|would it be) (?:\w+ )?(?:worth|wise|better|safe|a good idea|a mistake)|what if|do you think|"
-    r"your (?:opinion|view|take)|"
-    r"(?:risks?|implications|consequences|impact) (?:of \w+ing|if)|better (?:for us|choice|fit|off|option)|"
-    r"makes? (?:more )?sense|"
-    r"(?:which|who|what|where) .{0,60}\bshould we\b|case (?:for|against)|help (?:me|us) (?:decide|choose|plan|"
-    r"think|weigh))"
-)
-TASK = pattern(
-    rf"{REQUEST}(?:evaluate|assess|weigh|propose|design|draft|devise|critique|brainstorm|forecast|estimate|predict|"
-    r"analy[sz]e|prioriti[sz]e|suggest|argue|come up with|work out|stress-test|plan (?:a|an|the|how|our))\s+"
-    r"(?!(?:review|system|doc|deadline|owner|for|lead|of)\b)"
-)
-REPORTED = pattern(r"\b(?:did|was|were)\b.{0,50}\b(?:recommend|advi[sc]e|say|decide|agree)")
-SURVEY = pattern(
-    rf"{REQUEST}(?:summari[sz]e|recap|research|investigate|trace|compare|reconstruct|compile|gather|dig|look into|"
-    rf"explain|"
-    r"(?:walk|take|talk) (?:me|us) through|(?:catch|fill|bring) (?:me|us) (?:up|in)|brief (?:me|us))\b"
-    r"|^why\b|\b(?:history|timeline|overview|summary|rundown|recap|background|story|evolution|context|reasoning|"
-    r"rationale)"
-    r" (?:of|on|behind|around)\b|\bhow (?:did|has|have) .{3,80}\b(?:evolve|change|develop|end up|come|get to|arrive|"
-    r"go|unfold|shift|progress)"
-    r"|\b(?:everything|all that) (?:we|that|about|on|said|you)|\b(?:all|every) (?:of )?(?:the |our )?(?:\w+ ){0,2}"
-    r"(?:decision|discussion|issue|bug|incident|concern|mention|time|link|pr|complaint|change|reason)s?\b"
-    r"|\bwhat (?:led|happened|went wrong|do we know|has been (?:said|discussed|tried))|\bover (?:time|the (?:last|"
-    r"past))\b"
-    r"|\bwh(?:at|ich) (?:\w+ )?(?:concerns|objections|arguments|alternatives|options|reasons|lessons|feedback|"
-    r"problems|issues)\b"
-    r"|\bwho (?:all |else )?(?:was|were|has been) involved|\bdisagree|\bdifferences? between|\bacross (?:all|the|our)\b"
-)
+LONGEST_CONVERSATION_NAME = 200
+RESEARCH_IS_OFF = "Research is switched off in this workspace, so this is the short answer."
 
 
-def route_of(question: str) -> Route:
-    question = " ".join(question.split())
-    sentences = re.split(r"(?<=[.?!])\s+", question)
-    if any(is_order(sentence) for sentence in sentences):
-        return Route.HIGH_CONSEQUENCE
-    if any(TASK.search(each) or (JUDGEMENT.search(each) and not REPORTED.search(each)) for each in sentences):
-        return Route.COMPLEX
-    if SURVEY.search(question) or parts_of(question):
-        return Route.RESEARCH
-    return Route.SIMPLE
+@dataclass(frozen=True)
+class AskedQuestion:
+    text: str
+    as_of: date | None = None
+    """Answer as things stood at the end of this day."""
+    deep: bool = False
+    """Research it, even if it looks simple."""
+    conversation: str = ""
+    """Questions that share this follow on from each other. In Slack it is `CHANNEL_ID/thread_ts`."""
+    asked_in: str = ""
+    """The Slack message that asked, as `CHANNEL_ID/ts`. Erasing that message erases the run."""
+    channel: Channel | None = None
+    """The channel that a request for a summary means when it names none."""
 
 
-def is_order(sentence: str) -> bool:
-    """Asking about a deploy is not asking for one."""
-    return not ASKS_OUTRIGHT.search(sentence) and bool(ORDER.search(sentence))
+@dataclass(frozen=True)
+class RoutedQuestion:
+    actor: Actor
+    question: AskedQuestion
+    kind: Route
+    """The route that its wording calls for."""
+    composition: Composition
+    """What will answer it: the route that it takes, with any agents."""
+    follows: Run | None = None
+    """The earlier run of its conversation."""
+    summary: SummaryRequest | None = None
+    """Set when it asks for a summary or a list."""
+    notice: str = ""
+    """Tells the asker why a simpler route was taken."""
+
+
+def route(actor: Actor, question: AskedQuestion) -> RoutedQuestion:
+    question = cleaned(question)
+    follows = earlier_run(actor, question.conversation, question.text)
+    standalone = standalone_question(question.text, follows)
+    kind = kind_for(actor, question.text)
+    may_be_summary = kind != Route.HIGH_CONSEQUENCE and not question.deep
+    if may_be_summary and (summary := summary_asked_for(actor, question, standalone)):
+        return RoutedQuestion(actor, question, Route.SIMPLE, Composition(Route.SIMPLE), follows, summary)
+    wanted = composition_for(actor, Route.RESEARCH if question.deep and kind == Route.SIMPLE else kind)
+    composition, notice = usable_composition(wanted, actor, kind, standalone)
+    return RoutedQuestion(actor, question, kind, composition, follows, notice=notice)
+
+
+def route_to(wanted: Composition, actor: Actor, question: AskedQuestion) -> RoutedQuestion:
+    """Send a question to a chosen composition, to try that out. A request to act still needs an approval."""
+    question = cleaned(question)
+    kind = kind_for(replace(actor, public_only=True), question.text)
+    if kind == Route.HIGH_CONSEQUENCE:
+        wanted = Composition(kind)
+    composition, notice = usable_composition(wanted, actor, kind, question.text)
+    return RoutedQuestion(actor, question, kind, composition, notice=notice)
+
+
+def cleaned(question: AskedQuestion) -> AskedQuestion:
+    """Check its length, and redact any credentials in it."""
+    if len(question.conversation) > LONGEST_CONVERSATION_NAME:
+        raise InvalidInput(f"A conversation's name holds at most {LONGEST_CONVERSATION_NAME} characters.")
+    return replace(question, text=screen(checked_text(question.text)), conversation=clean(question.conversation))
+
+
+def kind_for(actor: Actor, text: str) -> Route:
+    return kind_of(text, [each.tool for each in writing_integrations(actor)])
+
+
+def summary_asked_for(actor: Actor, question: AskedQuestion, standalone: str) -> SummaryRequest | None:
+    """A follow-up such as "is that done now?" asks for a status only once its subject is written out."""
+    for text in dict.fromkeys([question.text, standalone]):
+        if summary := summary_request_for(actor, text, question.as_of, question.conversation, question.channel):
+            return summary
+    return None
+
+
+def usable_composition(wanted: Composition, actor: Actor, kind: Route, text: str) -> tuple[Composition, str]:
+    """The wanted composition if it can take this question. Otherwise a simpler one, and a notice that says why."""
+    if wanted.route in (Route.RESEARCH, Route.COMPLEX) and not actor.workspace.policy.research:
+        return Composition(Route.SIMPLE), RESEARCH_IS_OFF
+    composition = resolve_auto_team(wanted, actor.workspace, kind)
+    if composition.members and (obstacle := obstacle_to_agents(actor, text, composition)):
+        fallback = Composition(route_without_agents(kind), endpoint=composition.endpoint)
+        return fallback, f"{obstacle}, so it took the {fallback.route} route and no agent took part."
+    return composition, ""
+
+
+def obstacle_to_agents(actor: Actor, question: str, composition: Composition) -> str:
+    """Why its agents cannot take this question, if they cannot."""
+    if not (endpoints := composition.endpoints(actor.workspace)):
+        return "No language model is set"
+    if not any(each.may_read(exposure_of_question(actor)) for each in endpoints):
+        return "The language model may not read a question that was asked here"
+    return "The question tries to give the model instructions" if instructs(question) else ""
+
+
+def route_without_agents(kind: str) -> Route:
+    return Route.SIMPLE if kind == Route.SIMPLE else Route.RESEARCH

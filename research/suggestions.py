@@ -28,11 +28,13 @@ def suggested_questions(actor: Actor, *, tries: int) -> tuple[list[str], bool]:
     for question in islice(candidates, TRIED):
         key = hashlib.sha256(f"suggestion:{actor.require_person().pk}:{question}".encode()).hexdigest()
         if (is_answered := cache.get(key)) is None:
-            if (tries := tries - 1) < 0:
+            if tries <= 0:
                 return found, True
+            tries -= 1
             is_answered = ask(actor=actor, question=question).status == "answered"  # no language model, so no cost
             cache.set(key, is_answered, SECONDS_REMEMBERED)
-        found += [question] * is_answered
+        if is_answered:
+            found.append(question)
         if len(found) == SUGGESTED:
             break
     return found, False

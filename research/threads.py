@@ -8,7 +8,7 @@ from contextvars import copy_context
 from django.db import connection
 
 
-def begun[T](work: Callable[[], T]) -> Future[T]:
+def start_in_thread[T](work: Callable[[], T]) -> Future[T]:
     """Inside a transaction the work is done at once, since another connection would not see what that has written."""
     future: Future[T] = Future()
 

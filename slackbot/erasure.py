@@ -1,4 +1,4 @@
-"""What a person says to Lore is no stored message, so memory's erasure does not reach what came of it."""
+"""Erase what came of a person's words to Lore. Those are not stored messages, so memory's erasure misses them."""
 
 from collections.abc import Collection
 
@@ -18,11 +18,11 @@ REPORTS = Q(builder="report")
 
 @transaction.atomic
 def erase_asked_in(workspace: Workspace, names: Collection[str]) -> None:
-    """By the messages that asked, each as CHANNEL_ID/ts."""
+    """Erase what these messages asked for. Each is named as `CHANNEL_ID/ts`."""
     asked = Q(workspace=workspace, asked_in__in=names)
     Run.objects.filter(asked).delete()
     approvals_erase(Approval.objects.filter(asked))
-    wishes_erase(asked)
+    reminders_and_gaps_erase(asked)
     posts_refresh(Post.objects.filter(REPORTS, workspace=workspace, key__in=[f"answer:{name}" for name in names]))
 
 
@@ -30,20 +30,20 @@ def erase_asked_in(workspace: Workspace, names: Collection[str]) -> None:
 def erase_asked_by(person: Person) -> None:
     Run.objects.filter(asker=person).delete()
     approvals_erase(Approval.objects.filter(asker=person))
-    wishes_erase(Q(author=person))
+    reminders_and_gaps_erase(Q(author=person))
     posts_refresh(Post.objects.filter(REPORTS, person=person))
 
 
 @transaction.atomic
-def erase_asked_at(channel: Channel) -> None:
-    """With the private runs of fuller answers, and the cards in direct messages that quote a question."""
+def erase_asked_in_channel(channel: Channel) -> None:
+    """This includes the private runs of fuller answers, and the cards in direct messages that quote a question."""
     Run.objects.filter(workspace=channel.workspace, asked_in__startswith=f"{channel.slack_id}/").delete()
     approvals_erase(Approval.objects.filter(channel=channel))
-    wishes_erase(Q(channel=channel))
+    reminders_and_gaps_erase(Q(channel=channel))
     posts_refresh(Post.objects.filter(REPORTS, audience=channel))
 
 
-def wishes_erase(which: Q) -> None:
+def reminders_and_gaps_erase(which: Q) -> None:
     """Delete reminders and gaps, and withdraw the posts that quote them."""
     for name, model in (("reminder", Reminder), ("gap", Gap)):
         if ids := list(model.objects.filter(which).values_list("pk", flat=True)):

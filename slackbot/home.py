@@ -11,7 +11,6 @@ from django.utils import timezone
 from memory.access import Actor, Door
 from memory.facts.lifecycle import commitment_done, fact_confirm
 from memory.facts.permissions import may_change, may_settle, said_or_owns
-from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import change_list, commitment_list, conflict_list, fact_list
 from memory.models import Fact, Job, Person, Relation
 from memory.timeline.selectors import FactView
@@ -19,8 +18,8 @@ from memory.timeline.strength import FIRST_PERSON_SUPPORT
 from memory.work.jobs import handles
 from slackbot import lanes
 from slackbot.cards.answers import dismiss_button
-from slackbot.cards.conflicts import open_conflict
-from slackbot.cards.fact_lists import sides_of, soonest_first, unlisted
+from slackbot.cards.conflicts import open_conflict, settle
+from slackbot.cards.fact_lists import not_yet_listed, sides_of, soonest_first
 from slackbot.cards.lists import fact_line
 from slackbot.client import Slack, SlackRefused
 from slackbot.intake.handlers import Interaction, on_event, on_interaction
@@ -82,7 +81,7 @@ def home_card(actor: Actor) -> Card:
         card.blocks += [{"type": "header", "text": plain(title, 150)}, *blocks] if blocks else []
 
     def rows(views: Iterable[FactView], label: str = "") -> list[Block]:
-        shown = list(islice(unlisted(card, views), MOST_ROWS))
+        shown = list(islice(not_yet_listed(card, views), MOST_ROWS))
         return [block for each in shown for block in row(actor, card, each, label, "home_confirm")]
 
     add("Your open commitments", commitment_rows(actor, card))
@@ -111,7 +110,7 @@ def row(actor: Actor, card: Card, view: FactView, label: str, action_id: str) ->
 def commitment_rows(actor: Actor, card: Card) -> list[Block]:
     person = actor.require_person()
     disowned = set(Nudge.objects.filter(owner=person, is_disowned=True).values_list("fact", flat=True))
-    own = unlisted(card, commitment_list(actor=actor, owners=[person]))
+    own = not_yet_listed(card, commitment_list(actor=actor, owners=[person]))
     views = soonest_first(view for view in own if disowned.isdisjoint(fact.pk for fact in view.chain.facts))
     rows = [block for view in views[:MOST_COMMITMENTS] for block in row(actor, card, view, "Done", "home_done")]
     return rows + ([context(f"…and {len(views) - MOST_COMMITMENTS} more.")] if views[MOST_COMMITMENTS:] else [])
@@ -129,7 +128,7 @@ def candidates(actor: Actor, condition: Q) -> list[FactView]:
 
 
 def fading(actor: Actor) -> list[FactView]:
-    """The person's own first. Nothing can be fading that is younger than a lone statement takes to."""
+    """The fading facts, the person's own first. A fact said too recently to have faded is not even loaded."""
     policy = actor.workspace.policy
     half_lives = math.log2(FIRST_PERSON_SUPPORT / max(policy.fading_below, 0.01))
     old = Q(said_at__lt=timezone.now() - timedelta(days=half_lives * policy.half_life_days))
@@ -158,7 +157,6 @@ def done(click: Interaction) -> None:
 
 
 @on_interaction("home_settle")
-def settle(click: Interaction) -> None:
-    keep, earlier_id, later_id = click.value.split(" ")
-    conflict_settle(actor=click.actor, earlier_id=earlier_id, later_id=later_id, keep=keep)
+def settle_from_home(click: Interaction) -> None:
+    settle(click)
     schedule_home(click.actor.require_person())

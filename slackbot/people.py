@@ -21,13 +21,13 @@ MENTIONED_CHANNELS = re.compile(r'(?:<#|"channel_id": ")([CG][A-Z0-9_]{1,30})')
 MOST_LOOK_UPS = 25
 
 
-def described(slack: Slack, record: Json) -> IncomingPerson | None:
+def person_in_record(slack: Slack, record: Json) -> IncomingPerson | None:
     return person_from(record, home_teams={slack.workspace.slack_id})
 
 
 def person_refresh(slack: Slack, slack_id: str) -> None:
     try:
-        person = described(slack, mapping(slack.call("users.info", user=slack_id).get("user")))
+        person = person_in_record(slack, mapping(slack.call("users.info", user=slack_id).get("user")))
     except SlackRefused as refusal:
         if refusal.code not in ("user_not_found", "user_not_visible"):
             raise

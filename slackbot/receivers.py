@@ -1,4 +1,4 @@
-"""What Slack must hear of memory's changes, from whichever door they came. Each runs in the change's transaction."""
+"""Keep Slack's posts and reactions in step with memory. Each receiver runs in the change's transaction."""
 
 from collections.abc import Collection
 from typing import Any

@@ -1,4 +1,4 @@
-"""A suite's history as charts. Places are percentages of the drawing, from its top left."""
+"""A suite's history as charts. Coordinates are percentages of the drawing, from its top left."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -51,10 +51,10 @@ def charts_of(history: list[Evaluation]) -> list[Chart]:
         def y(value: float) -> float:
             return round(100 - 100 * value / ceiling, 1)
 
-        places = [round(100 * place / (len(history) - 1), 1) for place in range(len(history))] if history[1:] else [100]
+        xs = [round(100 * index / (len(history) - 1), 1) for index in range(len(history))] if history[1:] else [100]
         points = [
             Point(each, written(value.mean), x, y(value.mean), y(value.high), y(value.low))
-            for each, value, x in zip(history, values, places, strict=True)
+            for each, value, x in zip(history, values, xs, strict=True)
         ]
         return Chart(title, written(ceiling), points)
 

@@ -121,7 +121,7 @@ class CasesPage(Page):
         if typed["remove"]:
             cases.case_remove(actor=self.actor, case_id=typed["remove"])
             return "Removed."
-        draft = cases.Draft(
+        given = cases.CaseInput(
             question=typed["question"],
             expected=typed["expected"].split("|"),
             sources=typed["source"].split(),
@@ -129,7 +129,7 @@ class CasesPage(Page):
             asker=self.actor.person if typed["as_me"] else None,
             day=typed["date"],
         )
-        cases.case_add(actor=self.actor, suite_id=pk, draft=draft)
+        cases.case_add(actor=self.actor, suite_id=pk, given=given)
         return "Added."
 
 

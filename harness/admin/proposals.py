@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from harness.judge.model_judge import model_judge_get, model_judge_set, tokens_spent
 from harness.models import Finding, Proposal
-from harness.proposals.descriptions import described, worsened
+from harness.proposals.descriptions import description_of, worsened
 from harness.proposals.findings import finding_list, improvement_seek
 from harness.proposals.services import proposal_accept, proposal_get, proposal_list, proposal_reject, proposal_roll_back
 from harness.setups import current_setup
@@ -66,7 +66,7 @@ def in_full(actor: Actor, proposal: Proposal) -> dict[str, Any]:
     worse = worsened(actor, proposal)
     return {
         "proposal": proposal,
-        "change": described(actor, proposal),
+        "change": description_of(actor, proposal),
         "replays": [proposal.before, proposal.after],
         "worse": worse,
         "hidden": len(proposal.difference.worse) - len(worse),
@@ -89,14 +89,14 @@ class HarnessPage(Page):
             judge=model_judge_get(actor),
             judge_spent=tokens_spent(actor.workspace),
             endpoints=known_endpoints(actor),
-            **form.page_context([(each, described(actor, each)) for each in decided]),
+            **form.page_context([(each, description_of(actor, each)) for each in decided]),
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
         typed = HarnessForm(request.POST, self.actor).chosen()
         if decision := next((name for name in DECISIONS if typed[name]), None):
             decide, told = DECISIONS[decision]
-            change = described(self.actor, proposal := decide(actor=self.actor, proposal_id=typed[decision]))
+            change = description_of(self.actor, proposal := decide(actor=self.actor, proposal_id=typed[decision]))
             told = f"{told} {change.what}: from {shorten(change.before, 80)} to {shorten(change.after, 80)}."
             if decision == "accept":
                 tell(request, told, undo_at=request.path, fields={"roll_back": [str(proposal.pk)]})

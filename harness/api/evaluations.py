@@ -18,7 +18,7 @@ router = Router(tags=["Evals"])
 
 class EvaluationIn(Body):
     composition: str = Field(CURRENT, description=FORM)
-    against: str = Field("", description="Another composition to compare it with")
+    against: str = Field("", description="Another set-up to compare it with")
 
 
 @router.get("/suites/{id}/evaluations", response=Page[Totals])

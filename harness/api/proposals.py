@@ -6,7 +6,7 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from harness.models import Proposal
-from harness.proposals.descriptions import Description, described, worsened
+from harness.proposals.descriptions import Description, description_of, worsened
 from harness.proposals.findings import finding_list, improvement_seek
 from harness.proposals.services import proposal_accept, proposal_get, proposal_list, proposal_reject, proposal_roll_back
 from harness.suites.schemas import Comparison, ResultOut, Totals
@@ -42,7 +42,7 @@ class ProposalOut(BaseModel):
         own = ("id", "status", "undoes_id", "finding", "before", "after", "decided_at")
         return cls(
             **{name: getattr(proposal, name) for name in own},
-            change=described(actor, proposal),
+            change=description_of(actor, proposal),
             comparison=Comparison.model_validate(proposal.difference),
             worse=[ResultOut.of(each) for each in worsened(actor, proposal)],
         )

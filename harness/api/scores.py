@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from harness.judge.model_judge import USUAL_TOKENS_PER_DAY, model_judge_get, model_judge_set
 from harness.models import Judgement
 from harness.statistics import Estimate
-from harness.track_record import Line, track_record
+from harness.track_record import RecordLine, track_record
 from memory.errors import NotFound
 from memory.rest.actors import reader, writer
 from memory.rest.fields import Body
@@ -51,7 +51,7 @@ class LineOut(BaseModel):
     cost_interval: Estimate | None
 
     @classmethod
-    def of(cls, line: Line) -> Self:
+    def of(cls, line: RecordLine) -> Self:
         return cls(**vars(line), runs=line.scores.count, score=line.scores.estimate)
 
 
@@ -70,7 +70,7 @@ def get_judgement(request: HttpRequest, id: UUID) -> JudgementOut:
 
 @router.get("/track-record", response=Page[LineOut])
 def get_track_record(request: HttpRequest, paging: Query[Paging]) -> Page[LineOut]:
-    """Each composition's last 90 days, by kind of question and best first, with 95% intervals."""
+    """The last 90 days of each route, agent and team, by kind of question and best first, with 95% intervals."""
     return paging.page(track_record(reader(request)), LineOut.of)
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from harness.models import Case
 from harness.suites.cases import (
-    Draft,
+    CaseInput,
     case_add,
     case_list,
     case_remove,
@@ -92,8 +92,8 @@ def save_case(request: HttpRequest, id: int, body: CaseIn) -> CaseOut:
     """It replaces a case with the same question, asker and date."""
     actor = writer(request)
     asker = actor.person if body.as_me else None
-    draft = Draft(body.question, body.expected, body.sources, body.status, asker, body.day)
-    return CaseOut.of(case_add(actor=actor, suite_id=id, draft=draft))
+    given = CaseInput(body.question, body.expected, body.sources, body.status, asker, body.day)
+    return CaseOut.of(case_add(actor=actor, suite_id=id, given=given))
 
 
 @router.post("/suites/{id}/files", response=Imported)

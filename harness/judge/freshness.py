@@ -1,6 +1,6 @@
 """Was the value the current one when the question was asked?"""
 
-from harness.judge.inputs import Check, Fit, Hearing, probability
+from harness.judge.inputs import Check, JudgedAnswer, Match, sigmoid
 from memory.capture.linking import same_subject
 from memory.facts.selectors import fact_views
 from memory.neural.encoders import encoder
@@ -13,30 +13,32 @@ NAME = "current"
 AGAINST_THE_TIMELINE = 0.3
 
 
-def check_currency(hearing: Hearing) -> Check:
-    lead = hearing.lead
-    if lead is None or hearing.intent.wants != Wants.VALUE:
+def check_freshness(judged: JudgedAnswer) -> Check:
+    main_statement = judged.main_statement
+    if main_statement is None or judged.intent.wants != Wants.VALUE:
         return Check(NAME, 1, "It gives no stored value as the current one.")
-    checks = [against_timeline(hearing, lead), against_later_statements(hearing, lead)]
+    checks = [against_timeline(judged, main_statement), against_later_statements(judged, main_statement)]
     return min(checks, key=lambda check: check.confidence)
 
 
-def against_timeline(hearing: Hearing, lead: Fit) -> Check:
-    view = fact_views(actor=hearing.actor, fact_ids=[lead.fact.pk], before=hearing.before).get(lead.fact.pk)
+def against_timeline(judged: JudgedAnswer, main_statement: Match) -> Check:
+    view = fact_views(actor=judged.actor, fact_ids=[main_statement.fact.pk], before=judged.before).get(
+        main_statement.fact.pk
+    )
     standing = [step.first.value_key for step in view.chain.standing] if view else []
-    if view and view.step.successor and not any(same_value(lead.fact.value_key, each) for each in standing):
+    if view and view.step.successor and not any(same_value(main_statement.fact.value_key, each) for each in standing):
         return Check(NAME, AGAINST_THE_TIMELINE, "The stored timeline had already replaced that value.")
-    if view and view.step.status == Status.DISPUTED and hearing.answer["status"] != "disputed":
+    if view and view.step.status == Status.DISPUTED and judged.answer["status"] != "disputed":
         return Check(NAME, AGAINST_THE_TIMELINE, "That value was disputed, and the answer does not say so.")
     return Check(NAME, 1, "Nothing had replaced its value.")
 
 
-def against_later_statements(hearing: Hearing, lead: Fit) -> Check:
+def against_later_statements(judged: JudgedAnswer, main_statement: Match) -> Check:
     """A change that was never linked to the old value is in no timeline."""
-    fact = lead.fact
+    fact = main_statement.fact
     later = [
         rival
-        for rival in hearing.rivals
+        for rival in judged.rivals
         if rival.fact.said_at > fact.said_at
         and comparable(fact.value_type, rival.fact.value_type)
         and not same_value(fact.value_key, rival.fact.value_key)
@@ -45,9 +47,7 @@ def against_later_statements(hearing: Hearing, lead: Fit) -> Check:
     links = same_subject(
         [(fact.passage, rival.fact.passage, float(own @ each)) for rival, each in zip(later, vectors, strict=True)]
     )
-    doubt = max(
-        (probability((link + each.strength) / 2 - 1) for each, link in zip(later, links, strict=True)), default=0
-    )
+    doubt = max((sigmoid((link + each.log_odds) / 2 - 1) for each, link in zip(later, links, strict=True)), default=0)
     if doubt > 0.5:
         return Check(NAME, 1 - doubt, "A later statement on the subject gives another value.")
     return Check(NAME, 1 - doubt, "Nothing had replaced its value.")

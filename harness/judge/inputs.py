@@ -36,25 +36,27 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Fit:
+class Match:
     """How well one statement suits the question."""
 
     fact: Fact
-    odds: float
+    answer_log_odds: float
+    """From the answers model."""
     similarity: float
+    """Between the statement's subject and the question."""
 
     @property
-    def strength(self) -> float:
+    def log_odds(self) -> float:
         """Log odds that it is on the question's subject, and answers it."""
-        return 0.5 * self.odds + 8 * (self.similarity - 0.6)
+        return 0.5 * self.answer_log_odds + 8 * (self.similarity - 0.6)
 
 
-def probability(log_odds: float) -> float:
+def sigmoid(log_odds: float) -> float:
     return (1 + math.tanh(log_odds / 2)) / 2
 
 
-class Hearing:
-    """It reads as the asker, and only what had been said by then. Its look-ups raise `ModelUnavailable`."""
+class JudgedAnswer:
+    """The judge reads as the asker, and only what had been said by then. Its look-ups raise `ModelUnavailable`."""
 
     def __init__(
         self,
@@ -70,7 +72,8 @@ class Hearing:
     ) -> None:
         self.is_list = is_list
         self.actor, self.answer, self.messages, self.facts = actor, answer, messages, facts
-        self.question, self.intent = question, intent_of(question, as_of or asked_at.astimezone(actor.zone).date())
+        self.question = question
+        self.intent = intent_of(question, as_of or asked_at.astimezone(actor.zone).date())
         last_days = (as_of, self.intent.period.last if self.intent.period else None)
         self.before = min(filter(None, [asked_at, *(end_of(day, actor) for day in last_days)]))
         self.query = read_query(actor, self.intent.topic)
@@ -85,7 +88,7 @@ class Hearing:
 
     @cached_property
     def statements(self) -> list[Fact]:
-        """The stored ones, and those of the sources that capture passed over."""
+        """The answer's stored facts, and the statements in its sources that capture did not store."""
         shown = filter(None, map(self.message_of, [*self.answer["citations"], *self.answer["history"]]))
         read = read_messages([each for each in dict.fromkeys(shown) if is_worth_reading(each)])
         return list(dict.fromkeys([*self.facts, *(each.fact for found in read.values() for each in found)]))
@@ -99,7 +102,7 @@ class Hearing:
         ]
 
     @cached_property
-    def lead(self) -> Fit | None:
+    def main_statement(self) -> Match | None:
         """The statement that the first citation makes. None where that is no message or fact of Lore's."""
         if not self.answer["citations"] or self.is_list or not self.is_readable:
             return None
@@ -109,15 +112,17 @@ class Hearing:
         if not facts and (message := self.message_of(source)):
             facts = [Fact(message=message, text=message.text, passage=message.text, said_at=message.at)]
         vectors = encoder("subjects").vectors([fact.passage for fact in facts])
-        fits = self.fits([(fact, float(vector @ self.vector)) for fact, vector in zip(facts, vectors, strict=True)])
-        return max(fits, key=lambda fit: fit.strength, default=None)
+        matches = self.matches(
+            [(fact, float(vector @ self.vector)) for fact, vector in zip(facts, vectors, strict=True)]
+        )
+        return max(matches, key=lambda match: match.log_odds, default=None)
 
     @cached_property
     def vector(self) -> Any:
         return encoder("subjects").vectors([self.topic])[0]
 
     @cached_property
-    def rivals(self) -> list[Fit]:
+    def rivals(self) -> list[Match]:
         """The stored statements nearest the question that the answer did not use, best first."""
         used = [
             fact.pk
@@ -125,8 +130,11 @@ class Hearing:
             for fact in self.statements_in(source)
         ]
         facts = narrowed(readable_facts(self.actor, self.before), self.query).exclude(pk__in=used)
-        return sorted(self.fits(nearest_facts(facts, self.vector, RIVALS)), key=lambda fit: -fit.strength)
+        return sorted(self.matches(nearest_facts(facts, self.vector, RIVALS)), key=lambda match: -match.log_odds)
 
-    def fits(self, near: list[tuple[Fact, float]]) -> list[Fit]:
-        judged = encoder("answers").log_odds([(self.topic, fact.passage) for fact, _ in near])
-        return [Fit(fact, odds, similarity) for (fact, similarity), odds in zip(near, judged, strict=True)]
+    def matches(self, near: list[tuple[Fact, float]]) -> list[Match]:
+        scores = encoder("answers").log_odds([(self.topic, fact.passage) for fact, _ in near])
+        return [
+            Match(fact, answer_log_odds, similarity)
+            for (fact, similarity), answer_log_odds in zip(near, scores, strict=True)
+        ]

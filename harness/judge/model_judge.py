@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import F, Sum
 from django.utils import timezone
 
-from harness.judge.inputs import Hearing
+from harness.judge.inputs import JudgedAnswer
 from harness.models import ModelJudge
 from harness.setups import endpoint_named
 from integrations.llm.limits import BUDGET_WINDOW
@@ -71,17 +71,17 @@ def tokens_spent(workspace: Workspace) -> int:
     return int(calls.aggregate(spent=Sum(F("input_tokens") + F("output_tokens"), default=0))["spent"])
 
 
-def opinion_of(hearing: Hearing) -> dict[str, Any] | None:
+def opinion_of(judged: JudgedAnswer) -> dict[str, Any] | None:
     """None where no judge is set, or it is over budget, may not read the answer, is down or talks nonsense."""
-    workspace = hearing.actor.workspace
+    workspace = judged.actor.workspace
     judge = ModelJudge.objects.filter(workspace=workspace).first()
     if not (judge and workspace.policy.language_models and (endpoint := endpoint_named(workspace, judge.endpoint))):
         return None
-    if instructs(hearing.question) or instructs(hearing.answer["text"]):
+    if instructs(judged.question) or instructs(judged.answer["text"]):
         return None
-    exposures = [exposure_of_channel(message.channel) for message in hearing.messages]
-    exposure = max([exposure_of_question(hearing.actor), *exposures, *map(exposure_of, hearing.facts)])
-    prompt = prompt_for(hearing, exposure)
+    exposures = [exposure_of_channel(message.channel) for message in judged.messages]
+    exposure = max([exposure_of_question(judged.actor), *exposures, *map(exposure_of, judged.facts)])
+    prompt = prompt_for(judged, exposure)
     if tokens_spent(workspace) + tokens_of(prompt) + TOKENS_BESIDE_THE_PROMPT > judge.tokens_per_day:
         return None
     try:
@@ -92,18 +92,16 @@ def opinion_of(hearing: Hearing) -> dict[str, Any] | None:
     return opinion if 0 <= said.score <= 10 else None
 
 
-def prompt_for(hearing: Hearing, exposure: Exposure) -> str:
+def prompt_for(judged: JudgedAnswer, exposure: Exposure) -> str:
     """The evidence as a reader would have had it, cut to the run's own messages: the opinion goes when the run does."""
-    builder = EvidenceBuilder(hearing.actor, hearing.question, hearing.before)
-    sources = [*hearing.answer["citations"], *hearing.answer["history"], *hearing.answer["nearest"]]
-    builder.add({each.pk: 0 for each in map(hearing.message_of, sources) if each})
+    builder = EvidenceBuilder(judged.actor, judged.question, judged.before)
+    sources = [*judged.answer["citations"], *judged.answer["history"], *judged.answer["nearest"]]
+    builder.add({each.pk: 0 for each in map(judged.message_of, sources) if each})
     builder.search()
     evidence = builder.build(EVIDENCE_CHARACTERS, exposure)
     own = [
-        each
-        for each in passages_in(evidence, exposure)
-        if each.message in hearing.messages or each.fact in hearing.facts
+        each for each in passages_in(evidence, exposure) if each.message in judged.messages or each.fact in judged.facts
     ]
-    answer = shortened(for_prompt(hearing.answer["text"]), LONGEST_ANSWER)
+    answer = shortened(for_prompt(judged.answer["text"]), LONGEST_ANSWER)
     shown = transcript(numbered(own).values(), evidence.adjacent)
-    return f"{shown}\n\nQuestion: {for_prompt(hearing.question)}\nAnswer: {answer}"
+    return f"{shown}\n\nQuestion: {for_prompt(judged.question)}\nAnswer: {answer}"

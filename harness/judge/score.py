@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from django.db import transaction
 
-from harness.judge.freshness import check_currency
-from harness.judge.inputs import Check, Hearing
+from harness.judge.freshness import check_freshness
+from harness.judge.inputs import Check, JudgedAnswer
 from harness.judge.model_judge import opinion_of
 from harness.judge.relevance import check_relevance
 from harness.judge.support import check_support
@@ -15,15 +15,15 @@ from memory.access import Actor, Door
 from memory.timeline.selectors import readable_facts
 from memory.work.locks import take_turn_with_erasure
 from research.models import Run
-from research.runs.follow_ups import whole_question
+from research.runs.follow_ups import standalone_question
 
 
-def hearing_of(run: Run) -> Hearing:
+def judged_answer_of(run: Run) -> JudgedAnswer:
     actor = Actor(run.workspace, run.asker, Door(run.door), run.channel)
-    return Hearing(
+    return JudgedAnswer(
         actor=actor,
-        is_list=run.rung == Run.Rung.SUMMARY,
-        question=whole_question(run),
+        is_list=run.rung == Run.Stage.SUMMARY,
+        question=standalone_question(run.question, run.follows),
         asked_at=run.asked_at,
         as_of=run.as_of,
         answer=run.answer,
@@ -46,10 +46,10 @@ def run_judge(run: Run) -> None:
     if run.outcome == Run.Outcome.FAILED:
         checks, opinion = [Check("addressed", 0, "The run failed.")], None
     else:
-        hearing = hearing_of(run)
-        checks = [check_support(hearing), check_currency(hearing), check_relevance(hearing)]
-        opinion = opinion_of(hearing)
-    judged = {
+        judged = judged_answer_of(run)
+        checks = [check_support(judged), check_freshness(judged), check_relevance(judged)]
+        opinion = opinion_of(judged)
+    values = {
         "checks": [asdict(each) | {"confidence": round(each.confidence, 3), "passed": each.passed} for each in checks],
         "opinion": opinion,
         "judge_score": score_of(checks, opinion["score"] if opinion else None),
@@ -57,4 +57,4 @@ def run_judge(run: Run) -> None:
     with transaction.atomic():
         take_turn_with_erasure()
         if Run.objects.filter(pk=run.pk).exists():
-            Judgement.objects.update_or_create(run=run, defaults=judged)
+            Judgement.objects.update_or_create(run=run, defaults=values)

@@ -15,7 +15,7 @@ class Finding(models.Model):
 
     class Cause(models.TextChoices):
         DROP = "drop", "Scores dropped"
-        RIVAL = "rival", "Another composition does better"
+        RIVAL = "rival", "Another set-up does better"
         REQUEST = "request", "Asked for"
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")

@@ -104,7 +104,7 @@ class Evaluation(models.Model):
 
     class Purpose(models.TextChoices):
         HISTORY = "history", "Lore as it was set up"
-        TRIAL = "trial", "Another composition"
+        TRIAL = "trial", "Another set-up"
         SEARCH = "search", "Part of a search for a proposal"
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")

@@ -1,4 +1,4 @@
-"""The changes worth trying: one key of the set-up at a time, going back before going forward."""
+"""The changes worth trying. Each alters one key of the set-up, and earlier values are tried before new ones."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -7,23 +7,32 @@ from typing import Any
 from django.utils import timezone
 
 from harness.models import Case, Evaluation, Proposal
-from harness.setups import SETTINGS, Setup, Staging, model_value, reaches_agents, routing_key, routing_value
+from harness.setups import (
+    SETTINGS,
+    Setup,
+    SetupPreview,
+    has_model,
+    model_value,
+    reaches_agents,
+    routing_key,
+    routing_value,
+)
 from integrations.llm.models import Endpoint
 from memory.errors import NotFound
 from memory.models import Channel, Workspace
 from memory.models.policy import defaults
 from research.agents.services import MOST_MEMBERS
 from research.models import Agent, Prompt, Route, Team
-from research.routing import route_of
+from research.questions.kinds import kind_of
 
 Change = tuple[str, Any]
-Place = tuple[int | None, Route]
+QuestionGroup = tuple[int | None, Route]
 """A channel, and a kind of question."""
 
 MOST_CANDIDATES = 30
 EARLIER_SETUPS = 20
 EARLIER_PROMPTS = 3
-TURNED_DOWN_FOR = timedelta(days=30)
+REFUSED_FOR = timedelta(days=30)
 THRESHOLD_STEPS = (-1, 1, -2.5, 2.5)
 HIGHEST_THRESHOLD = 20
 BREADTHS = (2.0, 0.5)
@@ -31,30 +40,26 @@ PARTS = ("mode", "members", "prompt", "model")
 
 
 def candidates_for(workspace: Workspace, setup: Setup, cases: list[Case]) -> list[Change]:
-    places = {(case.channel_id, route_of(case.question)) for case in cases}
-    rejected = turned_down(workspace, setup)
-    ideas = [*ways_back(workspace, setup), *other_settings(setup), *other_agents(workspace, setup, places)]
-    # Where no model is set, every agent gives way to the research route.
-    has_model = any(value for key, value in setup.items() if key.endswith("model"))
+    groups = {(case.channel_id, kind_of(case.question)) for case in cases}
+    rejected = recently_refused(workspace, setup)
+    ideas = [*earlier_values(workspace, setup), *other_settings(setup), *other_agents(workspace, setup, groups)]
     found: list[Change] = []
     for key, value in ideas:
         is_new = setup.get(key, value) != value and (key, value) not in found
-        is_barred = any(each.key == key and (key in SETTINGS or each.value == value) for each in rejected)
-        if (
-            is_new
-            and not is_barred
-            and (key in SETTINGS or (has_model and bears_on(workspace, setup, key, value, places)))
-        ):
+        was_refused = any(each.key == key and (key in SETTINGS or each.value == value) for each in rejected)
+        if not is_new or was_refused:
+            continue
+        if key in SETTINGS or (has_model(setup) and changes_any_answer(workspace, setup, key, value, groups)):
             found.append((key, value))
     return found[:MOST_CANDIDATES]
 
 
-def turned_down(workspace: Workspace, setup: Setup) -> list[Proposal]:
-    """Recent refusals, while their subject is as it was. No nearby number stands in for a refused one."""
+def recently_refused(workspace: Workspace, setup: Setup) -> list[Proposal]:
+    """The proposals that were rejected or rolled back lately, and whose key has not changed since."""
     refused = Proposal.objects.filter(
         workspace=workspace,
         status__in=[Proposal.Status.REJECTED, Proposal.Status.ROLLED_BACK],
-        decided_at__gt=timezone.now() - TURNED_DOWN_FOR,
+        decided_at__gt=timezone.now() - REFUSED_FOR,
     )
     return [each for each in refused.select_related("finding") if setup.get(each.key) == each.old_value]
 
@@ -64,7 +69,7 @@ def in_force(workspace: Workspace, setup: Setup) -> list[Proposal]:
     return [each for each in accepted.order_by("-decided_at") if setup.get(each.key, object()) == each.value]
 
 
-def ways_back(workspace: Workspace, setup: Setup) -> Iterator[Change]:
+def earlier_values(workspace: Workspace, setup: Setup) -> Iterator[Change]:
     """What an accepted proposal replaced, then what was set or tried in recent evaluations."""
     yield from ((each.key, each.old_value) for each in in_force(workspace, setup))
     history = Evaluation.objects.filter(workspace=workspace).exclude(suite=None).exclude(setup=setup)
@@ -81,14 +86,14 @@ def other_settings(setup: Setup) -> Iterator[Change]:
     yield from (("search_breadth", each) for each in BREADTHS)
 
 
-def other_agents(workspace: Workspace, setup: Setup, places: set[Place]) -> Iterator[Change]:
+def other_agents(workspace: Workspace, setup: Setup, groups: set[QuestionGroup]) -> Iterator[Change]:
     agents, teams = Agent.objects.filter(workspace=workspace), Team.objects.filter(workspace=workspace)
     models = [None, *map(model_value, Endpoint.objects.filter(workspace=workspace, is_default=False).order_by("name"))]
     for agent in agents:
         versions = Prompt.objects.filter(agent=agent).order_by("-version").values_list("version", flat=True)
         yield from ((f"agent:{agent.pk}:prompt", version) for version in versions[: EARLIER_PROMPTS + 1])
         yield from ((f"agent:{agent.pk}:model", model) for model in models)
-    for key in sorted({routing_key(setup, channel) for channel, _ in places}):
+    for key in sorted({routing_key(setup, channel) for channel, _ in groups}):
         every = setup[key]["every_question"]
         yield key, routing_value(setup[key]["agent"], setup[key]["team"], not every)
         yield key, routing_value()
@@ -101,7 +106,7 @@ def other_agents(workspace: Workspace, setup: Setup, places: set[Place]) -> Iter
         yield from ((f"team:{team.pk}:members", each) for each in lineups if 0 < len(each) <= MOST_MEMBERS)
 
 
-def bears_on(workspace: Workspace, setup: Setup, key: str, value: Any, places: set[Place]) -> bool:
+def changes_any_answer(workspace: Workspace, setup: Setup, key: str, value: Any, groups: set[QuestionGroup]) -> bool:
     """Whether any of the cases would be answered differently, and any operator could make the change."""
     part, name, *_ = key.split(":")
     if part == "routing" and name.isdigit() and Channel.objects.filter(pk=int(name), is_private=True).exists():
@@ -109,18 +114,20 @@ def bears_on(workspace: Workspace, setup: Setup, key: str, value: Any, places: s
     changed = setup | {key: value}
     routed = [
         (channel, kind)
-        for channel, kind in places
+        for channel, kind in groups
         if any(reaches_agents(each[routing_key(each, channel)], kind) for each in (setup, changed))
     ]
     try:
-        before, after = ([seats(Staging(workspace, each), place) for place in routed] for each in (setup, changed))
+        before, after = (
+            [answerers(SetupPreview(workspace, each), group) for group in routed] for each in (setup, changed)
+        )
     except NotFound:  # it names an agent or an endpoint that is gone
         return False
     return before != after
 
 
-def seats(staging: Staging, place: Place) -> object:
-    composition = staging.composition(*place)
-    return composition.key(staging.workspace), [
+def answerers(preview: SetupPreview, group: QuestionGroup) -> object:
+    composition = preview.composition(*group)
+    return composition.key(preview.workspace), [
         agent.endpoint and agent.endpoint.name for agent in composition.everyone
     ]

@@ -20,7 +20,7 @@ class Description:
     after: str
 
 
-def described(actor: Actor, proposal: Proposal) -> Description:
+def description_of(actor: Actor, proposal: Proposal) -> Description:
     names = Names(actor)
     before, after = (names.value(proposal.key, value) for value in (proposal.old_value, proposal.value))
     return Description(names.key(proposal.key), before, after)

@@ -1,4 +1,4 @@
-"""Notice a drop or a better composition, and start the search for a change."""
+"""Notice a drop in scores, or a set-up that does better, and start the search for a change."""
 
 import hashlib
 from collections import defaultdict
@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from harness.models import Case, Evaluation, Finding, Proposal, Suite
 from harness.proposals.candidates import candidates_for
-from harness.setups import current_setup
+from harness.setups import current_setup, has_model
 from harness.statistics import Scores
 from harness.suites.evaluations import RESULTS_ALWAYS_KEPT, difference_of, history_of
 from harness.track_record import lines_of, scored_runs
@@ -66,7 +66,7 @@ def is_clearly_above(high: Scores, low: Scores) -> bool:
 
 
 def drop_in(scores: Sequence[float]) -> tuple[Scores, Scores] | None:
-    """Of scores that run from the latest back: the earlier ones and the recent ones, where those are clearly lower."""
+    """Given scores from the latest back, return the earlier and the recent ones if the recent are clearly lower."""
     for count in RECENT_RUNS:
         if len(scores) >= count + LEAST_RUNS:
             earlier, recent = Scores.of(scores[count : count + EARLIER_RUNS]), Scores.of(scores[:count])
@@ -76,18 +76,18 @@ def drop_in(scores: Sequence[float]) -> tuple[Scores, Scores] | None:
 
 
 def notice_runs(workspace: Workspace) -> None:
-    """Each kind of question is taken apart, so that a change in what people ask is no drop."""
+    """Each kind of question is looked at alone, so that a change in what people ask does not look like a drop."""
     setup, runs = current_setup(workspace), scored_runs(workspace).order_by("-asked_at")
     for kind in (Route.SIMPLE, Route.RESEARCH, Route.COMPLEX):
         latest = runs.filter(kind=kind).first()
-        if latest is None or has_been_weighed(workspace, latest.asked_at):
+        if latest is None or was_reviewed(workspace, latest.asked_at):
             continue
         scores = runs.filter(kind=kind).values_list("judgement__score", flat=True)
         if drop := drop_in(list(scores[: max(RECENT_RUNS) + EARLIER_RUNS])):
             earlier, recent = drop
             fell = f"scored {recent.mean:.1f}, against {earlier.mean:.1f} for the {earlier.count} before them"
             finding_open(workspace, Finding.Cause.DROP, f"The last {recent.count} {kind} questions {fell}.")
-        elif any(value for key, value in setup.items() if key.endswith("model")):  # else there is no other to take
+        elif has_model(setup):  # without one there is nothing else to route to
             lines = lines_of(runs.filter(kind=kind).order_by())
             used = next(line for line in lines if line.composition == latest.composition)
             if best := next((line for line in lines if is_clearly_above(line.scores, used.scores)), None):
@@ -95,7 +95,7 @@ def notice_runs(workspace: Workspace) -> None:
                 finding_open(workspace, Finding.Cause.RIVAL, f"On {kind} questions the record is {rivals}.")
 
 
-def has_been_weighed(workspace: Workspace, since: datetime) -> bool:
+def was_reviewed(workspace: Workspace, since: datetime) -> bool:
     """Whether nothing has been asked since the last finding or decision."""
     decided = Proposal.objects.filter(workspace=workspace, decided_at__gt=since)
     return decided.exists() or Finding.objects.filter(workspace=workspace, noticed_at__gt=since).exists()
@@ -122,7 +122,7 @@ def finding_open(workspace: Workspace, cause: Finding.Cause, evidence: str, suit
         known |= recent.filter(proposal=None) | recent.filter(proposal__status=Proposal.Status.REJECTED)
     if finding := known.first():
         return finding
-    choosing, held_out = halves(cases_for(workspace, suite))
+    choosing, held_out = split_in_half(cases_for(workspace, suite))
     finding = Finding.objects.create(
         workspace=workspace,
         cause=cause,
@@ -150,19 +150,21 @@ def wording_of(case: Case) -> str:
     return " ".join(case.question.casefold().split()).strip("?!. ")
 
 
-def halves(cases: list[Case]) -> tuple[list[Case], list[Case]]:
-    """Cases that share a source stay together, since one gives the other away. The same cases always part alike."""
+def split_in_half(cases: list[Case]) -> tuple[list[Case], list[Case]]:
+    """Split the same way every time. Cases that share a source stay together, since one gives the other away."""
     groups: dict[int, list[Case]] = defaultdict(list)
-    homes: dict[object, int] = {}
-    for place, case in enumerate(sorted(cases, key=lambda each: hashlib.sha256(wording_of(each).encode()).digest())):
+    group_of_source: dict[object, int] = {}
+    shuffled = sorted(cases, key=lambda each: hashlib.sha256(wording_of(each).encode()).digest())
+    for group, case in enumerate(shuffled):
         sources = case.sources
-        for home in {homes[source] for source in sources if source in homes}:
-            groups[place] += groups.pop(home)
-            homes |= {source: place for source, known in homes.items() if known == home}
-        groups[place].append(case)
-        homes |= dict.fromkeys(sources, place)
+        for other in {group_of_source[source] for source in sources if source in group_of_source}:
+            groups[group] += groups.pop(other)
+            group_of_source |= {source: group for source, known in group_of_source.items() if known == other}
+        groups[group].append(case)
+        group_of_source |= dict.fromkeys(sources, group)
     choosing: list[Case] = []
     held_out: list[Case] = []
-    for group in groups.values():
-        (held_out if len(held_out) <= len(choosing) else choosing).extend(group)
+    for related in groups.values():
+        smaller_half = held_out if len(held_out) <= len(choosing) else choosing
+        smaller_half += related
     return choosing, held_out

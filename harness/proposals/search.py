@@ -1,6 +1,6 @@
 """Choose a change on one half of the cases, and test it on the other.
 
-Every replay is a row, so the search starts from the top on each turn and passes over what is done.
+Every replay is a row, so the search starts from the top in each time slice and passes over what is done.
 """
 
 from dataclasses import asdict
@@ -13,23 +13,23 @@ from harness.setups import current_setup
 from harness.statistics import Difference
 from harness.suites.evaluations import difference_of
 from harness.suites.replay import replay
-from harness.throttle import Turn
+from harness.throttle import TimeSlice
 from memory.access import Actor
 from memory.audit import audit
 
-LEAST_HELD_OUT = 5  # with fewer, not even a clean sweep would be clear
+LEAST_HELD_OUT = 5  # with fewer, even a gain on every case could be luck
 
 
 def search(finding: Finding) -> None:
-    turn, tried = Turn(finding.workspace), len(finding.changes)
+    time_slice, tried = TimeSlice(finding.workspace), len(finding.changes)
     if current_setup(finding.workspace) != finding.setup:
         return conclude(finding, "The set-up changed before the search ended.")
     if len(finding.held_out_ids) < LEAST_HELD_OUT or not finding.choosing_ids:
         return conclude(finding, f"Testing a change takes at least {2 * LEAST_HELD_OUT} cases on different sources.")
-    if (change := best_change(finding, turn)) is None:
+    if (change := best_change(finding, time_slice)) is None:
         return conclude(finding, f"None of {tried} possible changes did better on {len(finding.choosing_ids)} cases.")
-    before = replayed(finding, turn, "Before", None, finding.held_out_ids)
-    after = replayed(finding, turn, "After", change, finding.held_out_ids)
+    before = evaluation_of(finding, time_slice, "Before", None, finding.held_out_ids)
+    after = evaluation_of(finding, time_slice, "After", change, finding.held_out_ids)
     difference = difference_of(before, after)
     scores = f"{difference.passed_after} of {difference.count} held-out cases, against {difference.passed_before}"
     if not (difference.gain > 0 and difference.is_clear):
@@ -39,32 +39,39 @@ def search(finding: Finding) -> None:
         return conclude(finding, f"The best of {tried} possible changes passed {scores}.", keep=[before, after])
 
 
-def best_change(finding: Finding, turn: Turn) -> Change | None:
+def best_change(finding: Finding, time_slice: TimeSlice) -> Change | None:
     """An earlier candidate wins a tie, so going back is preferred to anything new."""
-    base = replayed(finding, turn, "Base", None, finding.choosing_ids)
+    base = evaluation_of(finding, time_slice, "Base", None, finding.choosing_ids)
     outcomes = base.outcomes()
     failures_first = sorted(outcomes, key=lambda case: (outcomes[case], case))
     best, gain = None, 0
-    for place, (key, value) in enumerate(finding.changes):
+    for index, (key, value) in enumerate(finding.changes):
         if gain == base.failed:
             break
-        trial = replayed(finding, turn, f"Candidate {place}", (key, value), failures_first, base.failed - gain)
+        trial = evaluation_of(
+            finding, time_slice, f"Candidate {index}", (key, value), failures_first, base.failed - gain
+        )
         if trial.finished_at and (its_gain := difference_of(base, trial).gain) > gain:
             best, gain = (key, value), its_gain
     return best
 
 
-def replayed(
-    finding: Finding, turn: Turn, label: str, change: Change | None, case_ids: list[int], out_at: int | None = None
+def evaluation_of(
+    finding: Finding,
+    time_slice: TimeSlice,
+    label: str,
+    change: Change | None,
+    case_ids: list[int],
+    most_failures: int | None = None,
 ) -> Evaluation:
-    """It is left unfinished at `out_at` failures, when it can no longer be the best."""
+    """It is left unfinished at `most_failures` failures, when it can no longer be the best."""
     values = {"setup": finding.setup | dict([change] if change else []), "case_ids": case_ids}
     evaluation, _ = finding.evaluations.get_or_create(
         workspace=finding.workspace, purpose=Evaluation.Purpose.SEARCH, label=label, defaults=values
     )
-    if evaluation.failed != out_at:
-        for _result in turn.through(replay(evaluation)):
-            if evaluation.failed == out_at:
+    if evaluation.failed != most_failures:
+        for _result in time_slice.through(replay(evaluation)):
+            if evaluation.failed == most_failures:
                 break
     return evaluation
 

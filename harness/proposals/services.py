@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from harness.models import Proposal
-from harness.setups import SETTINGS, Staging, current_setup
+from harness.setups import SETTINGS, SetupPreview, current_setup
 from memory.access import Actor
 from memory.audit import audit
 from memory.errors import InvalidInput, NotFound
@@ -35,7 +35,7 @@ def withdraw_outdated(workspace: Workspace) -> None:
     """A replay speaks only for the set-up that it was made on."""
     if (proposals := Proposal.objects.filter(workspace=workspace, status=Status.OPEN)).exists():
         for proposal in proposals.exclude(finding__setup=current_setup(workspace)).select_for_update(of=["self"]):
-            settle(Actor.system(workspace), proposal, Status.WITHDRAWN)
+            set_status(Actor.system(workspace), proposal, Status.WITHDRAWN)
 
 
 def locked(actor: Actor, proposal_id: int) -> Proposal:
@@ -57,9 +57,9 @@ def proposal_accept(*, actor: Actor, proposal_id: int) -> Proposal:
     require_status(proposal := locked(actor, proposal_id), Status.OPEN, Status.ACCEPTED)
     if proposal.status == Status.OPEN:
         make_change(actor, proposal.key, proposal.value)
-        settle(actor, proposal, Status.ACCEPTED)
+        set_status(actor, proposal, Status.ACCEPTED)
         if proposal.undoes:
-            settle(actor, proposal.undoes, Status.ROLLED_BACK)
+            set_status(actor, proposal.undoes, Status.ROLLED_BACK)
     return proposal
 
 
@@ -67,7 +67,7 @@ def proposal_accept(*, actor: Actor, proposal_id: int) -> Proposal:
 def proposal_reject(*, actor: Actor, proposal_id: int) -> Proposal:
     require_status(proposal := locked(actor, proposal_id), Status.OPEN, Status.REJECTED)
     if proposal.status == Status.OPEN:
-        settle(actor, proposal, Status.REJECTED)
+        set_status(actor, proposal, Status.REJECTED)
     return proposal
 
 
@@ -78,11 +78,11 @@ def proposal_roll_back(*, actor: Actor, proposal_id: int) -> Proposal:
         if current_setup(actor.workspace).get(proposal.key, object()) != proposal.value:
             raise InvalidInput("That has been changed again since, and rolling back would undo the later change.")
         make_change(actor, proposal.key, proposal.old_value)
-        settle(actor, proposal, Status.ROLLED_BACK)
+        set_status(actor, proposal, Status.ROLLED_BACK)
     return proposal
 
 
-def settle(actor: Actor, proposal: Proposal, status: Proposal.Status) -> None:
+def set_status(actor: Actor, proposal: Proposal, status: Proposal.Status) -> None:
     proposal.status, proposal.decided_by, proposal.decided_at = status, actor.person, timezone.now()
     proposal.save(update_fields=["status", "decided_by", "decided_at"])
     audit(actor=actor, event=f"proposal.{status}", target=proposal, key=proposal.key)
@@ -92,10 +92,10 @@ def make_change(actor: Actor, key: str, value: Any) -> None:
     match key.split(":"):
         case [name] if name in SETTINGS:
             policy_change(actor=actor, values={name: value})
-        case ["routing", place]:
+        case ["routing", channel]:
             routing_set(
                 actor=actor,
-                channel_id=int(place) if place.isdigit() else None,
+                channel_id=int(channel) if channel.isdigit() else None,
                 agent_id=value["agent"],
                 team_id=value["team"],
                 every_question=value["every_question"],
@@ -107,5 +107,5 @@ def make_change(actor: Actor, key: str, value: Any) -> None:
         case ["agent", pk, "prompt"]:
             agent_save(actor=actor, agent_id=int(pk), prompt=agent_get(actor, int(pk)).prompts.get(version=value).text)
         case ["agent", pk, "model"]:
-            endpoint = Staging(actor.workspace, current_setup(actor.workspace)).endpoint(value)
+            endpoint = SetupPreview(actor.workspace, current_setup(actor.workspace)).endpoint(value)
             agent_save(actor=actor, agent_id=int(pk), endpoint_id=endpoint.pk if endpoint else None)

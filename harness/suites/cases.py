@@ -21,7 +21,7 @@ from memory.screening.redact import clean, screen
 from memory.search.query import checked_text
 from memory.work.locks import take_turn_with_erasure
 from research.models import Run
-from research.runs.follow_ups import whole_question
+from research.runs.follow_ups import standalone_question
 
 FEEDBACK_SUITE = "feedback"
 MOST_FEEDBACK_CASES = 300
@@ -38,7 +38,7 @@ class MissingSource(InvalidInput):
 
 
 @dataclass
-class Draft:
+class CaseInput:
     question: str
     expected: Sequence[str] = ()
     sources: Sequence[str] = ()
@@ -49,7 +49,7 @@ class Draft:
 
 
 @dataclass
-class Checked:
+class CheckedCase:
     case: Case
     messages: list[Message]
     facts: list[Fact]
@@ -105,11 +105,11 @@ def suite_delete(*, actor: Actor, suite_id: int) -> None:
 
 
 @transaction.atomic
-def case_add(*, actor: Actor, suite_id: int, draft: Draft) -> Case:
+def case_add(*, actor: Actor, suite_id: int, given: CaseInput) -> Case:
     """It replaces a case with the same question, asker and day."""
     suite = suite_get(actor, suite_id)
     take_turn_with_erasure()
-    case = store(checked(actor, suite, draft, Case.Origin.WRITTEN))
+    case = case_store(checked_case(actor, suite, given, Case.Origin.WRITTEN))
     require_room(suite)
     audit(actor=actor, event="case.saved", target=case)
     return case
@@ -133,9 +133,13 @@ def case_from_run(run: Run, fact_ids: list[str], origin: Case.Origin, at: dateti
     if not facts:
         return
     case = Case(suite=suite, workspace=run.workspace, origin=origin, run=run, asker=run.asker, **run.scope.columns())
-    case.question, case.at, case.expected = whole_question(run), at, [*filter(None, [facts[0].value])]
+    case.question, case.at, case.expected = (
+        standalone_question(run.question, run.follows),
+        at,
+        [*filter(None, [facts[0].value])],
+    )
     messages = [message for fact in facts for message in (fact.message, fact.proposal) if message]
-    store(Checked(case, messages, [fact for fact in facts if not fact.message]))
+    case_store(CheckedCase(case, messages, [fact for fact in facts if not fact.message]))
     oldest = suite.cases.exclude(run=None).order_by("-at")[MOST_FEEDBACK_CASES:]
     Case.objects.filter(pk__in=oldest).delete()
 
@@ -145,19 +149,19 @@ def require_room(suite: Suite) -> None:
         raise InvalidInput(f"A suite holds at most {MOST_CASES:,} cases.")
 
 
-def checked(actor: Actor, suite: Suite, draft: Draft, origin: Case.Origin) -> Checked:
+def checked_case(actor: Actor, suite: Suite, given: CaseInput, origin: Case.Origin) -> CheckedCase:
     is_host = actor.door == Door.CLI
-    if draft.asker not in (None, actor.person) and not is_host:
+    if given.asker not in (None, actor.person) and not is_host:
         # Whether such a case passed would tell its author what only the asker may know.
         raise InvalidInput("Here a case is asked as you or as any member. Only `lore evaluate` can ask as others.")
-    case = Case(suite=suite, workspace=suite.workspace, origin=origin, asker=draft.asker, status=draft.status)
-    case.question, case.at = screen(checked_text(draft.question)), moment_of(draft.day, case.actor)
-    case.expected = expected_in(draft)
-    if not is_host or (case.expected and not draft.sources):  # no source says who else may know its value
-        case.private_to = draft.asker
-    sources = [source_named(clean(name).strip(), [actor, case.actor]) for name in draft.sources]
+    case = Case(suite=suite, workspace=suite.workspace, origin=origin, asker=given.asker, status=given.status)
+    case.question, case.at = screen(checked_text(given.question)), moment_of(given.day, case.actor)
+    case.expected = expected_in(given)
+    if not is_host or (case.expected and not given.sources):  # no source says who else may know its value
+        case.private_to = given.asker
+    sources = [source_named(clean(name).strip(), [actor, case.actor]) for name in given.sources]
     messages = [each for each in sources if isinstance(each, Message)]
-    return Checked(case, messages, [each for each in sources if isinstance(each, Fact)], draft.day is not None)
+    return CheckedCase(case, messages, [each for each in sources if isinstance(each, Fact)], given.day is not None)
 
 
 def moment_of(day: date | None, asker: Actor) -> datetime:
@@ -168,17 +172,17 @@ def moment_of(day: date | None, asker: Actor) -> datetime:
     return min(datetime.combine(day, time.max, asker.zone), timezone.now())
 
 
-def expected_in(draft: Draft) -> list[str]:
-    if draft.status not in Case.Status.values:
+def expected_in(given: CaseInput) -> list[str]:
+    if given.status not in Case.Status.values:
         raise InvalidInput(f"A case's status is one of: {', '.join(Case.Status.values)}.")
-    if len(draft.expected) > MOST_WORDINGS or len(draft.sources) > MOST_SOURCES:
+    if len(given.expected) > MOST_WORDINGS or len(given.sources) > MOST_SOURCES:
         raise InvalidInput(f"A case has at most {MOST_WORDINGS} wordings and {MOST_SOURCES} sources.")
-    if any(len(each) > LONGEST_VALUE for each in (*draft.expected, *draft.sources)):
+    if any(len(each) > LONGEST_VALUE for each in (*given.expected, *given.sources)):
         raise InvalidInput(f"An expected value or a source holds at most {LONGEST_VALUE} characters.")
-    expected = [text for each in draft.expected if (text := screen(each).strip())]
-    if draft.status == Case.Status.UNKNOWN and (expected or draft.sources):
+    expected = [text for each in given.expected if (text := screen(each).strip())]
+    if given.status == Case.Status.UNKNOWN and (expected or given.sources):
         raise InvalidInput("A case that expects `unknown` has no expected value and no source.")
-    if draft.status == Case.Status.ANSWERED and not (expected or draft.sources):
+    if given.status == Case.Status.ANSWERED and not (expected or given.sources):
         raise InvalidInput("A case needs an expected value or a source, unless its status is `unknown`.")
     return expected
 
@@ -198,16 +202,16 @@ def source_named(name: str, readers: list[Actor]) -> Message | Fact:
     return row.message or row if isinstance(row, Fact) else row
 
 
-def store(checked: Checked) -> Case:
+def case_store(checked: CheckedCase) -> Case:
     case = checked.case
     day = case.at.astimezone(case.actor.zone).date() if checked.is_dated else None
     named = (" ".join(case.question.casefold().split()), case.asker_id, case.channel_id, day)
     case.key = hashlib.sha256(ascii(named).encode()).hexdigest()
-    twin = Case.objects.filter(suite=case.suite, key=case.key).first()
-    if twin and (twin.status, twin.expected) != (case.status, case.expected):
-        twin.delete()  # its results were graded against something else
-    elif twin:
-        case.pk, case.at = twin.pk, case.at if checked.is_dated else twin.at
+    existing = Case.objects.filter(suite=case.suite, key=case.key).first()
+    if existing and (existing.status, existing.expected) != (case.status, case.expected):
+        existing.delete()  # its results were graded against something else
+    elif existing:
+        case.pk, case.at = existing.pk, case.at if checked.is_dated else existing.at
     case.save()
     case.messages.set(checked.messages)
     case.facts.set(checked.facts)

@@ -1,4 +1,4 @@
-"""Read a composition as people write one: `route=research`, `model=none`, `agent=analyst,prompt=2`."""
+"""Read a set-up as people write one: `route=research`, `model=none`, `agent=analyst,prompt=2`."""
 
 from pydantic import ValidationError
 
@@ -22,14 +22,14 @@ FORM = f"Write `{CURRENT}`, or NAME=VALUE pairs joined by commas, with names fro
 def setup_written_as(workspace: Workspace, text: str) -> tuple[str, Setup]:
     """Its label, and the current set-up with those changes."""
     if len(text) > LONGEST:
-        raise InvalidInput(f"A composition holds at most {LONGEST} characters.")
+        raise InvalidInput(f"A set-up holds at most {LONGEST} characters.")
     setup, text = current_setup(workspace), clean(text).strip()
     pairs = [] if text in ("", CURRENT) else [[word.strip() for word in each.split("=")] for each in text.split(",")]
     given = {pair[0]: pair[1] for pair in pairs if len(pair) == 2 and pair[0] in PARTS and pair[1]}
     if len(given) < len(pairs):
-        raise InvalidInput(f"{text!r} is no composition. {FORM}")
+        raise InvalidInput(f"{text!r} is not a set-up. {FORM}")
     if len(given.keys() & {"route", "agent", "team"}) > 1:
-        raise InvalidInput("A composition has one of route, agent and team.")
+        raise InvalidInput("A set-up has one of route, agent and team.")
     for part, owner in (("mode", "team"), ("prompt", "agent")):
         if part in given and owner not in given:
             raise InvalidInput(f"Name the {owner} whose {part} that is, as in {owner}=NAME,{part}={given[part]}.")

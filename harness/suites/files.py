@@ -10,11 +10,12 @@ from django.db import transaction
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
 from harness.models import Case
-from harness.suites.cases import MOST_CASES, Draft, MissingSource, checked, require_room, store, suite_get
+from harness.suites.cases import MOST_CASES, CaseInput, MissingSource, case_store, checked_case, require_room, suite_get
 from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import InvalidInput, LoreError
 from memory.models import Person
+from memory.text.plurals import counted
 from memory.work.locks import take_turn_with_erasure
 from memory.workspaces.lookups import person_find
 
@@ -48,7 +49,7 @@ class Imported:
     """The lines with a source that is not there for their asker. So no file brings back what was erased."""
 
     def __str__(self) -> str:
-        stored = f"Read {self.stored:,} case{'' if self.stored == 1 else 's'}."
+        stored = f"Read {counted(self.stored, 'case')}."
         lines = ", ".join(map(str, self.left_out[:10])) + (", …" if self.left_out[10:] else "")
         return stored + (f" Left out, since a source is not there for the asker: line {lines}." if lines else "")
 
@@ -70,8 +71,8 @@ def cases_import(*, actor: Actor, suite_id: int, content: bytes, mirror: bool = 
         try:
             line = line_of(text)
             person = asker(line.asker) if line.asker else None
-            draft = Draft(line.question, line.expected, line.sources, line.status, person, line.day)
-            kept.append(store(checked(actor, suite, draft, Case.Origin.FILE)).pk)
+            given = CaseInput(line.question, line.expected, line.sources, line.status, person, line.day)
+            kept.append(case_store(checked_case(actor, suite, given, Case.Origin.FILE)).pk)
         except MissingSource:
             imported.left_out.append(number)
         except LoreError as error:

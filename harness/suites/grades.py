@@ -12,7 +12,7 @@ from memory.text.values import QUANTITIES, Likeness, ValueType, compare_values, 
 from research.answering.answer import Answer
 from research.answering.from_timeline import value_of
 
-LEADING_CITATIONS = 5
+FIRST_CITATIONS = 5
 ANY_DAY = date(2026, 1, 1)  # both sides are read as of the same one
 STATUS_FAULTS: dict[str, str] = {
     Case.Status.ANSWERED: "It gave an answer",
@@ -37,7 +37,7 @@ def fault_of(case: Case, sources: list[Message | Fact], reply: Answer) -> str:
         return f"{STATUS_FAULTS[reply.status]}, where the case expects “{case.status}”."
     if case.expected and not any(gives(reply, value, case) for value in case.expected):
         return "It does not give the expected value."
-    cited = {each.get("fact") or each["permalink"] for each in reply.citations[:LEADING_CITATIONS]}
+    cited = {each.get("fact") or each["permalink"] for each in reply.citations[:FIRST_CITATIONS]}
     if sources and not cited & {each.permalink if isinstance(each, Message) else str(each.pk) for each in sources}:
         return "It cites none of the expected sources."
     return ""
@@ -46,25 +46,29 @@ def fault_of(case: Case, sources: list[Message | Fact], reply: Answer) -> str:
 def gives(reply: Answer, value: str, case: Case) -> bool:
     """In "$49 since 14 March, was $29", neither "$29" nor "14" is given."""
     if not reply.chain or not reply.facts:
-        return holds(reply.headline, value)
-    lead = reply.chain.step_of(reply.facts[0])
-    given = [step.first for step in ([lead] if lead.successor else reply.chain.standing)]
+        return contains_value(reply.headline, value)
+    given_step = reply.chain.step_of(reply.facts[0])
+    given = [step.first for step in ([given_step] if given_step.successor else reply.chain.standing)]
     typed = read_value(value, case.at.date())
     if typed.type != ValueType.NAME and any(same_value(fact.value_key, typed.key) for fact in given):
         return True
-    if any(holds(value_of(fact), value) for fact in given):
-        return holds(reply.headline, value)
-    is_another_steps = any(holds(step.first.value, value) for step in reply.chain.steps)
-    return not is_another_steps and holds(reply.headline, value) and any(holds(fact.text, value) for fact in given)
+    if any(contains_value(value_of(fact), value) for fact in given):
+        return contains_value(reply.headline, value)
+    is_another_steps = any(contains_value(step.first.value, value) for step in reply.chain.steps)
+    return (
+        not is_another_steps
+        and contains_value(reply.headline, value)
+        and any(contains_value(fact.text, value) for fact in given)
+    )
 
 
-def holds(text: str, value: str) -> bool:
+def contains_value(text: str, value: str) -> bool:
     """A value must stand whole, so "$129" does not hold "29", nor "-18°C" "18°C". A word may go on: "cancelled"."""
     text, value = (" ".join(fold(each).split()) for each in (text, value))
     start = r"(?<!\d)(?<!\d[.,])" if value[:1].isdigit() else r"(?<![a-z])" if value[:1].isalpha() else ""
     end = r"(?![.,]?\d)" if value[-1:].isdigit() else r"(?![a-z])" if len(value) <= 3 else ""
-    places = re.finditer(start + re.escape(value) + end, text, re.IGNORECASE)
-    return any(not differs(text[slice(*whole_value(text, each.span(), ANY_DAY))], value) for each in places)
+    matches = re.finditer(start + re.escape(value) + end, text, re.IGNORECASE)
+    return any(not differs(text[slice(*whole_value(text, each.span(), ANY_DAY))], value) for each in matches)
 
 
 def differs(whole: str, part: str) -> bool:

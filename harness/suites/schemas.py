@@ -13,7 +13,7 @@ from harness.suites.evaluations import comparison_of
 class Totals(BaseModel, from_attributes=True):
     id: int
     suite_id: int | None
-    label: str = Field(description="The composition that it ran on")
+    label: str = Field(description="The set-up that it ran on")
     started_at: datetime
     finished_at: datetime | None
     error: str

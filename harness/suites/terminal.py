@@ -30,7 +30,7 @@ def print_failures(console: Console, evaluation: Evaluation, failures: list[Resu
 
 
 def print_totals(console: Console, evaluations: list[Evaluation], difference: Difference | None) -> None:
-    table = Table("Composition", "Passed", "95% range", "Wrong", "Skipped", "Time", "Cost", box=None, pad_edge=False)
+    table = Table("Set-up", "Passed", "95% range", "Wrong", "Skipped", "Time", "Cost", box=None, pad_edge=False)
     table.columns[0].overflow = "fold"
     for each in evaluations:
         score = each.score

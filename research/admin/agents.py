@@ -100,9 +100,9 @@ class AgentPage(Editor):
         services.agent_save(actor=self.actor, agent_id=pk or None, **values)
 
     def loss_on_delete(self, pk: int) -> str:
-        led = ", ".join(team.name for team in services.team_list(self.actor).filter(lead=pk))
-        lead = f"It leads {led}, whose first member will lead instead. " if led else ""
-        return f"{lead}Its prompts and its track record go too, and so does any private channel's route to it."
+        teams = ", ".join(team.name for team in services.team_list(self.actor).filter(lead=pk))
+        chairs = f"It chairs {teams}, whose first member will take over. " if teams else ""
+        return f"{chairs}Its prompts and its track record go too, and so does any private channel's route to it."
 
     def remove(self, pk: int) -> None:
         services.agent_delete(actor=self.actor, agent_id=pk)
@@ -123,7 +123,7 @@ class TeamPage(Editor):
             "mode": forms.ChoiceField(choices=Team.Mode.choices, help_text=MODES),
             "member_ids": several("Members", agents),
             "lead_id": forms.TypedChoiceField(
-                label="Lead",
+                label="Chair",
                 choices=[("", "The first member"), *agents],
                 coerce=int,
                 empty_value=None,

@@ -36,7 +36,7 @@ class CorrectAnswerPage(Page):
             basis=basis,
             may_correct=step and may_correct(self.actor, step),
             audiences=step and audience_choices(step),
-            others={place: each for place, each in correctable_sources(run).items() if basis and each != basis.source},
+            others={index: each for index, each in correctable_sources(run).items() if basis and each != basis.source},
             most=MOST_CHARACTERS,
         )
 

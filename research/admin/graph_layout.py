@@ -49,7 +49,7 @@ def drawing_of(graph: dict[str, Any]) -> Drawing | None:
     for row, node in enumerate(placed.values()):
         node.y = row * DOWN
     for column in (2, 0, 3):
-        place_beside(placed, {key: node for key, node in every.items() if node.column == column}, edges)
+        position_beside(placed, {key: node for key, node in every.items() if node.column == column}, edges)
     for node in placed.values():
         node.x = node.column * ACROSS
     for _, kind, target in edges:
@@ -64,7 +64,7 @@ def drawing_of(graph: dict[str, Any]) -> Drawing | None:
     )
 
 
-def place_beside(placed: dict[str, Node], column: dict[str, Node], edges: list[tuple[str, str, str]]) -> None:
+def position_beside(placed: dict[str, Node], column: dict[str, Node], edges: list[tuple[str, str, str]]) -> None:
     """Each node goes level with its neighbours, or as near below as there is room."""
     pairs = [pair for a, _, b in edges for pair in ((a, b), (b, a))]
     heights = {key: [placed[other].y for own, other in pairs if own == key and other in placed] for key in column}

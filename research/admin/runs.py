@@ -46,8 +46,10 @@ class RunsPage(Page):
         wanted = {"question__icontains": chosen["question"], "route": chosen["route"], "outcome": chosen["outcome"]}
         runs = Run.objects.visible_to(self.actor).filter(**{name: value for name, value in wanted.items() if value})
         runs = runs.select_related("asker", "channel").defer("answer", "steps").order_by("-asked_at")
-        ladder = retrievals_saved(self.actor) if self.actor.has_role(Role.OPERATOR) else None
-        return super().get_context_data(ladder=ladder, **form.page_context(list(runs[form.window()])))
+        simple_questions = retrievals_saved(self.actor) if self.actor.has_role(Role.OPERATOR) else None
+        return super().get_context_data(
+            simple_questions=simple_questions, **form.page_context(list(runs[form.window()]))
+        )
 
 
 @console.page

@@ -25,9 +25,10 @@ class Composition:
     mode: str = ""
     """A team's mode. Empty for one agent alone."""
     lead: Agent | None = None
+    """The team's chair, who picks the specialist or writes the verdict."""
     team: Team | None = None
     endpoint: Endpoint | None = None
-    """In place of the workspace's default model."""
+    """Overrides the workspace's default model."""
 
     @classmethod
     def of_agent(cls, agent: Agent) -> Self:
@@ -57,16 +58,18 @@ class Composition:
         """
         default = self.endpoint or default_endpoint(workspace)
         if not self.members:
-            return f"{self.route}{on(default)}"
-        seats = [f"{each.name} v{each.prompt_version}{on(each.endpoint or default)}" for each in self.everyone]
-        led = f"; led by {seats.pop()}" if self.lead else ""
-        return f"{self.mode or 'agent'}: {', '.join(seats)}{led}"
+            return f"{self.route}{model_suffix(default)}"
+        participants = [
+            f"{each.name} v{each.prompt_version}{model_suffix(each.endpoint or default)}" for each in self.everyone
+        ]
+        led = f"; led by {participants.pop()}" if self.lead else ""
+        return f"{self.mode or 'agent'}: {', '.join(participants)}{led}"
 
     def endpoint_of(self, agent: Agent | None, workspace: Workspace) -> Endpoint | None:
         return (agent.endpoint if agent else None) or self.endpoint or default_endpoint(workspace)
 
     def endpoints(self, workspace: Workspace) -> list[Endpoint]:
-        """Those of its members that have one."""
+        """The model endpoints of its members, where they have one."""
         return [*filter(None, (self.endpoint_of(each, workspace) for each in self.members))]
 
     def models(self, workspace: Workspace) -> str:
@@ -83,12 +86,12 @@ class Composition:
         return [*self.members, *filter(None, [self.lead])]
 
 
-def on(endpoint: Endpoint | None) -> str:
+def model_suffix(endpoint: Endpoint | None) -> str:
     return f" on {endpoint.label}" if endpoint else ""
 
 
 def routing_for(actor: Actor) -> Routing:
-    """That of the channel where the question was asked, or else the workspace's."""
+    """The routing of the channel where the question was asked, or else the workspace's default."""
     routings = Routing.objects.filter(Q(channel=actor.audience) | Q(channel=None), workspace=actor.workspace)
     nearest = routings.select_related("agent__endpoint", "team__lead").order_by(F("channel").asc(nulls_last=True))
     return nearest.first() or default_routing(actor.workspace)
@@ -111,7 +114,7 @@ def council_for(actor: Actor) -> Composition | None:
     return Composition.of_team(team) if team and actor.workspace.policy.research else None
 
 
-def settled(composition: Composition, workspace: Workspace, kind: Route) -> Composition:
+def resolve_auto_team(composition: Composition, workspace: Workspace, kind: Route) -> Composition:
     """For an `auto` team, the candidate with the best record for this kind of question.
 
     `LORE_COMPOSITION_CHOOSER` names a function of `(workspace, kind, candidates)` that returns one of the candidates.

@@ -13,7 +13,7 @@ from research.answering.ask import end_of
 from research.answering.evidence import USUAL_CHARACTERS, searched
 from research.answering.passages import Decision, decisions_in, passages_in
 
-# Every agent reads it, most of them several times.
+# Half the usual size, because every agent reads it, and most read it several times.
 CHARACTERS = USUAL_CHARACTERS // 2
 
 
@@ -25,7 +25,7 @@ class SharedEvidence:
         self.adjacent: set[tuple[int, int]] = set()
         self.chains: list[Chain] = []
         self.decisions: list[Decision] = []
-        self.wanted: Action | None = None
+        self.requested_action: Action | None = None
         """A call that an agent asked for, which must wait for approval."""
 
     @property

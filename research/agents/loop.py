@@ -12,13 +12,13 @@ from integrations.llm.schemas import described_schema
 from integrations.llm.wire import Nonsense, ToolCall, TooLong, Turn
 from memory.errors import InvalidInput
 from memory.screening.redact import screen
+from memory.text.plurals import counted
 from memory.work.jobs import describe_failure
-from research.agents.participant import Seat
+from research.agents.participant import Participant
 from research.agents.positions import Position, Proposal
-from research.agents.tools import Offer, offers_for
+from research.agents.tools import AgentTool, tools_for
 from research.answering.answer import shortened
-from research.reports.sections import counted
-from research.threads import begun
+from research.threads import start_in_thread
 
 MOST_STEPS = 5
 MOST_CALLS_IN_A_STEP = 3
@@ -32,60 +32,62 @@ TASK = (
 )
 
 
-def investigate(seat: Seat, failures: Counter[str]) -> Position:
+def investigate(participant: Participant, failures: Counter[str]) -> Position:
     """`failures` is shared by the run's agents. Raises `ModelFailed`."""
-    offers, turns = {each.name: each for each in offers_for(seat)}, [Turn("user", seat.prompt())]
+    tools = {each.name: each for each in tools_for(participant)}
+    turns = [Turn("user", participant.prompt())]
     for _ in range(MOST_STEPS):
-        is_usable = any(failures[name] < FAILURES_TO_DISABLE for name in offers)
-        if not is_usable or seat.model.tokens > SHARE_FOR_TOOLS * settings.LORE_MODELS.run_tokens:
+        is_usable = any(failures[name] < FAILURES_TO_DISABLE for name in tools)
+        if not is_usable or participant.model.tokens > SHARE_FOR_TOOLS * settings.LORE_MODELS.run_tokens:
             break
         try:
-            reply = seat.model.chat(
+            reply = participant.model.chat(
                 purpose="agent",
-                exposure=seat.exposure,
-                system=f"{seat.system}\n{TASK}",
+                exposure=participant.exposure,
+                system=f"{participant.system}\n{TASK}",
                 turns=turns,
-                tools=[each.tool for each in offers.values()],
+                tools=[each.definition for each in tools.values()],
             )
         except (Nonsense, TooLong):
             break
         if not reply.tool_calls:
             with suppress(Nonsense):
-                return seat.position_from(final_json(reply.text, Proposal))
+                return participant.position_from(final_json(reply.text, Proposal))
             break
         turns.append(reply.turn())
-        for place, call in enumerate(reply.tool_calls):
-            told = use(seat, offers[call.name], call, failures) if place < MOST_CALLS_IN_A_STEP else TOO_MANY
-            turns.append(Turn("tool", told, answers=call.id))
-    return seat.state("agent", "State your position now.")
+        for index, call in enumerate(reply.tool_calls):
+            result_text = TOO_MANY
+            if index < MOST_CALLS_IN_A_STEP:
+                result_text = call_tool(participant, tools[call.name], call, failures)
+            turns.append(Turn("tool", result_text, answers=call.id))
+    return participant.state("agent", "State your position now.")
 
 
-def use(seat: Seat, offer: Offer, call: ToolCall, failures: Counter[str]) -> str:
-    """What the model is told. A failure is told like any other result."""
-    if failures[offer.name] >= FAILURES_TO_DISABLE:
+def call_tool(participant: Participant, tool: AgentTool, call: ToolCall, failures: Counter[str]) -> str:
+    """Run one tool call, and return the text for the model. A failure is reported like any other result."""
+    if failures[tool.name] >= FAILURES_TO_DISABLE:
         return "This tool is disabled."
     try:
-        if call.arguments.keys() != offer.arguments.keys() or not all(
-            isinstance(value, str) and value.strip() for value in call.arguments.values()
-        ):
-            raise InvalidInput(f"It takes these strings, and nothing else: {', '.join(offer.arguments)}.")
+        are_strings = all(isinstance(value, str) and value.strip() for value in call.arguments.values())
+        if call.arguments.keys() != tool.arguments.keys() or not are_strings:
+            raise InvalidInput(f"It takes these strings, and nothing else: {', '.join(tool.arguments)}.")
         arguments = {name: screen(value) for name, value in call.arguments.items()}
-        result = begun(lambda: offer.run(seat, **arguments)).result(offer.seconds)
+        result = start_in_thread(lambda: tool.run(participant, **arguments)).result(tool.seconds)
     except DatabaseError:
         raise
     except Exception as error:  # a tool reads strangers' text, and one that breaks on it must not fail the team
-        failures[offer.name] += 1
-        told = outcome = (
-            f"Failed. {'It took too long.' if isinstance(error, TimeoutError) else describe_failure(error)}"
-        )
-        if failures[offer.name] == FAILURES_TO_DISABLE:
+        failures[tool.name] += 1
+        cause = "It took too long." if isinstance(error, TimeoutError) else describe_failure(error)
+        result_text = outcome = f"Failed. {cause}"
+        if failures[tool.name] == FAILURES_TO_DISABLE:
             outcome += " It is disabled for this run."
     else:
         if isinstance(result, str):
-            told = outcome = result
+            result_text = outcome = result
         else:
-            shown = seat.show(result)
-            told, outcome = seat.evidence.transcript(shown) or "Nothing was found.", counted(len(shown), "result")
+            shown = participant.show(result)
+            result_text = participant.evidence.transcript(shown) or "Nothing was found."
+            outcome = counted(len(shown), "result")
     asked = shortened(screen(", ".join(map(str, call.arguments.values()))), 200)
-    seat.log.append(f"{offer.name}({asked}): {outcome}")
-    return told
+    participant.log.append(f"{tool.name}({asked}): {outcome}")
+    return result_text

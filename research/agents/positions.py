@@ -1,4 +1,4 @@
-"""An agent's position: what its model proposed, less whatever the evidence does not bear out."""
+"""An agent's position: the parts of its model's proposal that the evidence supports."""
 
 import re
 from contextlib import suppress
@@ -42,7 +42,7 @@ class Position:
     reasons: list[Checked]
     disagrees_with: list[str]
     exposure: Exposure
-    """Of the most closely held text that its author had read."""
+    """That of the most private text that the agent had read."""
 
     @property
     def cited(self) -> list[Passage]:
@@ -57,7 +57,7 @@ class Position:
         return f"{self.agent} ({self.stance}): {' '.join(self.lines)} [{numbers}]"
 
 
-def checked(
+def checked_position(
     proposal: Proposal, *, agent: str, checker: Checker, decisions: list[Decision], exposure: Exposure
 ) -> Position:
     """Reasons are checked as the claims of any answer are. The advice rests on the sources of all of them."""

@@ -1,5 +1,6 @@
 """Work through the conversations that wait for a language model. `memory.capture.model` describes these functions."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import partial
@@ -22,7 +23,7 @@ from memory.work.progress import Advance, Meter
 from research.capture.facts import passages_in, proposed_for, statements_from
 from research.capture.links import Pair, awaiting_links, calls_for, links_store, pairs_for, relations_of
 from research.capture.prompts import CAPTURE, ProposedFacts
-from research.threads import begun
+from research.threads import start_in_thread
 
 CALLS_AT_ONCE = 4
 FACTS_AT_ONCE = 200
@@ -42,8 +43,10 @@ def clearance(workspace: Workspace | None) -> Exposure | None:
 def estimate(workspace: Workspace | None, characters: int) -> tuple[int, float]:
     if (endpoint := endpoint_of(workspace)) is None:
         return 0, 0
-    text, calls = characters / CHARACTERS_PER_TOKEN, -(-characters // WINDOW_CHARACTERS)
-    sent, received = round(text * (1 + FURTHER_INPUT)) + calls * instruction_tokens(), round(text * OUTPUT)
+    tokens = characters / CHARACTERS_PER_TOKEN
+    calls = math.ceil(characters / WINDOW_CHARACTERS)
+    sent = round(tokens * (1 + FURTHER_INPUT)) + calls * instruction_tokens()
+    received = round(tokens * OUTPUT)
     return sent + received, round(float(Session(endpoint).price_of(sent, received)), 2)
 
 
@@ -64,7 +67,7 @@ def read(workspace: Workspace, meter: Meter) -> None:
         raise NotRead(str(error), error.retry_after or SECONDS_AFTER_FAILURE) from None
 
 
-def room_of(model: Session) -> int:
+def window_size_for(model: Session) -> int:
     room = (model.prompt_room - instruction_tokens()) * CHARACTERS_PER_TOKEN
     return max(min(WINDOW_CHARACTERS, room), LONGEST_MESSAGE)
 
@@ -75,17 +78,20 @@ def read_conversations(model: Session, workspace: Workspace, advance: Advance) -
     failed: dict[int, ModelFailed] = {}
     try:
         while True:
-            room, started = room_of(model), timezone.now()
+            room, started = window_size_for(model), timezone.now()
             windows, later = next_windows(waiting.exclude(pk__in=[*pausing, *failed]), started, room)
             if not windows and not later:
                 break
             pausing |= {each.pk for each in later}
-            for some in batched(windows, CALLS_AT_ONCE):
-                failed |= read_windows(model, some, room, advance)
+            for batch in batched(windows, CALLS_AT_ONCE):
+                failed |= read_windows(model, batch, room, advance)
                 if stop := next((error for error in failed.values() if isinstance(error, NotAsked)), None):
                     raise stop
                 give_way_if_stopping()
-                if room_of(model) < room or waiting.filter(at__gt=started, at__lt=timezone.now() - PAUSE).exists():
+                if (
+                    window_size_for(model) < room
+                    or waiting.filter(at__gt=started, at__lt=timezone.now() - PAUSE).exists()
+                ):
                     pausing.clear()
                     break
     finally:
@@ -102,12 +108,12 @@ def read_windows(model: Session, windows: Sequence[Window], room: int, advance: 
     shown = [passages_in(window) for window in windows]
     calls = [partial(proposed_for, model, *each) for each in zip(windows, shown, strict=True)]
     failed: dict[int, ModelFailed] = {}
-    for window, passages, future in zip(windows, shown, side_by_side(calls), strict=True):
+    for window, passages, future in zip(windows, shown, in_parallel(calls), strict=True):
         try:
             if reading_store(window, statements_from(future.result(), passages, window), model.endpoint.label):
                 advance(sum(each.awaits_model for each in window.read.values()))
         except (Nonsense, TooLong):
-            if room_of(model) >= room:  # asking again would get the same, so the local reader has these
+            if window_size_for(model) >= room:  # asking again would get the same, so the local reader has these
                 Message.objects.filter(pk__in=window.read).update(awaits_model=False)
                 advance(len(window.read))
         except ModelFailed as error:
@@ -115,9 +121,9 @@ def read_windows(model: Session, windows: Sequence[Window], room: int, advance: 
     return failed
 
 
-def side_by_side[T](calls: Sequence[Callable[[], T]]) -> Iterator[Future[T]]:
-    for some in batched(calls, CALLS_AT_ONCE):
-        yield from [begun(call) for call in some]
+def in_parallel[T](calls: Sequence[Callable[[], T]]) -> Iterator[Future[T]]:
+    for batch in batched(calls, CALLS_AT_ONCE):
+        yield from [start_in_thread(call) for call in batch]
 
 
 def link_facts(model: Session, workspace: Workspace, meter: Meter) -> None:
@@ -126,14 +132,14 @@ def link_facts(model: Session, workspace: Workspace, meter: Meter) -> None:
     if not (ids := list(waiting.values_list("pk", flat=True))):
         return
     with meter("Linking facts", len(ids)) as advance:
-        for some in batched(ids, FACTS_AT_ONCE):
-            rows = Fact.objects.filter(pk__in=some).select_related("channel", "author").defer("vector", "terms")
+        for batch in batched(ids, FACTS_AT_ONCE):
+            rows = Fact.objects.filter(pk__in=batch).select_related("channel", "author").defer("vector", "terms")
             facts = list(rows.order_by("said_at", "anchor"))
-            calls = list(calls_for(pairs_for(facts, model.endpoint.clearance), room_of(model)))
+            calls = list(calls_for(pairs_for(facts, model.endpoint.clearance), window_size_for(model)))
             relations: dict[Pair, str] = {}
             unjudged: list[Pair] = []
             try:
-                futures = side_by_side([partial(relations_of, model, pairs) for pairs in calls])
+                futures = in_parallel([partial(relations_of, model, pairs) for pairs in calls])
                 for pairs, future in zip(calls, futures, strict=True):
                     try:
                         relations |= future.result()
@@ -141,5 +147,5 @@ def link_facts(model: Session, workspace: Workspace, meter: Meter) -> None:
                         unjudged += pairs
             finally:
                 links_store(workspace, facts, relations, unjudged)
-            advance(len(some))
+            advance(len(batch))
             give_way_if_stopping()

@@ -38,9 +38,9 @@ Pair = tuple[Fact, Fact]
 def awaiting_links(workspace: Workspace, clearance: Exposure) -> QuerySet[Fact]:
     """The model's facts that are unlinked, or that the local reader linked while the model could not."""
     readable = Fact.objects.filter(readable_with(clearance), workspace=workspace, state=Fact.State.ACTIVE)
-    stand_ins = Link.objects.filter(later=OuterRef("pk"), earlier__in=readable, maker=None, reader=Link.Reader.LOCAL)
-    has_stand_in = Exists(stand_ins.exclude(earlier__anchor=OuterRef("anchor")))
-    return readable.exclude(reading=None).filter(Q(is_linked=False) | has_stand_in)
+    local_links = Link.objects.filter(later=OuterRef("pk"), earlier__in=readable, maker=None, reader=Link.Reader.LOCAL)
+    has_local_link = Exists(local_links.exclude(earlier__anchor=OuterRef("anchor")))
+    return readable.exclude(reading=None).filter(Q(is_linked=False) | has_local_link)
 
 
 def pairs_for(facts: Sequence[Fact], clearance: Exposure) -> list[Pair]:
@@ -70,10 +70,10 @@ def calls_for(pairs: Sequence[Pair], characters: int) -> Iterator[list[Pair]]:
     by_audiences: dict[frozenset[object], list[Pair]] = defaultdict(list)
     for pair in pairs:
         by_audiences[frozenset(map(audience_of, pair))].append(pair)
-    for its in by_audiences.values():
+    for same_audience in by_audiences.values():
         call: list[Pair] = []
         sizes: dict[Fact, int] = {}
-        for pair in its:
+        for pair in same_audience:
             own = {fact: min(len(fact.text), LONGEST_FACT) + CHARACTERS_BESIDE_TEXT for fact in pair}
             if call and sum((sizes | own).values()) > characters:
                 yield call

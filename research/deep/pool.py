@@ -51,7 +51,7 @@ class Pool:
         return len(new)
 
     def grouped(self) -> tuple[list[Found], list[list[int]]]:
-        """Every message, and each discussion as its messages' places, oldest first."""
+        """Every message, and each discussion as indexes into that list, oldest first."""
         found = sorted(self.found.values(), key=lambda each: each.candidate.pk)
         return found, list(conversations([each.candidate for each in found]))
 

@@ -1,4 +1,4 @@
-"""The judge of answers reads the best messages against the question, which costs too much for the rest."""
+"""Rerank the best messages with the answers model, which costs too much to run on the rest."""
 
 from memory.access import Actor
 from memory.capture.passages import clipped, spoken
@@ -12,7 +12,7 @@ MOST_WORDS = 70
 JUDGE_WEIGHT = 0.5
 
 
-def reread(actor: Actor, question: str, scores: dict[int, float]) -> list[int]:
+def rerank(actor: Actor, question: str, scores: dict[int, float]) -> list[int]:
     """The ids of the scored messages, best first."""
     ranked = sorted(scores, key=lambda pk: -scores[pk])
     if not is_english_script(question):
@@ -23,5 +23,5 @@ def reread(actor: Actor, question: str, scores: dict[int, float]) -> list[int]:
         odds = encoder("answers").log_odds(pairs)
     except ModelUnavailable:
         return ranked
-    judged = {each.pk: scores[each.pk] + JUDGE_WEIGHT * its for each, its in zip(best, odds, strict=True)}
+    judged = {each.pk: scores[each.pk] + JUDGE_WEIGHT * log_odds for each, log_odds in zip(best, odds, strict=True)}
     return sorted(judged, key=lambda pk: (-judged[pk], pk)) + ranked[MOST_MESSAGES:]

@@ -1,4 +1,4 @@
-"""Weigh each message by its own match and by its whole discussion. `research.training.deep` fits the weights."""
+"""Score each message by its own match and by its whole discussion. `research.training.deep` fits the weights."""
 
 import json
 import math
@@ -14,8 +14,8 @@ from research.deep.pool import Found, Pool
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text())
-LEADING = 3
-TIES = ("tied", "alike", "opens_alike", "same_channel", "close_in_time", "same_people")
+TOP_DISCUSSIONS = 3
+LINK_FEATURES = ("tied", "alike", "opens_alike", "same_channel", "close_in_time", "same_people")
 # A link that turns up in more discussions than this is a signature or a home page, and ties nothing together.
 MOST_SHARING = 4
 
@@ -25,9 +25,9 @@ class Focus:
     """What the question is about, once the names that only say where to look are set aside."""
 
     vectors: list[Floats]
-    """The focus first, then each sub-query. Empty with no embedder."""
+    """Of the main query, then of each sub-query. Empty with no embedder."""
     terms: list[str]
-    family: set[int] = field(default_factory=set)
+    topic_channels: set[int] = field(default_factory=set)
     """The channels that are named after something in the question."""
     name_terms: list[set[str]] = field(default_factory=list)
     """For each name in the question, its terms and those of its other names."""
@@ -38,58 +38,66 @@ class Focus:
 
 
 @dataclass
-class Weighed:
+class ScoredPool:
     found: list[Found]
     discussions: list[list[int]]
-    signals: dict[str, Column]
+    """Each as indexes into `found`, oldest first."""
+    features: dict[str, Column]
+    """For each feature, its value for every message of `found`."""
 
     def scores(self, stage: str) -> Column:
-        return np.sum([weight * self.signals[name] for name, weight in WEIGHTS[stage].items()], axis=0)
+        weights = WEIGHTS[stage]
+        if unknown := weights.keys() ^ self.features.keys():
+            raise LookupError(f"The {stage} stage's features and weights differ in: {', '.join(sorted(unknown))}.")
+        return np.sum([weight * self.features[name] for name, weight in weights.items()], axis=0)
 
     def best_discussions(self, stage: str) -> list[list[int]]:
         score = self.scores(stage)
-        return sorted(self.discussions, key=lambda places: -score[places].max())
+        return sorted(self.discussions, key=lambda indexes: -score[indexes].max())
 
 
-def weigh(pool: Pool, focus: Focus) -> Weighed:
+def score_pool(pool: Pool, focus: Focus) -> ScoredPool:
     found, discussions = pool.grouped()
     candidates = [each.candidate for each in found]
     plain = scores(signals(candidates, pool.finder.query, pool.finder.keywords))
     plain = (plain - plain.max()) / 4
-    in_family = np.array([each.channel_id in focus.family for each in candidates], dtype=float)
+    in_topic_channel = np.array([each.channel_id in focus.topic_channels for each in candidates], dtype=float)
     similar = vectors_of(found, focus) @ np.array(focus.vectors).T if focus.vectors else np.zeros((len(found), 1))
     similar = similar.clip(0) / similar.max(axis=0).clip(0.3)
-    held = [frozenset().union(*(found[place].terms for place in places)) for places in discussions]
-    rarity = {term: math.log(1 + len(held) / (1 + sum(term in terms for terms in held))) for term in focus.terms}
+    discussion_terms = [frozenset().union(*(found[index].terms for index in indexes)) for indexes in discussions]
+    rarity = {
+        term: math.log(1 + len(discussion_terms) / (1 + sum(term in terms for terms in discussion_terms)))
+        for term in focus.terms
+    }
     total = max(sum(rarity.values()), 1e-9)
     words = np.array([sum(rarity[term] for term in each.terms & rarity.keys()) / total for each in found])
     columns: dict[str, Column] = defaultdict(lambda: np.zeros(len(found)))
     columns.update(plain=plain, plain_peak=np.exp(2 * plain), meaning=similar[:, 0], words=words)
-    for places, terms in zip(discussions, held, strict=True):
-        authors = {candidates[place].author_id for place in places}
-        whole = {
-            "best_plain": plain[places].max(),
-            "mean_plain": plain[places].mean(),
-            "best_meaning": similar[places, 0].max(),
-            "mean_meaning": similar[places, 0].sum() / (len(places) + 1),
-            "opening_meaning": similar[places[:2], 0].max(),
-            "every_query": similar[places].max(axis=0).mean(),
-            "best_words": words[places].max(),
-            "opening_words": words[places[:2]].max(),
-            "mean_words": words[places].sum() / (len(places) + 1),
+    for indexes, terms in zip(discussions, discussion_terms, strict=True):
+        authors = {candidates[index].author_id for index in indexes}
+        of_discussion = {
+            "best_plain": plain[indexes].max(),
+            "mean_plain": plain[indexes].mean(),
+            "best_meaning": similar[indexes, 0].max(),
+            "mean_meaning": similar[indexes, 0].sum() / (len(indexes) + 1),
+            "opening_meaning": similar[indexes[:2], 0].max(),
+            "every_query": similar[indexes].max(axis=0).mean(),
+            "best_words": words[indexes].max(),
+            "opening_words": words[indexes[:2]].max(),
+            "mean_words": words[indexes].sum() / (len(indexes) + 1),
             "all_words": sum(rarity[term] for term in terms & rarity.keys()) / total,
             "names": sum(bool(terms & names) for names in focus.name_terms) / max(len(focus.name_terms), 1),
-            "defines": any(candidates[place].pk in focus.defining for place in places),
+            "defines": any(candidates[index].pk in focus.defining for index in indexes),
             "named_person": bool(authors & pool.finder.query.named_people),
             "titled_person": bool(authors & focus.titled),
-            "size": math.log(len(places)) / 3,
+            "size": math.log(len(indexes)) / 3,
         }
-        for name, value in whole.items():
-            columns[name][places] = value
-    # Where the question names a family of channels, it is about discussions more than about single messages.
+        for name, value in of_discussion.items():
+            columns[name][indexes] = value
+    # A question that names the topic of some channels is about whole discussions more than about single messages.
     for name in ("plain", "every_query"):
-        columns[f"family_{name}"] = in_family * columns[name]
-    return Weighed(found, discussions, dict(columns))
+        columns[f"family_{name}"] = in_topic_channel * columns[name]
+    return ScoredPool(found, discussions, dict(columns))
 
 
 def vectors_of(found: list[Found], focus: Focus) -> Floats:
@@ -102,23 +110,25 @@ def centre_of(vectors: Floats) -> Floats:
     return total / np.float32(max(float(np.linalg.norm(total)), 1e-6))
 
 
-def add_ties(weighed: Weighed, focus: Focus) -> None:
-    """Add the signals of a second hop: how each discussion is tied to the leading ones."""
-    found, ranked = weighed.found, weighed.best_discussions("first")
-    first = weighed.scores("first")
-    strength = [math.exp((first[places].max() - first.max()) / 2) for places in ranked]
-    named = [set().union(*(found[place].references for place in places)) for places in ranked]
+def add_link_features(scored: ScoredPool, focus: Focus) -> None:
+    """Add the second stage's features: how each discussion is linked to the best ones of the first stage."""
+    found, ranked = scored.found, scored.best_discussions("first")
+    first = scored.scores("first")
+    strength = [math.exp((first[indexes].max() - first.max()) / 2) for indexes in ranked]
+    named = [set().union(*(found[index].references for index in indexes)) for indexes in ranked]
     sharing = Counter(reference for references in named for reference in references)
-    people = [{found[place].candidate.author_id for place in places} for places in ranked]
+    people = [{found[index].candidate.author_id for index in indexes} for indexes in ranked]
     vectors = vectors_of(found, focus) if focus.vectors else np.zeros((len(found), 1), np.float32)
-    centres = np.array([centre_of(vectors[places]) for places in ranked])
-    openings = np.array([centre_of(vectors[places[:2]]) for places in ranked])
-    starts = [found[places[0]].candidate for places in ranked]
+    centres = np.array([centre_of(vectors[indexes]) for indexes in ranked])
+    openings = np.array([centre_of(vectors[indexes[:2]]) for indexes in ranked])
+    starts = [found[indexes[0]].candidate for indexes in ranked]
     columns: dict[str, Column] = defaultdict(lambda: np.zeros(len(found)))
-    for i, places in enumerate(ranked):
-        columns["leads"][places] = strength[i]
-        ties: dict[str, float] = defaultdict(float)
-        for j in (j for j in range(min(2 * LEADING, len(ranked))) if j != i):
+    for i, indexes in enumerate(ranked):
+        columns["leads"][indexes] = strength[i]
+        links = dict.fromkeys(LINK_FEATURES, 0.0)
+        for j in range(min(2 * TOP_DISCUSSIONS, len(ranked))):
+            if j == i:
+                continue
             together = starts[i].channel_id == starts[j].channel_id
             days = abs((starts[i].at - starts[j].at).total_seconds()) / 86400
             shared = any(sharing[each] <= MOST_SHARING for each in named[i] & named[j])
@@ -130,7 +140,7 @@ def add_ties(weighed: Weighed, focus: Focus) -> None:
                 "close_in_time": together * math.exp(-days / 3),
                 "same_people": len(people[i] & people[j]) / len(people[i] | people[j]),
             }.items():
-                ties[name] = max(ties[name], strength[j] * value)
-        for name in TIES:
-            columns[name][places] = ties[name]
-    weighed.signals |= columns
+                links[name] = max(links[name], strength[j] * value)
+        for name in LINK_FEATURES:
+            columns[name][indexes] = links[name]
+    scored.features |= columns

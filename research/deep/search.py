@@ -7,8 +7,8 @@ from memory.errors import InvalidInput
 from memory.search.messages import MOST_RESULTS, Hit, Results, search_messages
 from memory.search.query import checked_text, read_query
 from research.deep.pool import messages_by_id
-from research.deep.retrieval import Gathering
-from research.glossary.client import expand
+from research.deep.retrieval import DeepSearch
+from research.glossary.client import look_up_terms
 from research.questions.plan import plan_for
 
 
@@ -16,9 +16,11 @@ def search_deeply(*, actor: Actor, text: str, limit: int = 10, before: datetime 
     """`search_messages`, with whole discussions weighed and further hops followed."""
     if not 1 <= limit <= MOST_RESULTS:
         raise InvalidInput(f"The limit must be from 1 to {MOST_RESULTS}.")
-    if not read_query(actor, text := checked_text(text)).text:  # filters alone leave nothing to plan
+    text = checked_text(text)
+    if not read_query(actor, text).text:  # filters alone leave nothing to plan
         return search_messages(actor=actor, text=text, limit=limit, before=before)
-    definitions, _ = expand(actor, text, before)
-    gathered = Gathering(actor, text, plan_for(text), definitions, before).result()
-    messages = messages_by_id(actor, ranked := gathered.ranked[:limit])
-    return Results([Hit(messages[pk], -place) for place, pk in enumerate(ranked) if pk in messages], gathered.notices)
+    definitions, _ = look_up_terms(actor, text, before)
+    results = DeepSearch(actor, text, plan_for(text), definitions, before).result()
+    ranked = results.ranked[:limit]
+    messages = messages_by_id(actor, ranked)
+    return Results([Hit(messages[pk], -rank) for rank, pk in enumerate(ranked) if pk in messages], results.notices)

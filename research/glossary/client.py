@@ -80,12 +80,12 @@ atexit.register(glossary.close)
 
 
 def warm_up_glossary() -> None:
-    with suppress(Exception):  # `expand` tries again, and says so
+    with suppress(Exception):  # `look_up_terms` tries again, and says so
         glossary.start()
 
 
-def expand(actor: Actor, text: str, before: datetime | None) -> tuple[list[Definition], str]:
-    """The definitions of a text's terms, and the way in which they were had."""
+def look_up_terms(actor: Actor, text: str, before: datetime | None) -> tuple[list[Definition], str]:
+    """The definitions of a text's terms, and how they were fetched: over MCP, or directly."""
     # Another process would not see what this transaction has written.
     if not connection.in_atomic_block:
         reader = {

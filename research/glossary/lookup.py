@@ -35,7 +35,7 @@ def names_in(text: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if len(name) > 1][:MOST_NAMES]
 
 
-def whole(term: str) -> re.Pattern[str]:
+def term_pattern(term: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w){re.escape(term)}s?(?!\w)", re.IGNORECASE)
 
 
@@ -46,16 +46,16 @@ def define(actor: Actor, text: str, before: datetime | None = None) -> list[Defi
     found = [
         Definition(term=term, meaning=meaning, entry_id=pk)
         for pk, term, meaning in entries
-        if term.casefold() in folded and whole(term).search(text)
+        if term.casefold() in folded and term_pattern(term).search(text)
     ]
     for message_id, said in defining_messages(actor, text, before):
         for pair in definitions_in(said):
             for term, meaning in (pair, pair[::-1]):
-                if used := whole(term).search(text):
+                if used := term_pattern(term).search(text):
                     found.append(Definition(term=used[0], meaning=meaning, message_id=message_id))
     meanings: dict[str, dict[str, Definition]] = {}
     for each in found:
-        if not whole(each.meaning).search(text):
+        if not term_pattern(each.meaning).search(text):
             meanings.setdefault(each.term.casefold(), {}).setdefault(each.meaning.casefold(), each)
     return [each for of_term in meanings.values() for each in list(of_term.values())[:MOST_MEANINGS]]
 

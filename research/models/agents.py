@@ -100,8 +100,8 @@ class Team(models.Model):
 
 class RoutingQuerySet(models.QuerySet["Routing"]):
     def visible_to(self, actor: Actor) -> Self:
-        place = models.Q(channel=None) | models.Q(channel__in=Channel.objects.visible_to(actor))
-        return self.filter(operated_by(actor), place)
+        in_visible_channel = models.Q(channel=None) | models.Q(channel__in=Channel.objects.visible_to(actor))
+        return self.filter(operated_by(actor), in_visible_channel)
 
 
 class Routing(models.Model):

@@ -39,7 +39,7 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 
 class Run(Scoped):
-    """One question, and how it was answered. It has the audience of the place where it was asked."""
+    """One question, and how it was answered. Whoever could read the question may read the run."""
 
     class Outcome(models.TextChoices):
         ANSWERED = "answered"
@@ -48,8 +48,8 @@ class Run(Scoped):
         STOPPED = "stopped"
         FAILED = "failed"
 
-    class Rung(models.TextChoices):
-        """How far the simple route had to climb, or that it wrote a summary."""
+    class Stage(models.TextChoices):
+        """Where the simple route found its evidence, or that it wrote a summary. It is stored in `rung`."""
 
         CONTEXT = "context"
         HISTORY = "history"
@@ -71,7 +71,7 @@ class Run(Scoped):
     composition = models.TextField(blank=True, help_text="The route or agents, with their models and prompt versions.")
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="runs", help_text="That answered alone.")
     team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="runs")
-    rung = models.TextField(choices=Rung, blank=True)
+    rung = models.TextField(choices=Stage, blank=True)
     steps = models.JSONField(default=list)
     outcome = models.TextField(choices=Outcome)
     answer = models.JSONField(default=dict, help_text="As `ask --json` gives it, less anything from a live search.")

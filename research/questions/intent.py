@@ -6,6 +6,7 @@ from datetime import date
 from enum import StrEnum
 
 from memory.text.dates import Period, periods_in
+from research.patterns import pattern
 
 
 class Wants(StrEnum):
@@ -22,14 +23,11 @@ class Intent:
     period: Period | None = None
 
 
-def pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
-
-
 SAYS_WHEN = r"as of|back|in|on|during|around|at|by|of|the|end|start|beginning|middle|early|mid|late"
 
 PAST_TENSE = pattern(r"\b(?:was|were|did|had|could|used to|as of|back in)\b")
 WHEN_WORDS = pattern(rf"(?:\b(?:{SAYS_WHEN})\b[ -]*){{1,6}}$")
+UPPER_BOUND = pattern(r"\b(?:before|until)\W*$|^(?:before|until)")
 PREVIOUS = pattern(r"\b(?:used? to\b|previous(?:ly)?\b|former(?:ly)?\b|old\b(?<=the old)|(?:before|prior to)\b.*)")
 FIRST = pattern(
     r"\b(?:original(?:ly)?|initial(?:ly)?|at first|to begin with|at the start|very first|earliest"
@@ -38,23 +36,15 @@ FIRST = pattern(
 
 
 def intent_of(question: str, today: date) -> Intent:
-    period = next(periods_in(question, today, past=True), None)
-    start, end = period.span if period else (0, 0)
     if not PAST_TENSE.search(question):
         return Intent(Wants.VALUE, question)
-    lead = WHEN_WORDS.sub("", question[:start])
-    says_when = (
-        lead != question[:start]
-        or WHEN_WORDS.match(question[start:end].split(" ")[0])
-        or (period and period.is_relative)
-    )
-    if (
-        period
-        and says_when
-        and period.first <= today
-        and not re.search(r"\b(?:before|until)\W*$|^(?:before|until)", lead + question[start:end], re.I)
-    ):
-        return Intent(Wants.VALUE, without(question, len(lead), end), period)
+    period = next(periods_in(question, today, past=True), None)
+    start, end = period.span if period else (0, 0)
+    opening, period_text = WHEN_WORDS.sub("", question[:start]), question[start:end]
+    has_when_word = opening != question[:start] or WHEN_WORDS.match(period_text.split(" ")[0])
+    is_upper_bound = UPPER_BOUND.search(opening + period_text)
+    if period and (has_when_word or period.is_relative) and period.first <= today and not is_upper_bound:
+        return Intent(Wants.VALUE, without(question, len(opening), end), period)
     if period and (before := re.search(r"\b(?:before|until) ", question[:end], re.IGNORECASE)):
         eve = date.fromordinal(period.first.toordinal() - 1)
         return Intent(Wants.VALUE, without(question, before.start(), end), Period(eve, eve))

@@ -16,7 +16,7 @@ NEXT_QUESTION = re.compile(
     rf"|[,;] and (?={ASKS})|, (?=(?:who|what|when|why|how) (?:is|was|did|does|owns)\b)",
     re.I,
 )
-REQUEST = re.compile(
+POLITE_OPENING = re.compile(
     r"^(?:(?:can|could|would|will) you |please )*"
     r"(?:(?:find|list|show|give|provide|get|tell|summari[sz]e|research|investigate|explain|describe|recap|walk|catch)"
     r"(?: me| us)?(?: out| through| up)?(?: about| on)? )?",
@@ -33,7 +33,7 @@ PRONOUN = re.compile(
     r"\b(?:it|that|this|they|them)\b(?= ?[?.]|$| (?:is|was|due|be|change|start|end|move|happen|still))|\bit\b", re.I
 )
 NO_OBJECT = re.compile(r"(?:who|when|where|why|how)(?: (?:was|is|has|did))?(?: we)? \w+ed", re.IGNORECASE)
-ASKING = re.compile(
+QUESTION_WORDS = re.compile(
     r"^(?:(?:who|what|when|where|why|which|how(?: much| many| long)?|is|are|was|were|did|does|do|owns|leads|we|"
     r"decided?|about|on)(?:['’]s)? )+",
     re.IGNORECASE,
@@ -56,7 +56,7 @@ class Plan:
 
 def plan_for(question: str) -> Plan:
     bare = " ".join(FILTER.sub("", question).split()) or question
-    topic = REQUEST.sub("", bare).strip(" ?.") or bare
+    topic = POLITE_OPENING.sub("", bare).strip(" ?.") or bare
     parts = parts_of(bare)
     phrases = [phrase.strip() for phrase in CLAUSE.split(topic) if len(query_terms(phrase)) >= 2]
     longest = sorted(phrases, key=lambda phrase: -len(query_terms(phrase)))[:MOST_PHRASES]
@@ -70,14 +70,14 @@ def parts_of(question: str) -> list[str]:
     rest = [part for part in rest if part]
     if not rest:
         return []
-    return [f"{part}?" for part in [first, *(following_on(part, first) for part in rest)]][:MOST_PARTS]
+    return [f"{part}?" for part in [first, *(with_subject_of(part, first) for part in rest)]][:MOST_PARTS]
 
 
 def subject_of(question: str) -> str:
-    return ASKING.sub("", REQUEST.sub("", question)).strip(" ?.")
+    return QUESTION_WORDS.sub("", POLITE_OPENING.sub("", question)).strip(" ?.")
 
 
-def following_on(part: str, earlier: str) -> str:
+def with_subject_of(part: str, earlier: str) -> str:
     """A later question with what it points back to written out."""
     subject = subject_of(earlier)
     if PRONOUN.search(part):

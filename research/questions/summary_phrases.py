@@ -5,7 +5,7 @@ import re
 from memory.text.terms import STOP_WORDS, stem
 
 
-def words(*patterns: str) -> re.Pattern[str]:
+def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(patterns)})(?!\w)")
 
 
@@ -45,7 +45,7 @@ PROMISED = (
     r"waiting (?:on|for)|(?:needs?|ha(?:s|ve)) to do|sa(?:y|id) (?:\w+'d|\w+ (?:would|will))|doing what|do(?:es)? what|"
     r"needs? doing|next steps|tasks|dropp\w+ the ball|forgotten|homework"
 )
-CUES = words(ABSENCE, SUMMARY, OWED, OVERDUE, LOG, NEWS, DECIDED, PROMISED)
+CUES = any_of(ABSENCE, SUMMARY, OWED, OVERDUE, LOG, NEWS, DECIDED, PROMISED)
 
 ABOUT = r"(?:about|on|for|with|of|re|regarding|around|related to|in)"
 TOPIC = r"(?P<topic>[^?!,;]+?)(?:[?!,;]|\.(?:\s|$)| - | and (?:wh|how|is)|$)"
@@ -84,10 +84,10 @@ ACTIVITY = (
     r"(?:work(?:ing|ed)? on|up to|busy with|focus(?:ed|ing) on|(?<=been )doing|(?:done|contributed)(?= on| so far)|"
     r"(?<=been )(?:involved in|spending))\b"
 )
-THREAD = words(r"(?:this|the|that|whole) (?:thread|conversation|convo|discussion)", "above")
-MEETING = words("meeting|chat|call|sync|stand-?up")
-EVERYWHERE = words("everywhere|channels|workspace|anywhere")
-FIRST_PERSON = words(r"i|i'\w+|my|mine|(?:on|to|for|from) me")
+THREAD = any_of(r"(?:this|the|that|whole) (?:thread|conversation|convo|discussion)", "above")
+MEETING = any_of("meeting|chat|call|sync|stand-?up")
+EVERYWHERE = any_of("everywhere|channels|workspace|anywhere")
+FIRST_PERSON = any_of(r"i|i'\w+|my|mine|(?:on|to|for|from) me")
 # Words that name no matter.
 PLAIN = {
     stem(word)

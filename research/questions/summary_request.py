@@ -1,4 +1,4 @@
-"""Tell a request to be caught up from an ordinary question, and read its place, period, person and topic.
+"""Tell a request for a summary from an ordinary question, and read its channels, period, person and topic.
 
 A request is taken only when all of its words are accounted for. "What did we decide here?" is one, and
 "what did we decide about pricing?" goes to the reader.
@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
+from django.db.models import Q
+from django.utils import timezone
+
 from memory.access import Actor
 from memory.citations.references import PERMALINK, message_named
 from memory.conversations.pages import readable
@@ -18,10 +21,10 @@ from memory.text.dates import Period
 from memory.text.terms import stem
 from research.questions import summary_phrases
 from research.questions.periods import period_in
-from research.questions.summary_phrases import words
+from research.questions.summary_phrases import any_of
 
 
-class Kind(StrEnum):
+class SummaryKind(StrEnum):
     THREAD = "thread"
     PERIOD = "period"
     CHANGES = "changes"
@@ -34,12 +37,12 @@ class Kind(StrEnum):
 
 
 # Asked in a channel, these are about it.
-LOCAL_KINDS = (Kind.PERIOD, Kind.OPEN, Kind.LOG)
+LOCAL_KINDS = (SummaryKind.PERIOD, SummaryKind.OPEN, SummaryKind.LOG)
 
 
 @dataclass
-class Request:
-    kind: Kind
+class SummaryRequest:
+    kind: SummaryKind
     channels: list[Channel] = field(default_factory=list)
     """With none, all that the reader may see."""
     period: Period | None = None
@@ -64,16 +67,16 @@ TRAILING_WORDS = re.compile(
     r"(?: (?:now|currently|these days|lately|so far|please|pls|here|at|in|on|for|stuff|best)){1,5}$"
 )
 PLAIN_CUES = [
-    (words(summary_phrases.LOG), Kind.LOG),
-    (words(summary_phrases.OVERDUE), Kind.OVERDUE),
-    (words(summary_phrases.ABSENCE), Kind.PERIOD),
-    (words(summary_phrases.OWED), Kind.OPEN),
-    (words(summary_phrases.SUMMARY), Kind.PERIOD),
+    (any_of(summary_phrases.LOG), SummaryKind.LOG),
+    (any_of(summary_phrases.OVERDUE), SummaryKind.OVERDUE),
+    (any_of(summary_phrases.ABSENCE), SummaryKind.PERIOD),
+    (any_of(summary_phrases.OWED), SummaryKind.OPEN),
+    (any_of(summary_phrases.SUMMARY), SummaryKind.PERIOD),
 ]
 HINTS = [
-    (words(summary_phrases.PROMISED), Kind.OPEN),
-    (words(summary_phrases.DECIDED), Kind.CHANGES),
-    (words(summary_phrases.NEWS), Kind.PERIOD),
+    (any_of(summary_phrases.PROMISED), SummaryKind.OPEN),
+    (any_of(summary_phrases.DECIDED), SummaryKind.CHANGES),
+    (any_of(summary_phrases.NEWS), SummaryKind.PERIOD),
 ]
 ASKS_ONE_THING = re.compile(
     r"^\W*(?:(?:so|and|ok|but) )?(?:who|when|why|which(?! (?:questions|items|tasks|things|decisions))|"
@@ -81,15 +84,27 @@ ASKS_ONE_THING = re.compile(
 )
 
 
+def summary_request_for(
+    actor: Actor, question: str, as_of: date | None = None, conversation: str = "", here: Channel | None = None
+) -> SummaryRequest | None:
+    """None for an ordinary question. A conversation that is named `CHANNEL_ID/ts` is the thread where it was asked."""
+    channel, _, ts = conversation.partition("/")
+    in_thread = readable(actor).filter(Q(ts=ts) | Q(thread_ts=ts), channel__slack_id=channel, document=None)
+    thread = in_thread.order_by("at").first() if ts else None
+    here = here and Channel.objects.visible_to(actor).filter(pk=here.pk).first()
+    today = as_of or timezone.localdate(timezone=actor.zone)
+    return request_in(actor, question, today, here=here, thread=thread)
+
+
 def request_in(
     actor: Actor, question: str, today: date, *, here: Channel | None = None, thread: Message | None = None
-) -> Request | None:
+) -> SummaryRequest | None:
     """`here` and `thread` are where it was asked."""
     text = " ".join(PERMALINK.sub(" ", question).lower().replace("’", "'").replace("tl;", "tl").split())
     topical = (*summary_phrases.STATUS, *summary_phrases.EXPERTS, summary_phrases.ACTIVITY)
     if not (summary_phrases.CUES.search(text) or any(re.search(each, text) for each in topical)):
         return None
-    request = Request(Kind.PERIOD)
+    request = SummaryRequest(SummaryKind.PERIOD)
     if (link := PERMALINK.search(question)) and (named := message_named(link[0].rstrip("?.,)"))):
         request.thread = readable(actor).filter(named).first()
         request.obstacle = "" if request.thread else "I have no such message."
@@ -107,12 +122,12 @@ def request_in(
         request.thread = request.thread or thread
     if not read_kind(actor, text, request):
         return None
-    if request.topic or request.kind in (Kind.LOG, Kind.OVERDUE) or (request.people and not says_thread):
+    if request.topic or request.kind in (SummaryKind.LOG, SummaryKind.OVERDUE) or (request.people and not says_thread):
         request.thread = None
-    if request.thread and request.kind in (Kind.PERIOD, Kind.CHANGES):
-        request.kind = Kind.THREAD
+    if request.thread and request.kind in (SummaryKind.PERIOD, SummaryKind.CHANGES):
+        request.kind = SummaryKind.THREAD
     is_local = re.search(r"\b(?:here|this)\b", text) or (
-        request.kind in LOCAL_KINDS and not request.people and not (request.topic and request.kind == Kind.LOG)
+        request.kind in LOCAL_KINDS and not request.people and not (request.topic and request.kind == SummaryKind.LOG)
     )
     if here and (is_local or says_thread) and not (request.channels or summary_phrases.EVERYWHERE.search(text)):
         request.channels = [here]
@@ -127,11 +142,11 @@ def as_typed(topic: str, question: str) -> str:
     return match[0] if (match := re.search(re.escape(topic), question, re.IGNORECASE)) else topic
 
 
-def without_channels(actor: Actor, text: str, request: Request, patterns: list[str]) -> str:
-    """A channel that the reader may not see is like one that does not exist."""
+def without_channels(actor: Actor, text: str, request: SummaryRequest, patterns: list[str]) -> str:
+    """Move the channels that the text names into the request. A hidden channel looks like a missing one."""
     known = {key.lower(): each for each in Channel.objects.visible_to(actor) for key in (each.slack_id, each.name)}
 
-    def taken(match: re.Match[str]) -> str:
+    def take_channel(match: re.Match[str]) -> str:
         name = match["name"]
         alike = {each for key, each in known.items() if f"-{name}-" in f"-{key}-"} if "channel" in match[0] else set()
         if channel := known.get(name) or (alike.pop() if len(alike) == 1 else None):
@@ -143,18 +158,18 @@ def without_channels(actor: Actor, text: str, request: Request, patterns: list[s
         return " "
 
     for pattern in patterns:
-        text = re.sub(pattern, taken, text)
+        text = re.sub(pattern, take_channel, text)
     return " ".join(text.split())
 
 
-def own_words(text: str) -> list[str]:
-    """Those that no request for a summary is made of."""
+def content_words(text: str) -> list[str]:
+    """The words that are left once the usual wording of a request for a summary is taken out."""
     found = (re.sub(r"'(?:s|ve|m|d|re|ll)$", "", word) for word in WORD.findall(summary_phrases.CUES.sub(" ", text)))
     return [word for word in found if stem(word) not in summary_phrases.PLAIN]
 
 
 def people_named(actor: Actor, names: list[str]) -> list[Person]:
-    """None unless the words are just one name. Of those who share it, one who hardly ever speaks is not meant."""
+    """The people with this name, apart from any who hardly ever speak. Empty unless the words are just one name."""
     name = " ".join(names)
     called = people_called(actor, [name]) or people_called(actor, [name.removesuffix("s")]) if names else set()
     people = Person.objects.filter(pk__in=called).order_by("name", "pk")
@@ -166,29 +181,34 @@ def tidy(topic: str) -> str:
     return TRAILING_WORDS.sub("", " ".join(topic.strip(" .:-").split()))
 
 
-def read_topic(actor: Actor, text: str, today: date, request: Request) -> bool:
+def read_topic(actor: Actor, text: str, today: date, request: SummaryRequest) -> bool:
     """Whether it asks about a person's work, a matter's status or who knows it."""
     if match := re.search(summary_phrases.ACTIVITY, text):
         is_own = match["who"] == "i" and actor.person
         names = [WORD.findall(match["who"])]
         names = (
-            [[word] for word in own_words(text[: match.start()])] if match["who"] in ("he", "she", "they") else names
+            [[word] for word in content_words(text[: match.start()])]
+            if match["who"] in ("he", "she", "they")
+            else names
         )
         named = next(filter(None, (people_named(actor, each) for each in names[:MOST_NAMES])), [])
         if people := [actor.require_person()] if is_own else named:
             period, rest = period_in(CLAUSE_END.split(text[match.end() :])[0], today)
-            if not own_words(rest) or re.match(rf" ?{summary_phrases.ABOUT}\b", rest):
-                request.kind, request.people, request.period = Kind.ACTIVITY, people, period
+            if not content_words(rest) or re.match(rf" ?{summary_phrases.ABOUT}\b", rest):
+                request.kind, request.people, request.period = SummaryKind.ACTIVITY, people, period
                 return True
-    for kind, patterns in ((Kind.EXPERTS, summary_phrases.EXPERTS), (Kind.STATUS, summary_phrases.STATUS)):
+    for kind, patterns in (
+        (SummaryKind.EXPERTS, summary_phrases.EXPERTS),
+        (SummaryKind.STATUS, summary_phrases.STATUS),
+    ):
         for match in filter(None, (re.search(each, text) for each in patterns)):
-            if own_words(period_in(match["topic"], today)[1]):
+            if content_words(period_in(match["topic"], today)[1]):
                 request.kind, request.topic = kind, tidy(match["topic"])
                 return True
     return False
 
 
-def read_kind(actor: Actor, text: str, request: Request) -> bool:
+def read_kind(actor: Actor, text: str, request: SummaryRequest) -> bool:
     """Whether it asks for a summary or a list. Chat around a plain request, such as "I was ill", is passed over."""
     clauses, is_scoped = CLAUSE_END.split(text), bool(request.channels or request.period or request.thread)
     cued = [(cue, kind, each) for cue, kind in PLAIN_CUES + HINTS for each in clauses if cue.search(each)]
@@ -197,17 +217,17 @@ def read_kind(actor: Actor, text: str, request: Request) -> bool:
     cue, request.kind, clause = cued[0]
     is_plain, kinds = (cue, request.kind) in PLAIN_CUES, {kind for _, kind, _ in cued}
     asks_decisions = re.search(r"\b(?:decid|decision|changed)", text)
-    if request.kind == Kind.OPEN and asks_decisions:
-        request.kind = Kind.PERIOD
-    elif request.kind == Kind.PERIOD and re.search(r"\b(?:just|only) (?:the )?decisions|decisions only", text):
-        request.kind = Kind.CHANGES
-    elif request.kind == Kind.CHANGES and Kind.PERIOD in kinds and re.search(r"happen|discuss", text):
-        request.kind = Kind.PERIOD
-    rest = own_words(clause if is_plain or is_scoped or len(clause.split()) > 4 else text)
+    if request.kind == SummaryKind.OPEN and asks_decisions:
+        request.kind = SummaryKind.PERIOD
+    elif request.kind == SummaryKind.PERIOD and re.search(r"\b(?:just|only) (?:the )?decisions|decisions only", text):
+        request.kind = SummaryKind.CHANGES
+    elif request.kind == SummaryKind.CHANGES and SummaryKind.PERIOD in kinds and re.search(r"happen|discuss", text):
+        request.kind = SummaryKind.PERIOD
+    rest = content_words(clause if is_plain or is_scoped or len(clause.split()) > 4 else text)
     points_back = len(clause.split()) <= 6 and re.search(r"\b(?:it|that|they)\b", clause) and not is_scoped
     if not is_plain and (ASKS_ONE_THING.search(clause) or points_back):
         return False
-    if request.kind in (Kind.OPEN, Kind.OVERDUE):
+    if request.kind in (SummaryKind.OPEN, SummaryKind.OVERDUE):
         if people := people_named(actor, rest):
             request.people = people
             return True
@@ -218,30 +238,36 @@ def read_kind(actor: Actor, text: str, request: Request) -> bool:
         request.people = [actor.person] if actor.person and is_own and not WANTS_A_LIST.search(clause) else []
     if is_plain:
         return not rest or read_rest(clause, cue, rest, request)
-    # With both its place and its time given, a stray word or two need not be a topic.
-    is_pinned = (request.channels and request.period) or (request.thread and re.search(r"\b(?:here|this)\b", clause))
+    # With both its channel and its period given, a stray word or two need not be a topic.
+    is_fully_scoped = (request.channels and request.period) or (
+        request.thread and re.search(r"\b(?:here|this)\b", clause)
+    )
     topic = re.search(
         rf"\b(?:{summary_phrases.ABOUT}|to) (.+)|^\W*(?:is|are|did|does|do|was|were|has|have)\b(.+)", clause
     )
-    return not rest or bool(is_pinned and len(rest) <= 2 and not (topic and own_words(topic[0])))
+    return not rest or bool(is_fully_scoped and len(rest) <= 2 and not (topic and content_words(topic[0])))
 
 
-def read_rest(clause: str, cue: re.Pattern[str], rest: list[str], request: Request) -> bool:
+def read_rest(clause: str, cue: re.Pattern[str], rest: list[str], request: SummaryRequest) -> bool:
     """The other words of a plain request are its topic, or only say how it is wanted."""
     topic = re.search(
         rf"{cue.pattern}(?: (?!i\b|we\b)\w+){{0,4}}? (?:(?:{summary_phrases.ABOUT}|before(?: we)?) )+(?P<topic>.+)",
         clause,
     )
-    named, is_placed = tidy(topic["topic"]) if topic else "", bool(request.channels or request.thread)
-    if request.kind == Kind.LOG:
-        request.topic = named if own_words(named) else " ".join(rest)
+    named, names_channel_or_thread = tidy(topic["topic"]) if topic else "", bool(request.channels or request.thread)
+    if request.kind == SummaryKind.LOG:
+        request.topic = named if content_words(named) else " ".join(rest)
         return True
     is_absence = re.search(summary_phrases.ABSENCE, clause)
-    if request.kind == Kind.PERIOD and not is_absence and (request.thread or not (is_placed or request.period)):
+    if (
+        request.kind == SummaryKind.PERIOD
+        and not is_absence
+        and (request.thread or not (names_channel_or_thread or request.period))
+    ):
         return bool(request.thread)  # to summarise a subject at large is research
-    if own_words(named):
-        request.topic, request.kind = named, Kind.STATUS if request.kind == Kind.PERIOD else request.kind
+    if content_words(named):
+        request.topic, request.kind = named, SummaryKind.STATUS if request.kind == SummaryKind.PERIOD else request.kind
         return True
-    if request.kind == Kind.PERIOD:
-        return is_placed or bool(is_absence and not own_words(cue.split(clause)[-1]))
-    return not own_words(cue.split(clause)[0]) and bool(re.match(r" (?:that )?(?:i|we)\b", cue.split(clause)[-1]))
+    if request.kind == SummaryKind.PERIOD:
+        return names_channel_or_thread or bool(is_absence and not content_words(cue.split(clause)[-1]))
+    return not content_words(cue.split(clause)[0]) and bool(re.match(r" (?:that )?(?:i|we)\b", cue.split(clause)[-1]))

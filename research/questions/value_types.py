@@ -39,8 +39,8 @@ def value_fits(question: str, fact: Fact, subjects: list[str]) -> bool:
     if not question:
         return True
     asked, named = set(query_terms(question)), set(index_terms(" ".join(subjects)))
-    is_echo = set(query_terms(fact.value)) <= asked
+    repeats_question = set(query_terms(fact.value)) <= asked
     is_on_subject = bool(asked & named) or not named
     expected = expected_types(question)
-    is_astray = is_other_type(expected, fact) or (fact.value_type == ValueType.PERSON and not expected)
-    return wants_value(question) and is_on_subject and not is_echo and not is_astray
+    is_wrong_type = is_other_type(expected, fact) or (fact.value_type == ValueType.PERSON and not expected)
+    return wants_value(question) and is_on_subject and not repeats_question and not is_wrong_type

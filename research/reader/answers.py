@@ -1,4 +1,4 @@
-"""Turn what a model read and the checker bore out into an answer. Code builds every source."""
+"""Turn the claims that a model made and the checker accepted into an answer. Code builds every source."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -31,9 +31,11 @@ def answer_of(last: Round) -> Answer:
             nearest=[each.source for each in near],
             messages=[each.message for each in (*near, *(c.passage for c in citations)) if each.message],
         )
-    lead = citations[0].passage
-    replaced = [each for each in replaced if each is not lead and each.at <= max(c.passage.at for c in citations)]
-    replaced = [each for each in replaced if not in_one_document(each, lead)]
+    main_source = citations[0].passage
+    replaced = [
+        each for each in replaced if each is not main_source and each.at <= max(c.passage.at for c in citations)
+    ]
+    replaced = [each for each in replaced if not in_one_document(each, main_source)]
     current = [each for each in citations if each.passage not in replaced]
     quotes = {each.passage: each for each in citations}
     earlier = [quotes.get(each, Citation(each)) for each in replaced]
@@ -42,7 +44,7 @@ def answer_of(last: Round) -> Answer:
         claims,
         citations=[*(each.source for each in current), *links_named(last.claims)],
         history=[each.source for each in earlier],
-        quotations=[*map(told, current), *(f"Before that, {told(each)}" for each in earlier)],
+        quotations=[*map(quotation_line, current), *(f"Before that, {quotation_line(each)}" for each in earlier)],
         messages=[each.passage.message for each in (*current, *earlier) if each.passage.message],
     )
     attach_timeline(answer, last.evidence, last.claims[0], replaced)
@@ -61,12 +63,12 @@ def cited_in(claims: Iterable[Checked]) -> list[Citation]:
     return list(firsts.values())
 
 
-def told(citation: Citation) -> str:
+def quotation_line(citation: Citation) -> str:
     source, quote = citation.source, citation.quote or shortened(citation.passage.source["text"], 200)
     if "document" in source:
         return f"{source['author']} says: “{quote}”"
-    place = f" in #{source['channel']}" if source["channel"] else ""
-    return f"{source['author']} said{place} on {spelled(citation.passage.day)}: “{quote}”"
+    where = f" in #{source['channel']}" if source["channel"] else ""
+    return f"{source['author']} said{where} on {spelled(citation.passage.day)}: “{quote}”"
 
 
 def links_named(claims: Sequence[Checked]) -> list[Source]:
@@ -81,16 +83,20 @@ def links_named(claims: Sequence[Checked]) -> list[Source]:
 
 
 def attach_timeline(answer: Answer, evidence: Evidence, claim: Checked, replaced: list[Passage]) -> None:
-    """The stored fact that the lead states, for Confirm and Correct. Its past shows only where the model agrees."""
-    lead, words = claim.passages[0], claim.citations[0].quote
+    """Find the stored fact behind the main claim, for Confirm and Correct. Its past shows only if the model agrees."""
+    main_source, words = claim.passages[0], claim.citations[0].quote
     terms = set(index_terms(f"{claim.text} {words}"))
     stated = [
         (len(terms & set(index_terms(fact.text))), fact, step, chain)
         for chain in evidence.chains
         for step in chain.standing
         for fact in step.facts
-        if states(lead, [fact])
-        and (lead.message is None or rests_on(fact, lead.message, words) or says_the_same(fact.text, claim.text))
+        if states(main_source, [fact])
+        and (
+            main_source.message is None
+            or rests_on(fact, main_source.message, words)
+            or says_the_same(fact.text, claim.text)
+        )
     ]
     if stated:
         _, fact, step, chain = max(stated, key=lambda each: each[0])

@@ -1,4 +1,4 @@
-"""The model reads the evidence, may ask for more once, and gets one chance to mend what the checker refuses."""
+"""The model reads the evidence, may ask for more once, and gets one retry for claims that the checker refuses."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,12 +24,12 @@ MOST_SEARCHES, LONGEST_SEARCH, MOST_READ = 3, 200, 2
 READ_WEIGHT, KEPT_WEIGHT = 3, 0.7
 REPORT_SIZE = 1.5
 LEAST_CHARACTERS = 600
-TOKENS_TO_MEND = 300
+TOKENS_FOR_RETRY = 300
 
 
 @dataclass
 class Round:
-    """One reading: what the model was shown, what it said, and what of that the checker bore out."""
+    """One reading: what the model was shown, what it said, and which of its claims the checker accepted."""
 
     evidence: Evidence
     passages: dict[int, Passage]
@@ -59,7 +59,7 @@ class Round:
         return [self.passages[number] for number in dict.fromkeys(numbers) if number in self.passages]
 
     @property
-    def is_borne_out(self) -> bool:
+    def is_supported(self) -> bool:
         """Whether its main claim passed. Saying that it does not know needs no claim."""
         claims = self.proposed.claims
         is_refused = not claims or any(claim is claims[0] for claim, _ in self.refusals)
@@ -92,14 +92,14 @@ class ModelReader:
                 last = self.further_round(builder, last)
         if last.refusals and last.proposed.status != "unknown":
             with suppress(ModelFailed):
-                last = self.mended(last)
+                last = self.after_retry(last)
         return last
 
     def first_round(self, builder: EvidenceBuilder) -> Round:
         try:
-            return self.ask(*self.fitted(builder))
+            return self.ask(*self.evidence_that_fits(builder))
         except TooLong:  # the endpoint's context is known now
-            return self.ask(*self.fitted(builder))
+            return self.ask(*self.evidence_that_fits(builder))
 
     def further_round(self, first: EvidenceBuilder, last: Round) -> Round:
         proposed = (FILTER.sub("", screen(each)[:LONGEST_SEARCH]) for each in last.proposed.search[:MOST_SEARCHES])
@@ -113,20 +113,20 @@ class ModelReader:
         for text in searches:
             builder.search(text, whole=1)
         self.steps.append(("Further search", "The language model asked for more evidence.", searches))
-        further = self.ask(*self.fitted(builder), prompts.LAST_ROUND)
+        further = self.ask(*self.evidence_that_fits(builder), prompts.LAST_ROUND)
         further.evidence.hits = last.evidence.hits + [h for h in further.evidence.hits if h not in last.evidence.hits]
         return further
 
-    def mended(self, last: Round) -> Round:
+    def after_retry(self, last: Round) -> Round:
         lines = [f"- “{for_prompt(claim.text[:300])}” {reason}" for claim, reason in last.refusals]
         self.steps.append(("Check", f"Refused {len(lines)} of its claims, and asked again.", []))
         again = self.ask(last.evidence, last.passages, "\n".join([prompts.MEND, *lines]))
-        return again if again.is_borne_out or not last.is_borne_out else last
+        return again if again.is_supported or not last.is_supported else last
 
-    def fitted(self, builder: EvidenceBuilder) -> tuple[Evidence, dict[int, Passage]]:
+    def evidence_that_fits(self, builder: EvidenceBuilder) -> tuple[Evidence, dict[int, Passage]]:
         """As much evidence as is usual, or as the endpoint's context and the run's budget leave room for."""
-        beside = with_schema(prompts.ANSWER, ProposedAnswer) + self.closing(prompts.LAST_ROUND)
-        room = self.model.prompt_room - tokens_of(beside) - TOKENS_TO_MEND
+        overhead = with_schema(prompts.ANSWER, ProposedAnswer) + self.question_prompt(prompts.LAST_ROUND)
+        room = self.model.prompt_room - tokens_of(overhead) - TOKENS_FOR_RETRY
         characters = min(int(USUAL_CHARACTERS * (REPORT_SIZE if self.is_report else 1)), room * CHARACTERS_PER_TOKEN)
         live = [replace(each) for each in self.live if each.exposure <= self.clearance]
         while characters >= LEAST_CHARACTERS:
@@ -137,7 +137,7 @@ class ModelReader:
             characters, live = int(0.9 * characters * room / tokens), live[: len(live) // 2]
         raise NotAsked("was not asked, as its context or this run's budget leaves no room for the evidence")
 
-    def closing(self, note: str) -> str:
+    def question_prompt(self, note: str) -> str:
         earlier = f"The question before it: {for_prompt(self.earlier_question)}" if self.earlier_question else ""
         lines = [f"Today is {self.today}.", f"Question: {for_prompt(self.question)}", earlier]
         return "\n".join(filter(None, [*lines, prompts.REPORT if self.is_report else "", note]))
@@ -149,7 +149,7 @@ class ModelReader:
             purpose="answer",
             exposure=max([exposure_of_question(evidence.actor), *(each.exposure for each in passages.values())]),
             system=prompts.ANSWER,
-            prompt=f"{transcript(passages.values(), evidence.adjacent)}\n\n{self.closing(note)}",
+            prompt=f"{transcript(passages.values(), evidence.adjacent)}\n\n{self.question_prompt(note)}",
         )
         checker = Checker(passages, f"{self.question} {self.earlier_question}", self.today)
         return Round(evidence, passages, proposed, checker)

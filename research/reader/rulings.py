@@ -23,23 +23,27 @@ def holds_in_order(words: list[str], parts: list[str]) -> bool:
 
 
 def outranking(claim: Checked, chains: Sequence[Chain]) -> list[Decision]:
-    """The timelines in which a member's value stands against the guest's or outsider's that a claim leads with."""
-    lead = claim.passages[0]
+    """The timelines in which a member's value outranks the guest's or outsider's value that a claim rests on."""
+    main_source = claim.passages[0]
     return [
         Decision(chain, is_ruling=False)
         for chain in chains
-        if lead.is_from_visitor and states(lead, chain.facts) and not states(lead, chain.standing[0].facts)
+        if main_source.is_from_visitor
+        and states(main_source, chain.facts)
+        and not states(main_source, chain.standing[0].facts)
         if any(fact.author and fact.author.is_full_member for fact in chain.standing[0].facts)
     ]
 
 
 def contradicts(claim: Checked, decision: Decision) -> bool:
-    """Whether a claim leads with what a person overruled. A member who decided anew since is not overruled."""
-    lead = claim.passages[0]
-    is_member_since = lead.at > max(fact.said_at for fact in decision.chain.facts) and not lead.is_from_visitor
-    if is_member_since and position_of(decision.overruled, lead.text) < float("inf"):
+    """Whether a claim gives first what a person overruled. A member who decided anew since is not overruled."""
+    main_source = claim.passages[0]
+    is_member_since = (
+        main_source.at > max(fact.said_at for fact in decision.chain.facts) and not main_source.is_from_visitor
+    )
+    if is_member_since and position_of(decision.overruled, main_source.text) < float("inf"):
         return False
-    if states(lead, decision.overruled) and not states(lead, decision.standing):
+    if states(main_source, decision.overruled) and not states(main_source, decision.standing):
         return not position_of(decision.standing, claim.text) < position_of(decision.overruled, claim.text)
     is_on_it = any(states(each, decision.chain.facts) for each in claim.passages)
     return is_on_it and position_of(decision.overruled, claim.text) < position_of(decision.standing, claim.text)

@@ -1,4 +1,4 @@
-"""A research report: lines of plain text, each with the numbers of its sources. Each door gives it its own markup."""
+"""A research report: lines of plain text, each with the numbers of its sources. Callers add their own markup."""
 
 import re
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ MARKDOWN = re.compile(r"[\\`*_~\[\]<>|&!]")
 class Line:
     text: str
     cites: list[int]
-    """Places in the report's sources, from 1."""
+    """Numbers of the report's sources, from 1."""
 
 
 @dataclass

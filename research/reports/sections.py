@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from memory.citations.sources import is_dated, message_source, sources_of
 from memory.models import Message
+from memory.text.plurals import counted
 from memory.timeline.chain import Chain, Status, when_said
 from research.answering.answer import Answer, shortened
 from research.answering.from_timeline import day_of, speaker, value_of
@@ -29,9 +30,9 @@ class Discussion:
 
 def write_answers(report: Report, answers: dict[str, Answer]) -> None:
     for question, answer in answers.items():
-        lead = f"{question} " if len(answers) > 1 else ""
+        prefix = f"{question} " if len(answers) > 1 else ""
         if answer.status != "unknown":
-            report.add(ANSWER, lead + answer.headline, answer.claims[0].sources or answer.citations[:3])
+            report.add(ANSWER, prefix + answer.headline, answer.claims[0].sources or answer.citations[:3])
         for claim in answer.details if answer.worded_by else []:
             report.add(SUMMARY, claim.text, claim.sources)
 
@@ -53,13 +54,13 @@ def write_discussions(report: Report, discussions: list[Discussion], replaced: s
     for discussion in discussions:
         for message in discussion.best:
             source = message_source(message)
-            place = f" in #{source['channel']}" if source["channel"] else ""
+            where = f" in #{source['channel']}" if source["channel"] else ""
             day = f", {day_of(message.at, zone)}" if is_dated(source) else ""
-            text = f"{message.author_name}{place}{day}: “{shortened(message.body, QUOTED)}”"
+            text = f"{message.author_name}{where}{day}: “{shortened(message.body, QUOTED)}”"
             report.add("What was said", text + (" (since replaced)" if message.pk in replaced else ""), [source])
     messages = [message for each in discussions for message in each.messages]
-    spoken = Counter(message.author for message in messages if message.author and not message.bot_name)
-    for person, count in spoken.most_common(MOST_PEOPLE if len(spoken) > 2 else 0):
+    counts = Counter(message.author for message in messages if message.author and not message.bot_name)
+    for person, count in counts.most_common(MOST_PEOPLE if len(counts) > 2 else 0):
         who = ", ".join(filter(None, (f"{person.name} (@{person.handle})", person.title)))
         first = next(message for message in messages if message.author == person)
         report.add("Who took part", f"{who}: {counted(count, 'message')}", [message_source(first)])
@@ -76,7 +77,3 @@ def write_gaps(report: Report, answers: dict[str, Answer], missing: list[str]) -
             report.add("Not found", f"No statement settles “{shortened(question, 160)}”")
     for name in missing:
         report.add("Not found", f"None of the closest discussions mentions {name}.")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

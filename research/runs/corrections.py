@@ -1,4 +1,4 @@
-"""Correct an answer from where it is shown: the one write behind every door, whatever the answer rests on."""
+"""Correct an answer, whatever it rests on. Slack, the console and REST all call `run_correct`."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -21,11 +21,11 @@ from research.models import Run
 
 @dataclass(frozen=True)
 class Basis:
-    """What one source of an answer comes to in memory."""
+    """The stored message and fact behind one source of an answer."""
 
     source: Source
     fact: Fact | None
-    """What stands for it now, where anything is stored."""
+    """The fact that holds now, if one is stored."""
     message: Message | None
 
     def step(self, actor: Actor) -> Step:
@@ -33,7 +33,7 @@ class Basis:
 
 
 def unstored_step(message: Message | None) -> Step:
-    """As the message would stand, were it a fact."""
+    """A timeline step for a message that no stored fact comes from."""
     assert message
     return Step([Fact(text=message.text, author=message.author, channel=message.channel)])
 
@@ -45,30 +45,32 @@ def run_get(*, actor: Actor, run_id: UUID) -> Run:
 
 
 def correctable_sources(run: Run) -> dict[int, Source]:
-    """By their place among the citations. A web page or a live result is not Lore's to correct."""
+    """The citations by their index. A web page or a live result is not Lore's to correct."""
     citations = enumerate(run.answer.get("citations", []))
-    return {place: each for place, each in citations if each.keys() & {"message", "passage_id", "fact"}}
+    return {index: each for index, each in citations if each.keys() & {"message", "passage_id", "fact"}}
 
 
-def basis_of(actor: Actor, run: Run, place: int | None = None) -> Basis | None:
-    """Of one citation, or of the first. None where the answer rests on nothing in memory."""
+def basis_of(actor: Actor, run: Run, index: int | None = None) -> Basis | None:
+    """The basis of one citation, by default the first. None where the answer rests on nothing in memory."""
     sources = correctable_sources(run)
-    if place is None and not sources:
-        return None
-    if (source := sources.get(place := min(sources) if place is None else place)) is None:
+    if index is None:
+        if not sources:
+            return None
+        index = min(sources)
+    if (source := sources.get(index)) is None:
         raise InvalidInput("That is not one of the answer's citations from memory.")
     channel, _, ts = source.get("message", "").partition("/")
     named = {"channel__slack_id": channel, "ts": ts} if ts else {"pk": source.get("passage_id")}
     message = Message.objects.visible_to(actor).filter(**named).first()
-    fact_id = source.get("fact") or (run.answer.get("fact_id") if place == 0 else None)
+    fact_id = source.get("fact") or (run.answer.get("fact_id") if index == 0 else None)
     if not fact_id and message and (stored := stored_fact(actor, message, source.get("quote", ""))):
         fact_id = stored.pk
     if not fact_id and not message:
         raise NotFound("That source is no longer kept.")
-    return Basis(source, standing_for(fact_get(actor=actor, fact_id=fact_id)) if fact_id else None, message)
+    return Basis(source, current_fact_for(fact_get(actor=actor, fact_id=fact_id)) if fact_id else None, message)
 
 
-def standing_for(view: FactView) -> Fact:
+def current_fact_for(view: FactView) -> Fact:
     return (view.step.latest_successor or view.step).first
 
 

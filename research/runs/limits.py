@@ -22,7 +22,7 @@ def questions_today(workspace: Workspace) -> QuerySet[Run, str]:
     return runs.exclude(door__in=UNCOUNTED).annotate(name=name).values_list("name", flat=True).distinct()
 
 
-def require_allowance(run: Run) -> None:
+def require_within_limit(run: Run) -> None:
     if not (most := run.workspace.policy.questions_per_day) or run.door in UNCOUNTED:
         return
     others = questions_today(run.workspace)

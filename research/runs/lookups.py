@@ -1,12 +1,13 @@
 """Live results from the workspace's read-only integrations, asked while memory is being searched."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from django.conf import settings
 from django.utils import timezone
 
 from integrations.mcp.client import CallFailed, Exchange, call, note_outcome
-from integrations.mcp.models import Integration
+from integrations.mcp.models import Integration, IntegrationQuerySet
 from integrations.mcp.results import findings_in
 from memory.access import Actor
 from memory.armor import WITHHELD, for_prompt, instructs
@@ -15,11 +16,11 @@ from memory.conversations.excerpts import excerpt
 from memory.conversations.transcript import Passage
 from memory.models.exposure import Exposure, exposure_of_question
 from memory.search.query import FILTER
+from memory.text.plurals import counted
 from memory.text.terms import index_terms, query_terms
 from research.answering.answer import Claim, shortened
 from research.answering.local.reader import LEAST_SHARED_WORDS
 from research.models import Run
-from research.reports.sections import counted
 from research.runs.reply import Reply
 from research.runs.trace import Trace
 
@@ -29,7 +30,7 @@ LONGEST_LIVE = 1400
 
 
 @dataclass(frozen=True)
-class Found:
+class LookupResult:
     integration: Integration
     source: Source
 
@@ -38,7 +39,7 @@ class Found:
 
 
 def live_passages(source: Source, exposure: Exposure, question: str, most: int = LONGEST_LIVE) -> list[Passage]:
-    """None for a text that tries to give a model instructions."""
+    """The result as evidence. A text that tries to give a model instructions yields no passage."""
     text = for_prompt(excerpt(source["text"], dict.fromkeys(query_terms(question), 1), most))
     heading = f"a live result from {source['url']}"
     return [] if text == WITHHELD else [Passage(source | {"text": text}, text, heading, object(), exposure)]
@@ -57,41 +58,52 @@ def live_source(name: str, text: str, url: str) -> Source:
     }
 
 
+def integrations_for(actor: Actor) -> IntegrationQuerySet:
+    """Nothing that is asked in a "Slack only" channel goes to an integration."""
+    is_slack_only = exposure_of_question(actor) == Exposure.SLACK_ONLY
+    return Integration.objects.none() if is_slack_only else Integration.objects.all()
+
+
+def writing_integrations(actor: Actor) -> list[Integration]:
+    """A group's member may ask for its action even in a channel. Only they then see what the tool says."""
+    return list(integrations_for(actor).usable_by(replace(actor, audience=None)).filter(is_read_only=False))
+
+
 class Lookups:
-    """Integrations are read afresh for each question. Nothing asked in a "Slack only" channel goes to one."""
+    """One question's calls to the integrations. Their results are never cached."""
 
     def __init__(self, actor: Actor, run: Run, notices: list[str]) -> None:
-        self.run, self.notices = run, notices
-        is_kept_in = exposure_of_question(actor) == Exposure.SLACK_ONLY
-        integrations = Integration.objects.none() if is_kept_in else Integration.objects.all()
-        self.readers = [] if run.as_of else list(integrations.usable_by(actor).filter(is_read_only=True))
-        # A group's member may ask for its action in a channel. What the tool says is then theirs alone.
-        self.writers = list(integrations.usable_by(replace(actor, audience=None)).filter(is_read_only=False))
+        self.actor, self.run, self.notices = actor, run, notices
+        self.readers = [] if run.as_of else list(integrations_for(actor).usable_by(actor).filter(is_read_only=True))
         self.pending: list[Exchange[str]] = []
-        self.opening: list[Found] = []
+        self.found: list[LookupResult] = []
         self.used: set[Integration] = set()
+
+    @cached_property
+    def writers(self) -> list[Integration]:
+        return writing_integrations(self.actor)
 
     def begin(self, question: str) -> None:
         if question := FILTER.sub("", question).strip():
             self.pending = [call(each, each.arguments_for(question)) for each in self.readers]
 
-    def results(self, trace: Trace) -> list[Found]:
-        """Of the calls that `begin` made. A broken integration becomes a notice."""
-        pending, self.pending, details = self.pending, [], []
+    def results(self, trace: Trace) -> list[LookupResult]:
+        """Wait for the calls that `begin` made. A broken integration becomes a notice."""
+        pending, self.pending = self.pending, []
+        details = []
         for exchange in pending:
             try:
-                self.opening += (found := self.read(exchange))
+                found = self.read(exchange)
+                self.found += found
                 details.append(f"{exchange.integration}: {counted(len(found), 'result')}")
             except CallFailed as failure:
                 self.notices.append(f"{failure} This answer goes without it.")
                 details.append(str(failure))
         if pending:
-            trace.ended(
-                "Integrations", f"Asked {len(pending)}, and got {counted(len(self.opening), 'result')}.", details
-            )
-        return self.opening
+            trace.ended("Integrations", f"Asked {len(pending)}, and got {counted(len(self.found), 'result')}.", details)
+        return self.found
 
-    def read(self, exchange: Exchange[str]) -> list[Found]:
+    def read(self, exchange: Exchange[str]) -> list[LookupResult]:
         integration = exchange.integration
         try:
             findings = findings_in(exchange.result(), integration.most_characters)
@@ -102,16 +114,17 @@ class Lookups:
         kept = [each for each in findings if not instructs(each.text)]
         if len(kept) < len(findings):
             self.notices.append(f"A result from {integration} tried to give Lore instructions, and was left out.")
-        self.used |= {integration} if kept else set()
+        if kept:
+            self.used.add(integration)
         here = f"{settings.LORE_PUBLIC_URL}/console/runs/{self.run.pk}/#{integration}"
         return [
-            Found(integration, live_source(integration.name, each.text, each.url or f"{here}-{place}"))
-            for place, each in enumerate(kept, 1)
+            LookupResult(integration, live_source(integration.name, each.text, each.url or f"{here}-{number}"))
+            for number, each in enumerate(kept, 1)
         ]
 
 
-def merge(reply: Reply, question: str, found: list[Found]) -> None:
-    """Beside memory's answer. Where memory has none, a result that holds most of the question's words is the answer."""
+def add_lookup_results(reply: Reply, question: str, found: list[LookupResult]) -> None:
+    """Add live results to a reply. If memory has no answer, one that holds most of the question's words answers."""
     cited = {source["permalink"] for source in reply.citations}
     sources = [each.source for each in found if each.source["permalink"] not in cited]
     asked = set(query_terms(question))

@@ -1,4 +1,4 @@
-"""Helpful or not: the one write behind every door's thumbs."""
+"""Rate an answer as helpful or not."""
 
 from uuid import UUID
 

@@ -6,7 +6,7 @@ from research.models import Run
 
 
 def retrievals_saved(actor: Actor) -> dict[str, int]:
-    """Of the workspace's simple questions, how many an early rung answered. Counts, so private runs are among them."""
+    """How many simple questions were answered with no search. These are only counts, so private runs are included."""
     actor.require_role(Role.OPERATOR)
-    climbed = Run.objects.filter(workspace=actor.workspace).exclude(rung="")
-    return climbed.aggregate(asked=Count("pk"), saved=Count("pk", filter=~Q(rung=Run.Rung.RETRIEVAL)))
+    simple = Run.objects.filter(workspace=actor.workspace).exclude(rung="")
+    return simple.aggregate(asked=Count("pk"), saved=Count("pk", filter=~Q(rung=Run.Stage.RETRIEVAL)))

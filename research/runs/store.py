@@ -14,16 +14,16 @@ from memory.monitoring.tracing import record_step
 from memory.signals import erasing, reworded
 from memory.work.locks import take_turn_with_erasure
 from research.models import GlossaryEntry, Run
-from research.runs.context import Asking
+from research.runs.context import RunContext
 from research.runs.reply import Reply
 
 # With `run`, inside the transaction that stored it.
 recorded = Signal()
 
 
-def with_costs(asking: Asking) -> Run:
-    run, model = asking.run, asking.model
-    run.ms = asking.trace.ms
+def with_costs(context: RunContext) -> Run:
+    run, model = context.run, context.model
+    run.ms = context.trace.ms
     if model and model.calls:
         run.model = ", ".join(dict.fromkeys(call.model for call in model.calls))
         run.tokens, run.cost = model.tokens, model.cost
@@ -31,13 +31,14 @@ def with_costs(asking: Asking) -> Run:
 
 
 @transaction.atomic
-def run_record(asking: Asking, reply: Reply) -> None:
-    run = with_costs(asking)
+def run_record(context: RunContext, reply: Reply) -> None:
+    """Save a run with links to its evidence. If any of that was erased meanwhile, nothing is saved."""
+    run = with_costs(context)
     record_step("question", run.door, reply.status, run.ms / 1000, run=str(run.pk))
     take_turn_with_erasure()
     entries = GlossaryEntry.objects.filter(pk__in=reply.entry_ids)
-    is_whole = all_stand(reply.all_messages, reply.all_facts) and entries.count() == len(reply.entry_ids)
-    if not is_whole or (run.follows_id and not Run.objects.filter(pk=run.follows_id).exists()):
+    has_all_evidence = all_stand(reply.all_messages, reply.all_facts) and entries.count() == len(reply.entry_ids)
+    if not has_all_evidence or (run.follows_id and not Run.objects.filter(pk=run.follows_id).exists()):
         return
     reply.run_id = run.pk
     run.outcome, run.answer = reply.status, reply.as_json()
@@ -46,17 +47,17 @@ def run_record(asking: Asking, reply: Reply) -> None:
     run.messages.add(*reply.all_messages)
     run.facts.add(*stored(reply.all_facts))
     run.terms.add(*entries)
-    run.integrations.add(*Integration.objects.filter(pk__in=[each.pk for each in asking.lookups.used]))
+    run.integrations.add(*Integration.objects.filter(pk__in=[each.pk for each in context.lookups.used]))
     recorded.send(sender=Run, run=run)
 
 
 @transaction.atomic
-def run_record_unfinished(asking: Asking, outcome: Run.Outcome) -> None:
-    """With no evidence to tie it to, it keeps the names and times of its steps and none of their text."""
-    run = with_costs(asking)
+def run_record_unfinished(context: RunContext, outcome: Run.Outcome) -> None:
+    """Save a run that failed or was stopped. No erasure could find it, so its steps keep none of their text."""
+    run = with_costs(context)
     record_step("question", run.door, outcome, run.ms / 1000, run=str(run.pk))
     run.outcome = outcome
-    run.steps = [phase.as_json() | {"summary": "", "details": []} for phase in asking.trace.phases]
+    run.steps = [phase.as_json() | {"summary": "", "details": []} for phase in context.trace.phases]
     run.save()
     recorded.send(sender=Run, run=run)
 
@@ -73,5 +74,5 @@ def erase_runs(*, message_ids: Collection[int], fact_ids: Collection[UUID], **_:
 
 @receiver(reworded)
 def withdraw_summaries(*, message_ids: Collection[int], **_: Any) -> None:
-    """An answer keeps the words that it quoted. A summary speaks for all that was read."""
-    Run.objects.filter(rung=Run.Rung.SUMMARY, messages__in=message_ids).delete()
+    """Delete the summaries that read an edited message. An answer stays, since it keeps the words that it quoted."""
+    Run.objects.filter(rung=Run.Stage.SUMMARY, messages__in=message_ids).delete()

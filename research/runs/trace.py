@@ -1,4 +1,4 @@
-"""The steps of a run, told to its door as each one ends."""
+"""The phases of a run, with a listener that is called as each one ends."""
 
 import time
 from collections.abc import Callable, Sequence

@@ -16,7 +16,7 @@ from memory.models.exposure import Exposure, exposure_of_question
 from memory.text.terms import query_terms
 from research.answering.passages import decisions_in, passages_in, states
 from research.questions.periods import period_words
-from research.questions.summary_request import Kind
+from research.questions.summary_request import SummaryKind
 from research.reader.rulings import contradicts
 from research.summaries import prompts
 from research.summaries.cues import PROMISES, SETTLES
@@ -47,12 +47,13 @@ def pieces_of(talk: list[Passage], room: int) -> Iterator[list[Passage]]:
         if piece and used + size > room:
             yield piece
             piece, used = [], size_of([])
-        piece, used = [*piece, passage], used + size
+        piece.append(passage)
+        used += size
     yield piece
 
 
 @dataclass
-class Writer:
+class ModelSummariser:
     model: Session
     material: Material
     question: str
@@ -64,7 +65,7 @@ class Writer:
 
     @property
     def clearance(self) -> Exposure:
-        return max(each for each in Exposure if self.model.endpoint.may_read(each))
+        return self.model.endpoint.clearance
 
     def lines(self) -> list[Line]:
         """Raises `ModelFailed` unless at least one stage was summarised."""
@@ -93,13 +94,14 @@ class Writer:
             if each.fact is None or each.fact in own or each.fact.amends_id or material.request.topic
         ]
         for each in passages:
-            each.notes += [EARLIER] if each.message and each.message not in said else []
+            if each.message and each.message not in said:
+                each.notes += [EARLIER]
         return passages
 
     def planned(self) -> list[list[Passage]]:
         """In time order. Where not all fits, the talk that settles or promises the most for its length is read."""
-        beside = tokens_of(with_schema(prompts.SUMMARY, ProposedSummary) + self.closing())
-        room = min(STAGE_TOKENS, self.model.prompt_room - beside)
+        overhead = tokens_of(with_schema(prompts.SUMMARY, ProposedSummary) + self.request_prompt())
+        room = min(STAGE_TOKENS, self.model.prompt_room - overhead)
         if room < LEAST_TOKENS:
             raise NotAsked("was not asked, as its context or this run's budget leaves no room for the messages")
         talks = (list(talk) for _, talk in groupby(self.passages(), key=lambda each: each.conversation))
@@ -107,19 +109,21 @@ class Writer:
         stages = 1 if self.material.request.topic else MOST_STAGES
         left = max(room, min(stages * room, int(SHARE_FOR_READING * self.model.left_in_run()[0])))
         kept: list[int] = []
-        for place in sorted(range(len(pieces)), key=lambda place: (-self.worth(pieces[place]), -place)):
-            if (size := size_of(pieces[place])) <= left:
-                kept, left = [*kept, place], left - size
+        for index in sorted(range(len(pieces)), key=lambda index: (-self.score(pieces[index]), -index)):
+            if (size := size_of(pieces[index])) <= left:
+                kept.append(index)
+                left -= size
         planned: list[list[Passage]] = []
         used = room
-        for piece in (pieces[place] for place in sorted(kept)):
+        for piece in (pieces[index] for index in sorted(kept)):
             if used + size_of(piece) > room:
-                planned, used = [*planned, []], 0
+                planned.append([])
+                used = 0
             planned[-1] += piece
             used += size_of(piece)
         return planned
 
-    def worth(self, piece: list[Passage]) -> float:
+    def score(self, piece: list[Passage]) -> float:
         stated = {view.fact.message_id for view in self.material.views} | {
             h.message.pk for h in self.material.evidence.hits
         }
@@ -127,9 +131,9 @@ class Writer:
         cues = sum(bool(SETTLES.search(each.text) or PROMISES.search(each.text)) for each in piece)
         return (2 * facts + cues + len({each.author for each in piece}) / 2) / math.sqrt(size_of(piece))
 
-    def closing(self) -> str:
+    def request_prompt(self) -> str:
         material, request = self.material, self.material.request
-        reader = material.actor.person if request.kind in (Kind.PERIOD, Kind.OPEN) else None
+        reader = material.actor.person if request.kind in (SummaryKind.PERIOD, SummaryKind.OPEN) else None
         about = " or ".join(plain(each.name) for each in request.people) or for_prompt(request.topic)
         lines = [
             f"Today is {material.today}.",
@@ -152,9 +156,9 @@ class Writer:
             purpose="summary",
             exposure=self.exposure(stage),
             system=prompts.SUMMARY,
-            prompt=f"{transcript(stage, evidence.adjacent or None)}\n\n{self.closing()}",
+            prompt=f"{transcript(stage, evidence.adjacent or None)}\n\n{self.request_prompt()}",
         )
-        checker = Checker(passages, f"{self.question} {self.closing()}", self.material.today)
+        checker = Checker(passages, f"{self.question} {self.request_prompt()}", self.material.today)
         decisions, lines = decisions_in(evidence), []
         for each in proposed.lines[:MOST_LINES]:
             with suppress(Refused):
@@ -164,12 +168,12 @@ class Writer:
         self.refused += len(proposed.lines[:MOST_LINES]) - len(lines)
         if proposed.lines and not lines:
             raise NotAsked("said nothing that the sources bear out")
-        lines += self.in_place_of_refused(proposed, checker, lines)
+        lines += self.quotations_for_refused(proposed, checker, lines)
         self.stages += 1
         self.read |= {each.message for each in stage if each.message}
         return lines
 
-    def in_place_of_refused(self, proposed: ProposedSummary, checker: Checker, lines: list[Line]) -> list[Line]:
+    def quotations_for_refused(self, proposed: ProposedSummary, checker: Checker, lines: list[Line]) -> list[Line]:
         """A line that failed on one word may be about what mattered most, so its message is quoted."""
         cited, quotations = {message for line in lines for message in line.messages}, []
         for each in (line for line in proposed.lines[:MOST_LINES] if line.sources):
@@ -187,8 +191,10 @@ class Writer:
         return quotations
 
     def line_of(self, checked: Checked, section: str) -> Line:
-        lead, text = checked.passages[0], full_stop(checked.text)
-        views = [view for view in (*self.material.commitments, *self.material.views) if states(lead, [view.fact])]
+        main_source, text = checked.passages[0], full_stop(checked.text)
+        views = [
+            view for view in (*self.material.commitments, *self.material.views) if states(main_source, [view.fact])
+        ]
         is_replaced = views and all(view.step in view.chain.replaced for view in views)
         if is_replaced and section in ("decision", "outcome", "now"):
             text = f"{text} {CHANGED_SINCE}"

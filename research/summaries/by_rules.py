@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from memory.facts.completion import closing_message
 from memory.models import Fact, Message, Person
-from research.questions.summary_request import Kind
+from research.questions.summary_request import SummaryKind
 from research.summaries import cues
 from research.summaries.discussions import discussions_in, opening_of, replies_in, substance_of, weight_of
 from research.summaries.lines import Line, Section, fact_lines, is_decision, is_in_own_words, worth_listing
@@ -15,7 +15,7 @@ from research.summaries.quotations import (
     answered_by,
     clarity,
     has_substance,
-    leans_on_context,
+    needs_context,
     quoted,
     sentences_of,
     words_of,
@@ -30,12 +30,14 @@ LONG_DISCUSSION, MOST_DISCUSSIONS = 20, 24
 TIME_TO_ANSWER = timedelta(hours=20)
 
 
-def is_bygone(promise: str, age: timedelta) -> bool:
+def has_lapsed(promise: str, age: timedelta) -> bool:
     """Few people report a small thing done. "I'll do it now" is not still open days later."""
-    return age.days > (1 if cues.AT_ONCE.search(promise) else 7 if cues.SHORT_NOTICE.search(promise) else 21)
+    if cues.AT_ONCE.search(promise):
+        return age.days > 1
+    return age.days > (7 if cues.SHORT_NOTICE.search(promise) else 21)
 
 
-class Quoter:
+class RuleSummariser:
     def __init__(self, material: Material, conversations: Sequence[list[Message]]) -> None:
         self.material, self.conversations = material, conversations
         self.messages = sorted((each for talk in conversations for each in talk), key=lambda each: each.at)
@@ -45,8 +47,8 @@ class Quoter:
             view.fact.message for view in material.views if view.step in view.chain.replaced or view.step.is_done
         }
 
-    def fresh(self, lines: Iterator[Line] | Sequence[Line]) -> list[Line]:
-        """No message leads two lines."""
+    def without_repeats(self, lines: Iterator[Line] | Sequence[Line]) -> list[Line]:
+        """Drop each quotation whose first message is already the first of another line."""
         kept = []
         for line in lines:
             if line.facts or not line.messages or line.messages[0] not in self.used:
@@ -66,7 +68,7 @@ class Quoter:
                         break
 
     def in_context(self, section: Section, talk: list[Message], message: Message, sentence: str) -> Iterator[Line]:
-        if not leans_on_context(message, sentence):
+        if not needs_context(message, sentence):
             yield Line.quoting(section, quoted(message, sentence), message)
         elif earlier := answered_by(talk, message):
             asked = quoted(earlier, sentences_of(earlier)[-1], SHORT_QUOTE)
@@ -75,37 +77,37 @@ class Quoter:
     def is_here(self, fact: Fact) -> bool:
         return fact.message is None or fact.message.document_id is not None or fact.message in self.messages
 
-    def is_bygone(self, fact: Fact) -> bool:
-        """One that a person or a language model wrote down stays until it is closed, and so does one with a date."""
-        if not is_in_own_words(fact) or self.material.request.kind != Kind.OPEN:
+    def has_lapsed(self, fact: Fact) -> bool:
+        """Whether to stop listing a commitment. One that a person or a language model wrote down stays until closed."""
+        if not is_in_own_words(fact) or self.material.request.kind != SummaryKind.OPEN:
             return False
         if fact.due_on:
             return self.material.today - fact.due_on > LONG_OVERDUE
-        return is_bygone(fact.text, self.material.today - fact.said_at.date())
+        return has_lapsed(fact.text, self.material.today - fact.said_at.date())
 
     def decisions(self) -> list[Line]:
         views = [view for view in self.material.views if is_decision(view) and self.is_here(view.fact)]
         successors = {view.step for view in views}
         latest = list(worth_listing(view for view in views if view.step.successor not in successors))
-        lines = self.fresh(fact_lines(self.material.actor, latest))
+        lines = self.without_repeats(fact_lines(self.material.actor, latest))
         found = [
             *self.agreed(),
             *(line for each in self.sentences(cues.SETTLES) for line in self.in_context(Section.SOUNDS_SETTLED, *each)),
         ]
-        return sorted(lines + self.fresh(found), key=lambda line: line.at)
+        return sorted(lines + self.without_repeats(found), key=lambda line: line.at)
 
     def agreed(self) -> Iterator[Line]:
         """Proposals that someone else accepted straight away."""
         for talk in self.conversations:
-            for place, message in enumerate(talk):
+            for index, message in enumerate(talk):
                 proposal = next(filter(cues.PROPOSES.search, sentences_of(message)), "")
                 if (
                     proposal
                     and message not in self.stated
                     and has_substance(message)
-                    and not leans_on_context(message, proposal)
+                    and not needs_context(message, proposal)
                 ):
-                    others = (each for each in talk[place + 1 : place + 4] if each.author_id != message.author_id)
+                    others = (each for each in talk[index + 1 : index + 4] if each.author_id != message.author_id)
                     if (reply := next(others, None)) and reply in self.said and cues.AGREES.match(reply.text):
                         text = f"{quoted(message, proposal)} Then {quoted(reply, most=SHORT_QUOTE)}"
                         yield Line.quoting(Section.SOUNDS_SETTLED, text, message, reply)
@@ -116,22 +118,22 @@ class Quoter:
             view for view in standing if not is_decision(view) and view.chain.facts[0].kind != Fact.Kind.COMMITMENT
         ]
         views = [view for view in worth_listing(views) if view.fact.message not in self.used]
-        return self.fresh(fact_lines(self.material.actor, views, Section.FACTS))
+        return self.without_repeats(fact_lines(self.material.actor, views, Section.FACTS))
 
     def tasks(self) -> list[Line]:
         """The stored commitments, then promises that capture passed over, latest first."""
         material, people = self.material, self.material.request.people
         views = [view for view in worth_listing(material.commitments) if self.is_here(view.fact)]
-        views = [view for view in views if not self.is_bygone(view.fact)]
-        lines = self.fresh(fact_lines(material.actor, views, Section.TASKS))
+        views = [view for view in views if not self.has_lapsed(view.fact)]
+        lines = self.without_repeats(fact_lines(material.actor, views, Section.TASKS))
         found: list[Line] = []
-        is_a_list = material.request.kind == Kind.OPEN
+        is_a_list = material.request.kind == SummaryKind.OPEN
         for talk, message, sentence in self.sentences(cues.PROMISES):
-            is_over = is_bygone(sentence, material.today - message.at.date() if is_a_list else timedelta())
+            is_over = has_lapsed(sentence, material.today - message.at.date() if is_a_list else timedelta())
             if not (is_over or re.search(r"\bI can\b.*\bbut\b", sentence)) and (not people or message.author in people):
                 for line in self.in_context(Section.PROMISED, talk, message, sentence):
                     found += [] if closing_message(message, message.author_id, line.text, self.messages) else [line]
-        return lines + self.fresh(sorted(found, key=lambda line: line.at, reverse=True))
+        return lines + self.without_repeats(sorted(found, key=lambda line: line.at, reverse=True))
 
     def answerers(self, talk: list[Message], message: Message) -> set[int | None]:
         """Who spoke after it: in its conversation or, outside threads, in the channel before long."""
@@ -152,7 +154,7 @@ class Quoter:
             for sentence in sentences_of(message)
             if f"@{person.name}" in sentence and cues.REQUESTS.search(sentence)
         ]
-        return self.fresh(lines[::-1])
+        return self.without_repeats(lines[::-1])
 
     def questions(self) -> list[Line]:
         """Those after which nobody else said anything."""
@@ -162,10 +164,10 @@ class Quoter:
             for message in substance_of(talk)
             if message in self.said and not message.reactions and not self.answerers(talk, message)
             for sentence in sentences_of(message)
-            if sentence.endswith("?") and not leans_on_context(message, sentence)
-            if message is talk[0] or cues.ASKS_THE_ROOM.search(sentence)
+            if sentence.endswith("?") and not needs_context(message, sentence)
+            if message is talk[0] or cues.ASKS_EVERYONE.search(sentence)
         ]
-        return self.fresh(lines[::-1])
+        return self.without_repeats(lines[::-1])
 
     def topics(self) -> list[Line]:
         parts = [part for talk in self.conversations for part in discussions_in(talk) if self.said & set(part)]
@@ -180,7 +182,7 @@ class Quoter:
                 text = " Later, ".join(quoted(each) for each in (opening, *replies))
                 cited = [opening, *replies] if is_new else [*replies, opening]
                 lines.append(Line.quoting(Section.TOPICS, text, *cited))
-        return self.fresh(lines)
+        return self.without_repeats(lines)
 
     def period(self) -> list[Line]:
         reader = self.material.actor.person
@@ -195,7 +197,7 @@ class Quoter:
         opening = self.messages[0] if words_of(self.messages[0]) else opening_of(self.messages)
         if opening is None:
             return []
-        lines = self.fresh([Line.quoting(Section.OPENING, quoted(opening, most=2 * SHORT_QUOTE), opening)])
+        lines = self.without_repeats([Line.quoting(Section.OPENING, quoted(opening, most=2 * SHORT_QUOTE), opening)])
         lines += [line for line in self.decisions() + self.tasks() if line.messages[:1] != [opening]]
         settled = [
             self.messages.index(m)
@@ -204,15 +206,15 @@ class Quoter:
             for m in line.messages[:1]
             if m in self.said
         ]
-        near = {each for place in settled for each in self.messages[max(0, place - 2) : place + 3]}
+        near = {each for index in settled for each in self.messages[max(0, index - 2) : index + 3]}
         reasons = [
             line
             for each in self.sentences(cues.BECAUSE)
             if each[1] in near
             for line in self.in_context(Section.WHY, *each)
         ]
-        lines += self.fresh(reasons[-1:]) + self.questions()
+        lines += self.without_repeats(reasons[-1:]) + self.questions()
         ending = [each for each in substance_of(self.messages)[-1:] if each not in self.used]
         rest = [each for each in self.messages if each is opening or each not in (*self.used, *ending)]
         points = replies_in(rest, opening, min(MAIN_POINTS + len(rest) // LONG_DISCUSSION, MOST_POINTS)) + ending
-        return lines + self.fresh([Line.quoting(Section.POINTS, quoted(each), each) for each in points])
+        return lines + self.without_repeats([Line.quoting(Section.POINTS, quoted(each), each) for each in points])

@@ -1,11 +1,6 @@
 """How English chat sounds when it settles, promises, asks or only chatters. For summaries with no language model."""
 
-import re
-
-
-def pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text.replace("'", "['’]"), re.IGNORECASE)
-
+from research.patterns import pattern
 
 WORK = (
     r"(?:do|take|write|send|open|create|file|prepare|draft|review|look|check|fix|add|update|post|publish|merge|work|"
@@ -14,10 +9,10 @@ WORK = (
     r"present|announce|clean|rebase|revert|sort|order|invite|get (?:\w+ ){0,3}(?:done|out|up|ready|back|to|merged)|"
     r"have (?:a look|(?:\w+ ){1,4}(?:by|ready)))"
 )
-SOFTLY = r"(?:(?:also|just|then|now|still|definitely|go ahead and|try (?:to|and)|need to|be able to|happily) ){0,2}"
+FILLER = r"(?:(?:also|just|then|now|still|definitely|go ahead and|try (?:to|and)|need to|be able to|happily) ){0,2}"
 PROMISES = pattern(
     rf"\b(?:I'll|I will|I'm (?:going|happy|planning) to|I am (?:going|happy|planning) to|I'm gonna|I plan to|I can|"
-    rf"I volunteer to|^will|^happy to) {SOFTLY}{WORK}\b|^(?:\w+\W+)?(?:will do|on it|I'm on it|leave it with me)\b|"
+    rf"I volunteer to|^will|^happy to) {FILLER}{WORK}\b|^(?:\w+\W+)?(?:will do|on it|I'm on it|leave it with me)\b|"
     r"\bassign (?:it |this |that )?to me\b"
 )
 AHEAD = pattern(r"'ll\b|\b(?:will|by|due|until|till)\b")
@@ -28,7 +23,7 @@ SETTLES = pattern(
     r"let's (?:just |then )?(?:go (?:with|for|ahead)|do|keep|use|move|drop|remove|close|merge|postpone|table|skip|"
     r"cancel|stick|switch|leave|make|add|release|ship|plan|aim|wait)|(?:we're|we are|we'll be) "
     r"(?:going (?:with|to)|moving|switching|dropping|keeping|skipping|cancell?ing|postponing|releasing)|"
-    rf"we(?:'ll| will) {SOFTLY}(?:go with|use|keep|drop|skip|switch|stick|wait|{WORK})|so we (?:go|keep|do|drop|use|"
+    rf"we(?:'ll| will) {FILLER}(?:go with|use|keep|drop|skip|switch|stick|wait|{WORK})|so we (?:go|keep|do|drop|use|"
     r"move|leave|merge|close|remove)|(?:is|are|has been|have been|was) (?:now |officially )?(?:moved|postponed|"
     r"cancell?ed|rescheduled|approved|authori[sz]ed|released|published|live)|(?:is|are) (?:now )?out[.!]|"
     r"we (?:have |just )?(?:released|published|changed|moved|switched)|from now on|going forward|the plan is|"
@@ -50,7 +45,7 @@ AGREES = pattern(
     r"let's do)"
 )
 POINTS_BACK = pattern(r"\b(?:it|that|this|them|those|so|one)\b(?= *(?:[.,!?]|$|then|now|to|for|in|on|up|out|after|by))")
-ASKS_THE_ROOM = pattern(
+ASKS_EVERYONE = pattern(
     r"\b(?:any(?:one|body)|some(?:one|body)|should we|do we|can we|shall we|are we|thoughts|opinions|volunteers?|"
     r"takers|objections?|how (?:do|can|should)|is there|who (?:can|wants|will))\b"
 )
@@ -78,14 +73,14 @@ OWN_WORK = pattern(
     r"\b(?:I|I've|I have|I'm|I am) (?:(?:just|also|been|already|now|still|currently) ){0,2}(?:work\w+|wr[io]t\w+|"
     r"open\w+|"
     r"creat\w+|add\w+|fix\w+|start\w+|finish\w+|updat\w+|implement\w+|prepar\w+|test\w+|draft\w+|made|built|sent|"
-    rf"push\w+|submit\w+|look\w+ into)\b|\bmy (?:pr|draft|branch|proposal|patch)\b|\bI(?:'ll| will) {SOFTLY}{WORK}\b"
+    rf"push\w+|submit\w+|look\w+ into)\b|\bmy (?:pr|draft|branch|proposal|patch)\b|\bI(?:'ll| will) {FILLER}{WORK}\b"
 )
 BECAUSE = pattern(r"\b(?:because|the reason|due to|so that|that way)\b")
 HEDGES = pattern(
     r"\b(?:I (?:think|mean|guess|feel|suppose|wonder|don't know)|maybe|perhaps|probably|not sure|imo|imho|afaik|tbh|"
     r"kinda|hm+|ugh|lol)\b"
 )
-CARRIES_ON = pattern(
+CONTINUES = pattern(
     r"^\W*(?:yeah|yes|yep|no|nope|oh|ah|well|but|and|or|because|which|either|also|then|though|like|if|right|sure|it|"
     r"it's|that|that's|they|those|he|she|there|same|otherwise|plus)\b"
 )

@@ -56,7 +56,7 @@ class Entry:
 
     @property
     def words(self) -> str:
-        """For beside the name of who decided."""
+        """Its text without the speaker, for a column beside the name of who decided."""
         return self.text.removeprefix(f"{self.who}: ")
 
     @property
@@ -74,7 +74,7 @@ class Entry:
 
     @property
     def successor(self) -> Step | None:
-        """What took its place, where that is sure enough to tell."""
+        """What replaced it, where that is certain enough to say."""
         return self.view.step.successor if self.view.step in self.view.chain.replaced else None
 
     @property
@@ -97,9 +97,9 @@ class DecisionLog:
 
     @property
     def title(self) -> str:
-        place = " and ".join(f"#{each.name}" for each in self.channels)
+        where = " and ".join(f"#{each.name}" for each in self.channels)
         when = period_words(self.period) if self.period else ""
-        parts = [self.topic and f"on {self.topic}", place and f"in {place}", when]
+        parts = [self.topic and f"on {self.topic}", where and f"in {where}", when]
         return " ".join(["Decisions", *filter(None, parts)])
 
     def views(self) -> Iterator[FactView]:
@@ -113,7 +113,7 @@ class DecisionLog:
             hits, terms = search_facts(actor=self.actor, text=self.topic, limit=TOPIC_RESULTS), query_terms(self.topic)
             chains = [hit.view.chain for hit in hits if 2 * len(terms_held(hit.view) & set(terms)) > len(terms)]
             among = among.filter(pk__in=[fact.pk for chain in chains for fact in chain.facts])
-        # A restatement here would otherwise bring in the place and the day of the first statement.
+        # A restatement here would otherwise bring in the channel and the day of the first statement.
         wanted = set(among.visible_to(self.actor).values_list("pk", flat=True))
         found = fact_list(actor=self.actor, among=among, statuses=None, before=self.before)
         return worth_listing(each for each in found if each.fact.pk in wanted and belongs_in_log(each))
@@ -130,22 +130,26 @@ class DecisionLog:
 
     def claim(self, entry: Entry) -> Claim:
         sources = [*entry.sources, *map(statement_source, entry.replaced)]
-        return Claim(self.told(entry), sources, entry.month)
+        return Claim(self.entry_text(entry), sources, entry.month)
 
     def markdown(self) -> str:
         report = Report.of(self.title, map(self.claim, self.entries()))
         return f"# {escaped(self.title)}\n\n{report.markdown() or 'There are none.'}\n"
 
-    def told(self, entry: Entry) -> str:
+    def entry_text(self, entry: Entry) -> str:
         fact, zone = entry.view.fact, self.actor.zone
-        place = f", #{fact.channel.name}" if fact.channel and len(self.channels) != 1 else ""
-        parts = [f"{spelled(entry.day)}{place}: {entry.text}"]
-        parts += [] if is_in_own_words(fact) else [f"Decided by {entry.who}."]
-        parts += [f"Why: {full_stop(entry.why)}"] if entry.why else []
+        where = f", #{fact.channel.name}" if fact.channel and len(self.channels) != 1 else ""
+        parts = [f"{spelled(entry.day)}{where}: {entry.text}"]
+        if not is_in_own_words(fact):
+            parts.append(f"Decided by {entry.who}.")
+        if entry.why:
+            parts.append(f"Why: {full_stop(entry.why)}")
         parts += [f"It replaced “{words}”" for _, words in entry.earlier]
         if entry.successor:
             parts.append(f"It was replaced on {spelled(entry.successor.first.said_at.astimezone(zone).date())}.")
-        return " ".join(parts + (["This is disputed."] if entry.status == "disputed" else []))
+        if entry.status == "disputed":
+            parts.append("This is disputed.")
+        return " ".join(parts)
 
 
 def candidates() -> FactQuerySet:
@@ -168,8 +172,8 @@ def log_between(
 
 
 def terms_held(view: FactView) -> set[str]:
-    places = " ".join(fact.channel.name for fact in view.chain.facts if fact.channel)
-    return {*query_terms(places), *(term for fact in view.chain.facts for term in fact.terms)}
+    channel_names = " ".join(fact.channel.name for fact in view.chain.facts if fact.channel)
+    return {*query_terms(channel_names), *(term for fact in view.chain.facts for term in fact.terms)}
 
 
 def belongs_in_log(view: FactView) -> bool:

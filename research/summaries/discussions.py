@@ -39,10 +39,10 @@ def substance_of(discussion: Sequence[Message]) -> list[Message]:
 
 
 def weight_of(discussion: Sequence[Message]) -> float:
-    telling = substance_of(discussion)
+    informative = substance_of(discussion)
     reactions = sum(count for each in discussion for count in each.reactions.values())
-    length = sum(min(len(each.text), 400) * clarity(each) for each in telling)
-    return math.sqrt(len({each.author_id for each in telling}) * length) * (1 + math.log1p(reactions) / 3)
+    length = sum(min(len(each.text), 400) * clarity(each) for each in informative)
+    return math.sqrt(len({each.author_id for each in informative}) * length) * (1 + math.log1p(reactions) / 3)
 
 
 def centrality(discussion: Sequence[Message]) -> dict[Message, float]:
@@ -67,10 +67,10 @@ def replies_in(discussion: Sequence[Message], opening: Message, most: int) -> li
     statements = [each for each in later if not words_of(each).endswith("?")]
     later = statements if len(later) > most else later
 
-    def worth(message: Message) -> float:
+    def score(message: Message) -> float:
         is_answer = "?" in opening.text and message.author_id != opening.author_id
         shared = len(asked & terms_in(words_of(message)))
         return scores[message] * (1 + is_answer + min(shared, 3) / 3 + later.index(message) / len(later) / 2)
 
     stretches = (later[len(later) * n // most : len(later) * (n + 1) // most] for n in range(most))
-    return [max(stretch, key=worth) for stretch in stretches if stretch]
+    return [max(stretch, key=score) for stretch in stretches if stretch]

@@ -75,7 +75,7 @@ def is_in_own_words(fact: Fact) -> bool:
     return fact.origin == Fact.Origin.CAPTURED and not fact.quote
 
 
-def is_firm(view: FactView) -> bool:
+def is_listable(view: FactView) -> bool:
     """Whether a list should show it: no fragment, question, guess or lunch."""
     fact = view.fact
     if fact.origin != Fact.Origin.CAPTURED:
@@ -137,17 +137,25 @@ def notes_on(view: FactView, sentence: str) -> list[str]:
     if view.replaces and is_crisp(old := view.replaces[-1].first) and old.value not in sentence:
         notes.append(f"It was {value_of(old)}.")
     if fact.kind == Fact.Kind.COMMITMENT:
-        owner = next((each.owner for each in (fact, *(step.first for step in view.step.history)) if each.owner), None)
-        notes += [f"Owner: {owner.name}."] if owner and owner.name.split()[0] not in sentence else []
-    if (
-        fact.kind == Fact.Kind.COMMITMENT
-        and fact.due_on
-        and not re.search(rf"\b{fact.due_on.day} {fact.due_on:%b}|{fact.due_on:%b}\w* {fact.due_on.day}\b", sentence)
-    ):
-        notes.append(f"Due {spelled(fact.due_on)}.")
-    statuses = {Status.DISPUTED: "This is disputed.", Status.EXPIRED: "This has ended."}
-    notes += [statuses[view.step.status]] if view.step.status in statuses else []
-    return notes + ([CHANGED_SINCE] if view.step in view.chain.replaced else [])
+        notes += commitment_notes(view, sentence)
+    if view.step.status == Status.DISPUTED:
+        notes.append("This is disputed.")
+    elif view.step.status == Status.EXPIRED:
+        notes.append("This has ended.")
+    if view.step in view.chain.replaced:
+        notes.append(CHANGED_SINCE)
+    return notes
+
+
+def commitment_notes(view: FactView, sentence: str) -> Iterator[str]:
+    """Its owner and its due date, unless the sentence gives them."""
+    facts = [view.fact, *(step.first for step in view.step.history)]
+    owner = next((each.owner for each in facts if each.owner), None)
+    if owner and owner.name.split()[0] not in sentence:
+        yield f"Owner: {owner.name}."
+    due = view.fact.due_on
+    if due and not re.search(rf"\b{due.day} {due:%b}|{due:%b}\w* {due.day}\b", sentence):
+        yield f"Due {spelled(due)}."
 
 
 def fact_lines(actor: Actor, views: Sequence[FactView], section: Section = Section.DECISIONS) -> list[Line]:
@@ -162,9 +170,9 @@ def fact_lines(actor: Actor, views: Sequence[FactView], section: Section = Secti
 
 
 def worth_listing(views: Iterable[FactView]) -> Iterator[FactView]:
-    """The firm ones, each message and each sentence once."""
+    """The facts that a list should show, with each message and each sentence once."""
     seen: set[object] = set()
-    for view in filter(is_firm, views):
+    for view in filter(is_listable, views):
         fact = view.fact
         keys = {fact.text.casefold(), *([fact.message_id] if is_in_own_words(fact) and not fact.document_id else [])}
         if seen.isdisjoint(keys):

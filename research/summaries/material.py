@@ -1,4 +1,4 @@
-"""What there is to summarise: the talk and the facts of one place and period, as the reader may see them."""
+"""What there is to summarise: the messages and facts of some channels and a period, as the reader may see them."""
 
 import re
 from collections.abc import Mapping
@@ -20,25 +20,26 @@ from memory.text.dates import Period
 from memory.text.terms import index_terms, query_terms
 from memory.timeline.selectors import FactView
 from research.answering.evidence import Evidence, searched
-from research.questions.summary_request import Kind, Request
+from research.questions.summary_request import SummaryKind, SummaryRequest
 
 MOST_MESSAGES = 3000
 MOST_FACTS = 300
 LONGEST_MESSAGE = 1200
 TOPIC_CHARACTERS = 26_000
-USUAL_DAYS = {Kind.OPEN: 30, Kind.ACTIVITY: 30}
+USUAL_DAYS = {SummaryKind.OPEN: 30, SummaryKind.ACTIVITY: 30}
 WEEK, LONGEST_ABSENCE = 7, 21
 LEAST_IN_A_MEETING = 15
 IN_CONTEXT = 8
 MOST_ON_TOPIC, LATEST_ON_TOPIC = 400, 20
-# Of a topic's words, each by how telling it is.
-LEAST_SHARE, BESIDE = 0.55, 0.5
+# The share of a topic's words, weighted by rarity, that a message about it holds.
+LEAST_SHARE = 0.55
+RELEVANCE_BY_CONTEXT = 0.5
 OPENING = 200
 
 
 @dataclass
 class Material:
-    request: Request
+    request: SummaryRequest
     evidence: Evidence
     today: date
     period: Period | None = None
@@ -49,8 +50,8 @@ class Material:
     commitments: list[FactView] = field(default_factory=list)
     """Those still open."""
     notices: list[str] = field(default_factory=list)
-    bearing: dict[Message, float] = field(default_factory=dict)
-    """For a topic: the messages about it, and how surely."""
+    relevance: dict[Message, float] = field(default_factory=dict)
+    """For a topic: the messages about it, and how relevant each is."""
 
     @property
     def actor(self) -> Actor:
@@ -61,7 +62,7 @@ def start_of(day: date, actor: Actor) -> datetime:
     return datetime.combine(day, time.min, actor.zone)
 
 
-def talk_in(actor: Actor, request: Request, before: datetime | None) -> QuerySet[Message]:
+def talk_in(actor: Actor, request: SummaryRequest, before: datetime | None) -> QuerySet[Message]:
     """What people said there. Apps count only within a thread that is asked about."""
     messages = readable(actor).filter(document=None, **({"at__lt": before} if before else {})).exclude(text="")
     if thread := request.thread:
@@ -71,7 +72,7 @@ def talk_in(actor: Actor, request: Request, before: datetime | None) -> QuerySet
     return messages.filter(channel__in=request.channels) if request.channels else messages
 
 
-def usual_period(actor: Actor, request: Request, talk: QuerySet[Message], today: date) -> Period:
+def usual_period(actor: Actor, request: SummaryRequest, talk: QuerySet[Message], today: date) -> Period:
     """The last meeting, the time since the reader last spoke, or else the last week or month in which anyone did."""
     if request.is_last_meeting:
         days = talk.annotate(day=TruncDate("at", tzinfo=actor.zone)).values("day").annotate(count=Count("pk"))
@@ -83,16 +84,16 @@ def usual_period(actor: Actor, request: Request, talk: QuerySet[Message], today:
         return at and at.astimezone(actor.zone).date()
 
     length = timedelta(days=USUAL_DAYS.get(request.kind, WEEK))
-    spoke = last_day(talk.filter(author=actor.person)) if request.kind == Kind.PERIOD and actor.person else None
+    spoke = last_day(talk.filter(author=actor.person)) if request.kind == SummaryKind.PERIOD and actor.person else None
     if spoke and WEEK < (today - spoke).days <= LONGEST_ABSENCE:
         return Period(spoke + timedelta(days=1), today)
-    latest = last_day(talk.filter(author__in=request.people) if request.kind == Kind.ACTIVITY else talk)
-    is_quiet = latest and latest < today - length and request.kind in (Kind.PERIOD, Kind.ACTIVITY)
+    latest = last_day(talk.filter(author__in=request.people) if request.kind == SummaryKind.ACTIVITY else talk)
+    is_quiet = latest and latest < today - length and request.kind in (SummaryKind.PERIOD, SummaryKind.ACTIVITY)
     return Period((latest if latest and is_quiet else today) - length, today)
 
 
 def material_for(
-    actor: Actor, request: Request, today: date, before: datetime | None, since: datetime | None = None
+    actor: Actor, request: SummaryRequest, today: date, before: datetime | None, since: datetime | None = None
 ) -> Material:
     """`since` starts the period within a day, as a digest does."""
     if request.topic and not request.thread:
@@ -102,13 +103,16 @@ def material_for(
         within, facts = talk, facts.filter(message__in=talk.values("pk"))
     else:
         period = request.period or usual_period(actor, request, talk, today)
-        stretch = since or start_of(period.first, actor), start_of(period.last + timedelta(days=1), actor)
-        within = talk.filter(at__gte=stretch[0], at__lt=stretch[1])
-        facts = facts.filter(said_at__gte=stretch[0], said_at__lt=min(stretch[1], before or stretch[1]))
+        start = since or start_of(period.first, actor)
+        end = start_of(period.last + timedelta(days=1), actor)
+        within = talk.filter(at__gte=start, at__lt=end)
+        facts = facts.filter(said_at__gte=start, said_at__lt=min(end, before or end))
         facts = facts.filter(channel__in=request.channels) if request.channels else facts
     said = list(within.order_by("-at", "-ts")[: MOST_MESSAGES + 1])[::-1]
-    notices = [f"Only the last {MOST_MESSAGES:,} messages were read. Ask about a shorter period for the rest."]
-    notices, said = notices if len(said) > MOST_MESSAGES else [], said[-MOST_MESSAGES:]
+    notices = []
+    if len(said) > MOST_MESSAGES:
+        said = said[-MOST_MESSAGES:]
+        notices.append(f"Only the last {MOST_MESSAGES:,} messages were read. Ask about a shorter period for the rest.")
     stated = set(facts.exclude(message__document__is_imported=True).visible_to(actor).values_list("pk", flat=True))
     found = fact_list(actor=actor, among=Fact.objects.filter(pk__in=stated), statuses=None, before=before)
     views = [view for view in islice(found, MOST_FACTS) if view.fact.pk in stated][::-1]
@@ -127,16 +131,16 @@ def material_for(
     return Material(request, evidence, today, period, said, views, commitments, notices)
 
 
-def is_a_list(request: Request) -> bool:
-    """An old commitment is still open, so only a period that was asked for narrows the list."""
-    return request.kind in (Kind.OPEN, Kind.OVERDUE) and not request.period and not request.thread
+def is_a_list(request: SummaryRequest) -> bool:
+    """Whether to list every open commitment, however old. Only a period that was asked for narrows the list."""
+    return request.kind in (SummaryKind.OPEN, SummaryKind.OVERDUE) and not request.period and not request.thread
 
 
 def open_commitments(
-    actor: Actor, request: Request, before: datetime | None, among: set[UUID] | None
+    actor: Actor, request: SummaryRequest, before: datetime | None, among: set[UUID] | None
 ) -> list[FactView]:
     """Soonest due first, then the latest."""
-    if request.kind in (Kind.CHANGES, Kind.ACTIVITY):
+    if request.kind in (SummaryKind.CHANGES, SummaryKind.ACTIVITY):
         return []
     promised = Fact.objects.filter(channel__in=request.channels) if request.channels else Fact.objects.all()
     promised = promised if among is None else promised.filter(pk__in=among)
@@ -144,44 +148,48 @@ def open_commitments(
     return sorted(islice(views, MOST_FACTS), key=lambda view: view.fact.due_on or date.max)
 
 
-def names(message: Message, request: Request) -> bool:
+def involves_people(message: Message, request: SummaryRequest) -> bool:
     return any(
         message.author_id == each.pk or re.search(rf"\b{re.escape(each.name.partition(' ')[0])}\b", message.text)
         for each in request.people
     )
 
 
-def near_people(conversation: list[Message], request: Request) -> list[Message]:
+def near_people(conversation: list[Message], request: SummaryRequest) -> list[Message]:
     """Where the request is about someone, the talk around what they said or what was said to them."""
     if not request.people:
         return conversation
-    places = [place for place, each in enumerate(conversation) if names(each, request)]
-    near = {0, *(place + step for place in places for step in range(-IN_CONTEXT, IN_CONTEXT + 1))} if places else set()
-    return [each for place, each in enumerate(conversation) if place in near]
+    indexes = [index for index, each in enumerate(conversation) if involves_people(each, request)]
+    near = (
+        {0, *(index + step for index in indexes for step in range(-IN_CONTEXT, IN_CONTEXT + 1))} if indexes else set()
+    )
+    return [each for index, each in enumerate(conversation) if index in near]
 
 
-def about_topic(actor: Actor, request: Request, today: date, before: datetime | None) -> Material:
+def about_topic(actor: Actor, request: SummaryRequest, today: date, before: datetime | None) -> Material:
     filters = [f"in:{each.slack_id}" for each in request.channels]
     if period := request.period:
         filters += [f"after:{period.first - timedelta(days=1)}", f"before:{period.last + timedelta(days=1)}"]
     builder = searched(actor, " ".join([request.topic, *filters]), before)
     talk = talk_in(actor, request, builder.before)
     talk = talk.filter(at__gte=builder.query.after) if builder.query.after else talk
-    bearing = bearing_on(request.topic, builder.weights, talk)
+    relevance = relevance_to(request.topic, builder.weights, talk)
     # Ranking knows nothing of "latest", and the latest is what a status rests on.
-    builder.add(dict.fromkeys([each.pk for each in bearing][:LATEST_ON_TOPIC], 0), whole=3)
+    builder.add(dict.fromkeys([each.pk for each in relevance][:LATEST_ON_TOPIC], 0), whole=3)
     evidence = builder.build(TOPIC_CHARACTERS)
-    for message in bearing:
+    for message in relevance:
         message.text = wording_before(message, builder.before)
-    stated = Fact.objects.filter(message__in=[*(hit.message for hit in evidence.hits), *bearing])
+    stated = Fact.objects.filter(message__in=[*(hit.message for hit in evidence.hits), *relevance])
     views = list(islice(fact_list(actor=actor, among=stated, statuses=None, before=before), MOST_FACTS))[::-1]
     among = {view.fact.pk for view in views}
-    commitments = open_commitments(actor, request, before, among) if request.kind == Kind.OPEN else []
-    return Material(request, evidence, today, period, evidence.messages, views, commitments, evidence.notices, bearing)
+    commitments = open_commitments(actor, request, before, among) if request.kind == SummaryKind.OPEN else []
+    return Material(
+        request, evidence, today, period, evidence.messages, views, commitments, evidence.notices, relevance
+    )
 
 
-def bearing_on(topic: str, weights: Mapping[str, float], talk: QuerySet[Message]) -> dict[Message, float]:
-    """The latest messages about a topic, each with how surely: by its own words, its thread's or its channel's."""
+def relevance_to(topic: str, weights: Mapping[str, float], talk: QuerySet[Message]) -> dict[Message, float]:
+    """The latest messages about a topic, each scored by its own words or else by its thread's or its channel's name."""
     known = {term: weights[term] for term in query_terms(topic) if term in weights}
     total = sum(known.values()) + len(set(query_terms(topic)) - known.keys()) * min(known.values(), default=1)
 
@@ -189,13 +197,13 @@ def bearing_on(topic: str, weights: Mapping[str, float], talk: QuerySet[Message]
         held = {form for term in index_terms(text) for form in (term, term.removesuffix(".0"))}
         return sum(weight for term, weight in known.items() if term in held) / total if known else 0
 
-    telling = [term for term in known if known[term] >= max(known.values()) / 2]
-    naming = talk.filter(terms__overlap=[form for term in telling for form in (term, f"{term}.0")])
+    informative = [term for term in known if known[term] >= max(known.values()) / 2]
+    naming = talk.filter(terms__overlap=[form for term in informative for form in (term, f"{term}.0")])
     found = {each: share(each.text) for each in naming.order_by("-at", "ts")[:MOST_ON_TOPIC]}
-    found = {each: bearing for each, bearing in found.items() if bearing >= LEAST_SHARE}
+    found = {each: relevance for each, relevance in found.items() if relevance >= LEAST_SHARE}
     threads = {each.ts for each in found if not each.thread_ts and share(each.text[:OPENING]) >= LEAST_SHARE}
-    places = talk.order_by().values_list("channel", "channel__name").distinct()
-    devoted = [pk for pk, name in places if share(name) >= LEAST_SHARE] if len(places) > 1 else []
-    beside = talk.filter(Q(thread_ts__in=threads) | Q(channel__in=devoted)).order_by("-at", "ts")[:MOST_ON_TOPIC]
-    found = dict.fromkeys(beside, BESIDE) | found
+    channels = talk.order_by().values_list("channel", "channel__name").distinct()
+    topic_channels = [pk for pk, name in channels if share(name) >= LEAST_SHARE] if len(channels) > 1 else []
+    beside = talk.filter(Q(thread_ts__in=threads) | Q(channel__in=topic_channels)).order_by("-at", "ts")[:MOST_ON_TOPIC]
+    found = dict.fromkeys(beside, RELEVANCE_BY_CONTEXT) | found
     return dict(sorted(found.items(), key=lambda each: each[0].at, reverse=True))

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from integrations.llm.session import Shape
-from research.questions.summary_request import Kind
+from research.questions.summary_request import SummaryKind
 from research.reader.prompts import ABOUT_THE_MESSAGES, ProposedClaim
 from research.summaries.lines import Section
 
@@ -27,38 +27,38 @@ or by a short reply, with the reason where one is given. Miss none, up to 16, th
 TASKS = "task: who took on which piece of work, also by saying yes to a request, and by when."
 
 TASKS_BY_KIND = {
-    Kind.THREAD: f"""\
+    SummaryKind.THREAD: f"""\
 Summarise this conversation.
 outcome: one to three lines. The first says what it was about and how it ended, or that it ended with nothing settled.
 why: the reasons given, up to two.
 {TASKS}
 open: what is still undecided or unanswered, up to three.""",
-    Kind.PERIOD: f"""\
+    SummaryKind.PERIOD: f"""\
 Summarise this period.
 {DECISIONS}
 you: what the reader was asked or is waited for, and has not yet answered or done.
 {TASKS} Say so if it has been done. Up to 10.
 open: questions that matter and are still unanswered or undecided, up to five.
 topic: the other main discussions and news, each with how far it got, up to six.""",
-    Kind.CHANGES: f"List what was decided or changed.\n{DECISIONS}",
-    Kind.OPEN: f"""\
+    SummaryKind.CHANGES: f"List what was decided or changed.\n{DECISIONS}",
+    SummaryKind.OPEN: f"""\
 List the open items, the weightiest and latest first. If the request is about a person or a topic, list only theirs. \
 Here, messages marked {{earlier}} count too.
 {TASKS} Leave out what a later message shows to be done, merged, handed over or dropped, what was plainly done on the \
 spot, and what was for an occasion that has passed. Up to 15.
 open: what was asked of them, or needs an owner or a decision, and has none yet. Up to five.""",
-    Kind.STATUS: """\
+    SummaryKind.STATUS: """\
 Give the status of the matter. The messages came from a search: ignore those about another matter, release or year. If \
 none is about it, give no line.
 now: one or two lines on where it stands by the latest messages. The first is the whole answer, and cites the latest.
 history: up to five steps that led there, oldest first.
 blocker: what still holds it up or is left to do, up to three. Nothing that was later resolved.""",
-    Kind.EXPERTS: """\
+    SummaryKind.EXPERTS: """\
 Say who knows about the matter. The messages came from a search: ignore those about another matter. If none is about \
 it, give no line.
 person: up to four people, the best to ask first. Each line starts with the name and says what they own, built or \
 explained, citing their own messages from different discussions. Someone who only asked about it does not count.""",
-    Kind.ACTIVITY: """\
+    SummaryKind.ACTIVITY: """\
 Say what the person has been working on.
 topic: up to seven pieces of work, the largest first, each with what they did and how far it got, citing their own \
 messages. A passing remark on someone else's work does not count.""",

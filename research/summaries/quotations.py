@@ -63,7 +63,7 @@ def clarity(message: Message) -> float:
     text = words_of(message)
     factors = [
         min(len(terms_in(text)) / ENOUGH_TERMS, 1),
-        0.5 if cues.CARRIES_ON.match(text) or text.startswith("(") else 1,
+        0.5 if cues.CONTINUES.match(text) or text.startswith("(") else 1,
         0.3 if PASTED.search(text) else 1,
         0.7 if cues.HEDGES.search(text) else 1,
         0.6 if "[code]" in text or text.endswith(":") else 1,
@@ -103,7 +103,7 @@ def best_sentence(message: Message, terms: Iterable[str]) -> str:
     return max(sentences_of(message), key=lambda each: len(wanted & set(query_terms(each))), default="")
 
 
-def leans_on_context(message: Message, sentence: str) -> bool:
+def needs_context(message: Message, sentence: str) -> bool:
     """ "I can do it" says nothing without what it answers."""
     count = len(terms_in(words_of(message, sentence)))
     return count < LEAST_TERMS or (count < 2 * LEAST_TERMS and bool(cues.POINTS_BACK.search(sentence)))
@@ -111,8 +111,8 @@ def leans_on_context(message: Message, sentence: str) -> bool:
 
 def answered_by(talk: Sequence[Message], message: Message) -> Message | None:
     """The earlier message that it most likely takes up: a near and clear one, and best of all another's request."""
-    place = talk.index(message)
-    earlier = talk[max(0, place - CONTEXT_REACH) : place][::-1]
+    index = talk.index(message)
+    earlier = talk[max(0, index - CONTEXT_REACH) : index][::-1]
 
     def likelihood(each: Message) -> float:
         is_request = each.author_id != message.author_id and cues.REQUESTS.search(each.text)

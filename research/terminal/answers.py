@@ -14,8 +14,8 @@ SECTIONS = {"citations": "Sources", "history": "Replaced", "nearest": "Nearest m
 def print_answer(console: Console, reply: dict[str, Any]) -> None:
     for text in reply["notices"]:
         notice(text)
-    lead, *details = (claim["text"] for claim in reply["claims"])
-    console.print(lead, style=STYLES[reply["status"]])
+    first, *details = (claim["text"] for claim in reply["claims"])
+    console.print(first, style=STYLES[reply["status"]])
     for line in details:
         console.print(f"• {line}")
     for section, title in SECTIONS.items():

@@ -38,8 +38,8 @@ def print_report(console: Console, reply: dict[str, Any]) -> None:
     if sources := reply["report"]["sources"]:
         console.print("\nSources", style="bold")
     for number, source in enumerate(sources, 1):
-        place = f" in #{source['channel']}" if source["channel"] else ""
+        where = f" in #{source['channel']}" if source["channel"] else ""
         day = spelled(datetime.fromisoformat(source["at"]).date()) if is_dated(source) else "no date"
-        console.print(Text.assemble((f"{number}.".ljust(INDENT), "dim"), f"{source['author']}{place}, {day}"))
+        console.print(Text.assemble((f"{number}.".ljust(INDENT), "dim"), f"{source['author']}{where}, {day}"))
         print_link(console, source["permalink"])
     console.print()

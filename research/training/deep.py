@@ -2,7 +2,8 @@
 
     lore shell -c "from research.training.deep import refit; refit(WORKSPACE='QUESTIONS.jsonl', ...)"
 
-The second stage's signals depend on the first stage's weights, so run it twice after a change of signals.
+The second stage's features depend on the first stage's weights, so run it twice after a change of features.
+A new feature needs an entry in `weights.json` before it can be fitted; any number will do.
 """
 
 import json
@@ -13,12 +14,12 @@ import numpy as np
 from memory.access import Actor, Door
 from memory.training.ranking import Case, fit, recall
 from memory.workspaces.lookups import person_find, workspace_find
-from research.deep.retrieval import Gathering
-from research.deep.scores import TIES, WEIGHTS_FILE, Weighed
+from research.deep.retrieval import DeepSearch
+from research.deep.scores import LINK_FEATURES, WEIGHTS_FILE, ScoredPool
 from research.glossary.lookup import define
 from research.questions.plan import plan_for
 
-Labelled = tuple[Weighed, list[bool], int]
+Labelled = tuple[ScoredPool, list[bool], int]
 
 
 def labelled(workspace_name: str, questions: Path) -> list[Labelled]:
@@ -26,22 +27,25 @@ def labelled(workspace_name: str, questions: Path) -> list[Labelled]:
     channels = dict(workspace.channels.values_list("pk", "slack_id"))
     for row in map(json.loads, questions.read_text().splitlines()):
         actor, question = Actor.of(person_find(workspace, row["as"]), Door.CLI), row["question"]
-        if weighed := Gathering(actor, question, plan_for(question), define(actor, question), None).weighed():
-            refs = [f"{channels[each.candidate.channel_id]}/{each.candidate.ts}" for each in weighed.found]
-            rows.append((weighed, [ref in row["evidence"] for ref in refs], len(set(row["evidence"]))))
+        if scored := DeepSearch(actor, question, plan_for(question), define(actor, question), None).scored_pool():
+            refs = [f"{channels[each.candidate.channel_id]}/{each.candidate.ts}" for each in scored.found]
+            rows.append((scored, [ref in row["evidence"] for ref in refs], len(set(row["evidence"]))))
     return rows
 
 
 def case_of(row: Labelled, names: list[str]) -> Case:
-    weighed, is_evidence, wanted = row
-    return Case(np.stack([weighed.signals[name] for name in names], axis=1), np.array(is_evidence), wanted)
+    scored, is_evidence, wanted = row
+    return Case(np.stack([scored.features[name] for name in names], axis=1), np.array(is_evidence), wanted)
 
 
 def refit(**questions: str) -> None:
     sets = {workspace: labelled(workspace, Path(path)) for workspace, path in questions.items()}
-    signals = list(next(iter(sets.values()))[0][0].signals)
+    features = list(next(iter(sets.values()))[0][0].features)
     fitted = {}
-    for stage, names in (("first", [name for name in signals if name not in ("leads", *TIES)]), ("second", signals)):
+    for stage, names in (
+        ("first", [name for name in features if name not in ("leads", *LINK_FEATURES)]),
+        ("second", features),
+    ):
         cases = {workspace: [case_of(row, names) for row in rows] for workspace, rows in sets.items()}
         weights = fit(list(cases.values()))
         fitted[stage] = dict(zip(names, weights.round(2).tolist(), strict=True))

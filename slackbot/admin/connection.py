@@ -16,7 +16,7 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
 from memory.models import Channel, Role
-from research.reports.sections import counted
+from memory.text.plurals import counted
 from slackbot.client import SlackRefused, SlackUnavailable
 from slackbot.install.channels import channels_join, joinable_channels
 from slackbot.install.connection import (

@@ -3,17 +3,24 @@
 from memory.access import Actor
 from memory.errors import InvalidInput, NotAllowed, NotFound, OverLimit
 from memory.models import Channel, Job
-from memory.search.query import checked_text
 from memory.work.jobs import RetryLater, handles
 from research.models import Route
-from research.routing import route_of
+from research.routing import RoutedQuestion
 from slackbot import lanes
 from slackbot.answers.live_search import RealTimeSearch
-from slackbot.answers.research import research
-from slackbot.answers.small_talk import reply_to_courtesy
-from slackbot.answers.summaries import summarised
-from slackbot.asking.agent_view import channel_viewed, working
-from slackbot.asking.replying import Draft, draft_for_action, publish, question_text, reply, reply_privately, respond_to
+from slackbot.answers.research import reply_with_report
+from slackbot.answers.small_talk import reply_to_small_talk
+from slackbot.answers.summaries import reply_with_summary
+from slackbot.asking.agent_view import channel_viewed, showing_status
+from slackbot.asking.replying import (
+    ReplyCard,
+    answer_for,
+    card_for_action,
+    publish,
+    reply,
+    reply_privately,
+    route_question,
+)
 from slackbot.asking.request import COMMANDS, Request
 from slackbot.cards.answers import answer_card, rebuild_arguments
 from slackbot.cards.ratings import with_rating
@@ -43,9 +50,9 @@ def run_question(job: Job) -> None:
             raise RetryLater(0.5)
         if job.attempts >= FAILURES_BEFORE_TELLING:
             post_add(key=f"trouble:{question.key}", place=request.private_place, card=notice(IN_TROUBLE))
-        with working(request):
+        with showing_status(request):
             try:
-                carry_out(request, question.text or "")
+                handle_text(request, question.text or "")
             except (InvalidInput, NotAllowed, NotFound, OverLimit) as refusal:
                 reply_privately(request, notice(str(refusal)))
     if not row.update(text=None, response_url="", action_token="") and question:  # deleted while being answered
@@ -58,7 +65,7 @@ def channel_of(slack: Slack, question: Question) -> Channel | None:
     return channel_watched(slack, question.channel_slack_id, to_speak=True)
 
 
-def carry_out(request: Request, text: str) -> None:
+def handle_text(request: Request, text: str) -> None:
     if request.question.surface == Question.Surface.CHANNEL and request.channel is None:
         raise NotAllowed(NOT_HERE)
     for command in COMMANDS:
@@ -67,29 +74,34 @@ def carry_out(request: Request, text: str) -> None:
             return
     if card := answer_in_thread(request, text):
         reply_privately(request, card)
-    elif words := reply_to_courtesy(text):
-        publish(request, request.place, Draft(notice(words)))
+    elif words := reply_to_small_talk(text):
+        publish(request, request.place, ReplyCard(notice(words)))
     else:
         answer(request, text)
 
 
 def answer(request: Request, markup: str) -> None:
-    text, live = question_text(request, markup), RealTimeSearch(request)
-    if summarised(request, checked_text(text)):
-        return
-    if route_of(text) in (Route.RESEARCH, Route.COMPLEX):
-        research(request, text)
-        return
+    routed = route_question(request, markup)
+    if routed.summary:
+        reply_with_summary(request, routed, routed.summary)
+    elif routed.kind in (Route.RESEARCH, Route.COMPLEX):
+        reply_with_report(request, routed)
+    else:
+        reply_with_answer(request, routed)
 
-    def draft(actor: Actor) -> Draft:
-        found = respond_to(request, actor, text, live=live)
+
+def reply_with_answer(request: Request, routed: RoutedQuestion) -> None:
+    text, live = routed.question.text, RealTimeSearch(request)
+
+    def card_for(reader: Actor) -> ReplyCard:
+        found = answer_for(reader, request, routed, live=live)
         live.show(found.live)
         if found.route == Route.HIGH_CONSEQUENCE:
-            return draft_for_action(request, found, actor)
-        card = answer_card(found, actor.zone)
+            return card_for_action(request, found, reader)
+        card = answer_card(found, reader.zone)
         if found.status == "unknown":
-            offer_to_ask(card, request, actor, text)
+            offer_to_ask(card, request, reader, text)
         is_empty = found.status == "unknown" and not found.citations
-        return Draft(with_rating(card, found), "answer", rebuild_arguments(found), is_empty)
+        return ReplyCard(with_rating(card, found), "answer", rebuild_arguments(found), is_empty)
 
-    reply(request, draft, question=text)
+    reply(request, card_for, question=text)

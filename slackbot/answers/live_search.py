@@ -10,7 +10,7 @@ from memory.citations.sources import Source
 from memory.ingest.messages import moment
 from memory.screening.redact import screen
 from memory.work.jobs import RetryLater
-from slackbot.asking.agent_view import attempt
+from slackbot.asking.agent_view import try_call
 from slackbot.asking.request import Request
 from slackbot.cards.answers import source_blocks
 from slackbot.client import SlackRefused, SlackUnavailable
@@ -62,7 +62,7 @@ class RealTimeSearch:
             self.is_shown = True
             where = {"channel": question.channel_slack_id, "thread_ts": self.request.private_place.thread_ts}
             content = Card(TITLE, blocks).content()
-            attempt(
+            try_call(
                 self.request.slack, "chat.postEphemeral", user=question.asker.slack_id, parse="none", **where | content
             )
 

@@ -3,13 +3,14 @@
 Only summaries are shown. They hold counts and none of people's words, so no erasure needs to reach them.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from memory.errors import NotAllowed
 from memory.models import Person
 from memory.work.jobs import RetryLater
-from research.runs.trace import Phase, Stopped
-from slackbot.asking.agent_view import attempt
+from research.runs.trace import Listener, Phase, Stopped
+from slackbot.asking.agent_view import try_call
 from slackbot.asking.request import Request
 from slackbot.client import Slack, SlackRefused, SlackUnavailable
 from slackbot.intake.handlers import Interaction, on_event, on_interaction
@@ -51,9 +52,9 @@ class Progress:
         """A stream has no button: Slack shows its own Stop while the session is at work, as it is in any DM."""
         if self.request.is_public:
             where = {"channel_id": self.question.channel_slack_id, "thread_ts": self.question.thread_ts}
-            attempt(self.slack, "agents.sessions.setStatus", status=status, **where)
+            try_call(self.slack, "agents.sessions.setStatus", status=status, **where)
 
-    def hear(self, phase: Phase) -> None:
+    def show_phase(self, phase: Phase) -> None:
         if not Question.objects.filter(pk=self.question.pk, text__isnull=False, is_stopped=False).exists():
             raise Stopped
         self.phases.append(phase)
@@ -73,8 +74,8 @@ class Progress:
         if not self.stream:
             self.edit(title)
             return
-        if not attempt(self.slack, "chat.stopStream", chunks=[{"type": "plan_update", "title": title}], **self.stream):
-            attempt(self.slack, "chat.update", parse="none", **self.stream | self.card(title).content())
+        if not try_call(self.slack, "chat.stopStream", chunks=[{"type": "plan_update", "title": title}], **self.stream):
+            try_call(self.slack, "chat.update", parse="none", **self.stream | self.card(title).content())
         self.set_status("active")
 
     def card(self, title: str) -> Card:
@@ -87,6 +88,22 @@ class Progress:
         post = post_add(key=f"trace:{self.question.key}", place=self.request.place, card=card)
         if self.phases or title != AT_WORK:
             post_replace(post, card)
+
+
+@contextmanager
+def showing_progress(request: Request) -> Iterator[Listener]:
+    """Gives the listener for a run, and shows how the run ended."""
+    progress = Progress(request)
+    progress.start()
+    ending = FAILED
+    try:
+        yield progress.show_phase
+        ending = DONE
+    except Stopped:
+        ending = STOPPED
+        raise
+    finally:
+        progress.finish(ending)
 
 
 def research_stop(person: Person, **which: object) -> None:
@@ -107,4 +124,4 @@ def session_stopped(slack: Slack, event: Json) -> None:
     channel, thread_ts = slack_id(event.get("channel")), stamp(event.get("thread_ts"))
     if person := slack.workspace.people.filter(slack_id=slack_id(event.get("user"))).first():
         research_stop(person, channel_slack_id=channel, thread_ts=thread_ts)
-    attempt(slack, "agents.sessions.setStatus", status="active", channel_id=channel, thread_ts=thread_ts)
+    try_call(slack, "agents.sessions.setStatus", status="active", channel_id=channel, thread_ts=thread_ts)

@@ -62,7 +62,7 @@ def report_card(reply: Reply, report: Report, reader: Actor, canvas: str) -> Car
         blocks += sections([f"*{title}*", *cited])
     if reply.notices:
         blocks.append(context(escape(" ".join(reply.notices))))
-    return Card(escape(reply.headline), blocks).standing_on(reply)
+    return Card(escape(reply.headline), blocks).citing_answer(reply)
 
 
 @builds(BUILDER)

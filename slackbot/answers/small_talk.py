@@ -1,4 +1,4 @@
-"""Tell a courtesy, and a call for help, from a question."""
+"""Tell thanks, greetings and a call for help from a question."""
 
 import re
 
@@ -28,8 +28,8 @@ OBJECTION = re.compile(
 EMOJI = re.compile(r":[\w+-]+:")
 
 
-def reply_to_courtesy(text: str) -> str:
-    """Nothing where the text says or asks anything more."""
+def reply_to_small_talk(text: str) -> str:
+    """What to say back. It is empty when the text says or asks anything more."""
     if OBJECTION.fullmatch(text):
         return "Sorry about that. Click Correct on my answer to say what is right."
     words = set(re.findall(r"\+1|\w+", EMOJI.sub("", text).lower()))

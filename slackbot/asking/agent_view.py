@@ -20,8 +20,8 @@ from slackbot.records import slack_id
 WELCOME = "Ask me what your team decided, promised or changed. For example:"
 
 
-def attempt(slack: Slack, method: str, **arguments: object) -> bool:
-    """Decoration is never worth a wait or a failure."""
+def try_call(slack: Slack, method: str, **arguments: object) -> bool:
+    """Make a call that is only decoration, and so is never worth a wait or a failure. Returns whether it worked."""
     with suppress(SlackRefused, SlackUnavailable, RetryLater):
         slack.call(method, **arguments)
         return True
@@ -49,7 +49,7 @@ def view_opened(slack: Slack, event: Json) -> None:
     prompts = PROMPTS
     if channel := channel_viewed(person):
         prompts = [{"title": f"What changed in #{channel.name}?", "message": "What changed in this channel?"}, *prompts]
-    if direct_channel and not attempt(
+    if direct_channel and not try_call(
         slack, "assistant.threads.setSuggestedPrompts", channel_id=direct_channel, prompts=prompts
     ):
         welcome = notice("\n".join([WELCOME, *(f"• {each['message']}" for each in PROMPTS)]))
@@ -57,15 +57,15 @@ def view_opened(slack: Slack, event: Json) -> None:
 
 
 @contextmanager
-def working(request: Request) -> Iterator[None]:
+def showing_status(request: Request) -> Iterator[None]:
     """Show that Lore is at work: as the session's status, the legacy one, or a message that the answer replaces."""
     slack, question = request.slack, request.question
     if question.surface != Question.Surface.DIRECT or not slack.installation.is_agent:
         yield
         return
     where = {"channel_id": question.channel_slack_id, "thread_ts": question.thread_ts}
-    has_status = attempt(slack, "agents.sessions.setStatus", status="processing", **where)
-    if not has_status and not attempt(slack, "assistant.threads.setStatus", status="is looking…", **where):
+    has_status = try_call(slack, "agents.sessions.setStatus", status="processing", **where)
+    if not has_status and not try_call(slack, "assistant.threads.setStatus", status="is looking…", **where):
         post_add(
             key=request.reply_key, place=request.place, card=notice("Looking…"), arguments={"is_placeholder": True}
         )
@@ -73,4 +73,4 @@ def working(request: Request) -> Iterator[None]:
         yield
     finally:
         if has_status:  # a post clears the legacy status, but not this one
-            attempt(slack, "agents.sessions.setStatus", status="active", **where)
+            try_call(slack, "agents.sessions.setStatus", status="active", **where)

@@ -19,22 +19,22 @@ from slackbot.records import CONTENT_SUBTYPES, slack_id, stamp
 
 
 @on_event("app_mention")
-def mentioned(slack: Slack, event: Json) -> None:
+def on_mention(slack: Slack, event: Json) -> None:
     is_direct = string(event.get("channel")).startswith("D")
-    hear(slack, event, Question.Surface.DIRECT if is_direct else Question.Surface.CHANNEL)
+    question_from_event(slack, event, Question.Surface.DIRECT if is_direct else Question.Surface.CHANNEL)
 
 
 @on_event("message")
-def messaged(slack: Slack, event: Json) -> None:
+def on_message(slack: Slack, event: Json) -> None:
     if string(event.get("subtype")) not in CONTENT_SUBTYPES:
         return
     if event.get("channel_type") == "im":
-        hear(slack, event, Question.Surface.DIRECT)
+        question_from_event(slack, event, Question.Surface.DIRECT)
     elif is_follow_up(slack, event):
-        hear(slack, event, Question.Surface.CHANNEL)
+        question_from_event(slack, event, Question.Surface.CHANNEL)
 
 
-def hear(slack: Slack, event: Json, surface: Question.Surface) -> None:
+def question_from_event(slack: Slack, event: Json, surface: Question.Surface) -> None:
     channel, ts, user = slack_id(event.get("channel")), stamp(event.get("ts")), slack_id(event.get("user"))
     if event.get("bot_id") or not (channel and ts and user) or (asker := person_for(slack, user)).is_bot:
         return
@@ -61,7 +61,7 @@ def hear(slack: Slack, event: Json, surface: Question.Surface) -> None:
 
 
 @on_event(SLASH_COMMAND)
-def commanded(slack: Slack, command: Json) -> None:
+def on_slash_command(slack: Slack, command: Json) -> None:
     question_add(
         slack,
         key=command["trigger_id"],
@@ -77,5 +77,5 @@ def commanded(slack: Slack, command: Json) -> None:
 def question_add(slack: Slack, *, key: str, has_files: bool = False, **fields: object) -> None:
     question, is_new = Question.objects.get_or_create(workspace=slack.workspace, key=key, defaults=fields)
     if is_new:
-        at = timezone.now() + timedelta(seconds=has_files)  # time for its files to be noticed
+        at = timezone.now() + timedelta(seconds=1 if has_files else 0)  # time for its files to be noticed
         job_add(workspace=slack.workspace, kind="slack.question", key=str(question.pk), run_after=at, urgent=True)

@@ -25,12 +25,22 @@ class Request:
 
     @property
     def actor(self) -> Actor:
-        """With all of the asker's access, so only for what goes to `private_place`."""
+        """The asker with all of their access. Use it only for what goes to `private_place`."""
         return Actor.of(self.question.asker, Door.SLACK)
+
+    @property
+    def reader(self) -> Actor:
+        """Who the reply is made for. In a channel it may use only what everyone there can see."""
+        return self.actor.speaking_in(self.channel) if self.is_public and self.channel else self.actor
 
     @property
     def is_public(self) -> bool:
         return self.question.surface == Question.Surface.CHANNEL and self.channel is not None
+
+    @property
+    def channel_asked_in(self) -> Channel | None:
+        """None in a direct message, whichever channel the asker is looking at."""
+        return None if self.question.surface == Question.Surface.DIRECT else self.channel
 
     @property
     def place(self) -> Place:
@@ -50,7 +60,7 @@ class Request:
 
     @property
     def conversation(self) -> str:
-        """Its thread. A slash command has none."""
+        """Its thread, as `CHANNEL_ID/thread_ts`. A slash command has none."""
         question = self.question
         return f"{question.channel_slack_id}/{question.thread_ts}" if question.ts or question.thread_ts else ""
 
@@ -60,7 +70,7 @@ class Request:
 
     @property
     def permalink(self) -> str:
-        """Of the message that asked. A slash command has none."""
+        """The link to the message that asked. A slash command has none."""
         question = self.question
         channel = Channel(workspace=self.slack.workspace, slack_id=question.channel_slack_id)
         thread_ts = "" if question.thread_ts == question.ts else question.thread_ts

@@ -44,16 +44,24 @@ DISPUTE_NOTE = "Only its author, its owner or a reviewer can correct this. Your 
 NOT_FROM_MEMORY = "This answer rests on nothing in my memory. Write a whole sentence, and I will remember it here."
 
 
-def uncaptured(click: Interaction) -> tuple[Message, str] | None:
-    """The message and its words behind an answer whose statement capture has not stored."""
-    _, *numbers = click.value.split(" ")
-    message_id, *span = map(int, numbers or ["0"])
-    messages = Message.objects.visible_to(click.actor).filter(pk=message_id, **({} if span else {"facts": None}))
-    return (message, squeezed(message.text)[slice(*span)] if span else "") if (message := messages.first()) else None
+def uncaptured_statement(click: Interaction) -> tuple[Message, str] | None:
+    """The message and its words behind an answer whose statement capture has not stored.
+
+    The button's value is then `FACT_ID MESSAGE_ID START END`. Older cards lack the last two.
+    """
+    numbers = [int(each) for each in click.value.split(" ")[1:]]
+    if not numbers:
+        return None
+    message_id, *span = numbers
+    messages = Message.objects.visible_to(click.actor).filter(pk=message_id)
+    message = (messages if span else messages.filter(facts=None)).first()
+    if message is None:
+        return None
+    return message, squeezed(message.text)[slice(*span)] if span else ""
 
 
 def fact_clicked(click: Interaction) -> FactView:
-    if said := uncaptured(click):
+    if said := uncaptured_statement(click):
         return quotation_remember(actor=click.actor, message=said[0], quote=said[1])
     try:
         return fact_get(actor=click.actor, fact_id=click.value.split(" ")[0])
@@ -77,7 +85,7 @@ def forget(click: Interaction) -> Card:
 
 @opens_modal("fact_correct")
 def open_correction(click: Interaction) -> Block:
-    step = unstored_step(said[0]) if (said := uncaptured(click)) else fact_clicked(click).step
+    step = unstored_step(said[0]) if (said := uncaptured_statement(click)) else fact_clicked(click).step
     about = [section(quote(step.first.text)), audience_input(step)]
     return correction_form("fact", about, "fact_correction", may_correct(click.actor, step))
 
@@ -115,19 +123,19 @@ def open_answer_correction(click: Interaction) -> Block:
 def source_input(actor: Actor, run: Run) -> Block:
     """Each source has audiences of its own, so one choice settles both."""
     choices = {}
-    for place, source in correctable_sources(run).items():
+    for index, source in correctable_sources(run).items():
         with suppress(NotFound):
-            basis, words = basis_of(actor, run, place), source.get("quote") or source["text"]
+            basis, words = basis_of(actor, run, index), source.get("quote") or source["text"]
             for scope, label in audience_choices(basis.step(actor)) if basis else []:
-                choices[f"{place} {scope}"] = f"{label} · {source['author']}: {words}"
+                choices[f"{index} {scope}"] = f"{label} · {source['author']}: {words}"
     return select_input("citation", "Who will read it, and which source is wrong?", choices)
 
 
 @on_interaction("answer_correction")
 def correct_answer(form: Interaction) -> Card:
     value, reason, scope = (form.fields.get(name, "") for name in ("value", "reason", "scope"))
-    place, _, its_scope = form.fields.get("citation", "").partition(" ")
-    citation, run_id = int(place) if place.isdecimal() else None, UUID(form.value)
+    index, _, its_scope = form.fields.get("citation", "").partition(" ")
+    citation, run_id = int(index) if index.isdecimal() else None, UUID(form.value)
     view = run_correct(
         actor=form.actor, run_id=run_id, value=value, reason=reason, citation=citation, scope=its_scope or scope
     )

@@ -26,11 +26,11 @@ from slackbot.outgoing.posts import builds
 MOST_SOURCES = 5
 MOST_LISTED = 20
 # How long a card waits for capture to read an edit, before it is withdrawn instead.
-PATIENCE = timedelta(seconds=30)
+WAIT_FOR_CAPTURE = timedelta(seconds=30)
 FORGET_WARNING = "Lore will stop using this fact and the message that it came from. A reviewer can restore it."
 
 
-def credit(source: Source, zone: ZoneInfo) -> str:
+def byline(source: Source, zone: ZoneInfo) -> str:
     """Who said it, where and when, linked to the source."""
     if source.get("document"):
         who = source["author"]
@@ -43,7 +43,7 @@ def credit(source: Source, zone: ZoneInfo) -> str:
 def source_line(source: Source, zone: ZoneInfo, most: int = 400) -> str:
     if source.get("url") and source["url"] == source.get("text"):
         return f"Linked: {link(source['url'], source['url'])}"
-    return f"{credit(source, zone)}\n{quote(shown_text(source, most), most)}"
+    return f"{byline(source, zone)}\n{quote(shown_text(source, most), most)}"
 
 
 def source_blocks(title: str, sources: Sequence[Source], zone: ZoneInfo, most: int = MOST_SOURCES) -> list[Block]:
@@ -57,7 +57,7 @@ def source_blocks(title: str, sources: Sequence[Source], zone: ZoneInfo, most: i
 def answer_card(answer: Answer, zone: ZoneInfo) -> Card:
     details = [f"• {escape(claim.text)}" for claim in answer.details]
     if answer.chain or (answer.worded_by and answer.citations):
-        blocks = [section(f"*{escape(answer.lead, 1000)}*"), *sections(details), *about(answer)]
+        blocks = [section(f"*{escape(answer.lead, 1000)}*"), *sections(details), *reason_blocks(answer)]
         blocks += source_blocks("Replaces", answer.history, zone)
         stored = [each for each in answer.citations if "live" not in each]
         blocks += source_blocks("Sources" if stored[1:] else "Source", stored, zone)
@@ -65,15 +65,15 @@ def answer_card(answer: Answer, zone: ZoneInfo) -> Card:
     else:
         blocks = sections([escape(answer.lead), *details, *map(escape, answer.quotations)])[:30]
         blocks += source_blocks("Nearest", answer.nearest, zone)
-        credits = [f"{number}. {credit(each, zone)}" for number, each in enumerate(answer.citations[:MOST_LISTED], 1)]
-        blocks += sections(["*Sources*", *credits]) if credits else []
+        bylines = [f"{number}. {byline(each, zone)}" for number, each in enumerate(answer.citations[:MOST_LISTED], 1)]
+        blocks += sections(["*Sources*", *bylines]) if bylines else []
     if answer.notices:
         blocks.append(context(escape(" ".join(answer.notices))))
-    if lead_fact := standing_lead(answer):
-        blocks.append(fact_buttons(lead_fact))
+    if fact := current_fact(answer):
+        blocks.append(fact_buttons(fact))
     else:
         blocks += correct_button(answer)
-    return Card(escape(answer.headline), blocks).standing_on(answer)
+    return Card(escape(answer.headline), blocks).citing_answer(answer)
 
 
 def correct_button(answer: Answer) -> list[Block]:
@@ -81,13 +81,13 @@ def correct_button(answer: Answer) -> list[Block]:
     return [actions(button("Correct", "answer_correct", str(run_id)))] if run_id else []
 
 
-def about(answer: Answer) -> list[Block]:
+def reason_blocks(answer: Answer) -> list[Block]:
     """A correction's reason has no message to show it in."""
     reasons = [fact.reason for fact in answer.facts[:1] if fact.reason]
     return [context(f"Reason given: {escape(reason, 500)}") for reason in reasons]
 
 
-def standing_lead(answer: Answer) -> Fact | None:
+def current_fact(answer: Answer) -> Fact | None:
     """The fact that the buttons act on. An answer about the past has none."""
     standing = [fact for step in answer.chain.standing for fact in step.facts] if answer.chain else []
     return answer.facts[0] if answer.facts and answer.facts[0] in standing else None
@@ -119,7 +119,7 @@ def dismissable(markup: str, fact: Fact) -> Block:
 
 
 def rebuild_arguments(answer: Answer) -> dict[str, Any]:
-    return {"fact": str(fact.pk)} if (fact := standing_lead(answer)) else {}
+    return {"fact": str(fact.pk)} if (fact := current_fact(answer)) else {}
 
 
 @builds("answer")
@@ -127,10 +127,10 @@ def rebuilt_answer(post: Post) -> Card | None:
     """The same subject as it stands now, from the sources that are left."""
     if "fact" not in post.arguments or not is_caught_up(post):
         return None
-    reader, lead = post.reader, parse_id(post.arguments["fact"])
+    reader, main_id = post.reader, parse_id(post.arguments["fact"])
     others = list(post.facts.order_by("-said_at").values_list("pk", flat=True))
-    views = fact_views(actor=reader, fact_ids=[lead, *others])
-    if (view := next((views[pk] for pk in (lead, *others) if pk in views), None)) is None:
+    views = fact_views(actor=reader, fact_ids=[main_id, *others])
+    if (view := next((views[pk] for pk in (main_id, *others) if pk in views), None)) is None:
         return None
     card = answer_card(answer_from("", view.chain, view.chain.standing, reader.zone, None), reader.zone)
     card.blocks.append(context("Updated, because a source of this answer changed."))
@@ -142,7 +142,7 @@ def is_caught_up(post: Post) -> bool:
     edited = post.messages.live().exclude(edited_at=None)
     unlinked = Q(facts__is_linked=False, facts__state=Fact.State.ACTIVE)
     behind = edited.filter(Q(unread__gt=0) | unlinked)
-    if behind.filter(edited_at__gt=timezone.now() - PATIENCE).exists():
+    if behind.filter(edited_at__gt=timezone.now() - WAIT_FOR_CAPTURE).exists():
         raise RetryLater(0.5)
     return not behind.filter(unread__gt=0).exists()
 

@@ -11,7 +11,7 @@ from memory.models import Fact
 from memory.timeline.selectors import FactView
 from research.answering.from_timeline import value_of
 from research.summaries.lines import worth_listing
-from slackbot.cards.answers import credit, dismissable
+from slackbot.cards.answers import byline, dismissable
 from slackbot.cards.lists import fact_line
 from slackbot.outgoing.blocks import Card, escape, sections
 
@@ -23,14 +23,14 @@ def add_lines(card: Card, title: str, lines: Sequence[str]) -> None:
         card.blocks += sections([f"*{title}*", *lines[:MOST_LINES], *(["…and more."] if lines[MOST_LINES:] else [])])
 
 
-def unlisted(card: Card, views: Iterable[FactView]) -> Iterator[FactView]:
-    """The firm ones that the card does not show yet."""
+def not_yet_listed(card: Card, views: Iterable[FactView]) -> Iterator[FactView]:
+    """The facts worth listing that the card does not show yet."""
     return (view for view in worth_listing(views) if view.fact.pk not in card.fact_ids)
 
 
 def add_facts(card: Card, title: str, views: Iterable[FactView], actor: Actor) -> None:
     """A row for each, with its button. The heading shares the first row, since a card has 50 at most."""
-    found = list(islice(unlisted(card, views), MOST_LINES + 1))
+    found = list(islice(not_yet_listed(card, views), MOST_LINES + 1))
     if lines := [fact_line(card, view, actor) for view in found[:MOST_LINES]]:
         lines[0] = f"*{title}*\n{lines[0]}"
         lines[-1] += "\n…and more." if found[MOST_LINES:] else ""
@@ -46,5 +46,5 @@ def sides_of(conflict: Conflict) -> tuple[Fact, Fact]:
 
 
 def conflict_line(conflict: Conflict, actor: Actor) -> str:
-    sides = (f"{escape(value_of(each))} ({credit(statement_source(each), actor.zone)})" for each in sides_of(conflict))
+    sides = (f"{escape(value_of(each))} ({byline(statement_source(each), actor.zone)})" for each in sides_of(conflict))
     return f"• {escape(conflict.earlier.first.subject or 'Two values', 80)}: {' or '.join(sides)}"

@@ -11,7 +11,7 @@ from memory.models import Fact, Message
 from memory.timeline.selectors import FactView
 from research.answering.from_timeline import day_of
 from research.summaries.lines import fact_lines
-from slackbot.cards.answers import credit, source_line
+from slackbot.cards.answers import byline, source_line
 from slackbot.outgoing.blocks import Card, context, escape, link, notice, section
 
 
@@ -23,7 +23,7 @@ def search_card(actor: Actor, found: dict[str, Any]) -> Card:
     for result in results:
         blocks.append(section(source_line(result, actor.zone)))
         if result.get("superseded_by"):
-            blocks.append(context(f":warning: Superseded by {credit(result['superseded_by'], actor.zone)}"))
+            blocks.append(context(f":warning: Superseded by {byline(result['superseded_by'], actor.zone)}"))
     blocks += [context(escape(notices))] if notices else []
     shown = [*results, *(each["superseded_by"] for each in results if each.get("superseded_by"))]
     return citing_sources(Card(f"Search results: {len(results)}", blocks), actor, shown)
@@ -43,5 +43,5 @@ def fact_line(card: Card, view: FactView, actor: Actor) -> str:
     (line,) = fact_lines(actor, [view])
     card.citing(line.facts, line.messages)
     source, day = line.sources[0], day_of(line.at, actor.zone)
-    place = source.get("document") or (source["channel"] and f"#{source['channel']}")
-    return f"• {escape(line.text, 700)} ({link(source['permalink'], f'{place}, {day}' if place else day)})"
+    where = source.get("document") or (source["channel"] and f"#{source['channel']}")
+    return f"• {escape(line.text, 700)} ({link(source['permalink'], f'{where}, {day}' if where else day)})"

@@ -31,7 +31,10 @@ def summary_blocks(answer: Answer) -> list[Block]:
 
 def summary_card(answer: Answer, blocks: list[Block] | None = None) -> Card:
     """It is withdrawn when any message that the model was shown is edited, quoted or not."""
-    lead = escape(answer.lead, 500)
-    blocks = [section(f"*{lead}*" if answer.details else lead), *(summary_blocks(answer) if blocks is None else blocks)]
+    heading = escape(answer.lead, 500)
+    blocks = [
+        section(f"*{heading}*" if answer.details else heading),
+        *(summary_blocks(answer) if blocks is None else blocks),
+    ]
     blocks += [context(escape(" ".join(answer.notices)))] if answer.notices else []
-    return Card(lead, blocks + correct_button(answer)).citing(answer.all_facts, answer.all_messages)
+    return Card(heading, blocks + correct_button(answer)).citing(answer.all_facts, answer.all_messages)

@@ -12,7 +12,7 @@ from memory.models import Channel, Message
 from research.glossary.definitions import CUES, definitions_in
 from research.glossary.lookup import define
 from research.models import GlossaryEntry
-from slackbot.cards.answers import credit
+from slackbot.cards.answers import byline
 from slackbot.cards.fact_lists import MOST_LINES
 from slackbot.outgoing.blocks import Card, escape, link
 
@@ -24,9 +24,9 @@ Term = tuple[str, str, GlossaryEntry | Message]
 
 
 def term_lines(card: Card, actor: Actor, channel: Channel | None, topic: str, used_in: str) -> list[str]:
-    """First the terms that `used_in` needs explained and then, but for a topic, the others of that place."""
+    """First the terms that `used_in` needs explained. With no topic, the channel's other terms follow."""
     terms: dict[str, Term] = {}
-    for term in [*terms_of_text(actor, f"{topic}\n{used_in}"), *([] if topic else terms_of_place(actor, channel))]:
+    for term in [*terms_of_text(actor, f"{topic}\n{used_in}"), *([] if topic else terms_of_channel(actor, channel))]:
         if term[0].casefold() not in terms and term[1].casefold() not in terms:
             terms[term[0].casefold()] = term
     shown = list(terms.values())[: MOST_LINES + 1]
@@ -41,7 +41,7 @@ def terms_of_text(actor: Actor, text: str) -> Iterator[Term]:
             yield each.term, each.meaning, source
 
 
-def terms_of_place(actor: Actor, channel: Channel | None) -> Iterator[Term]:
+def terms_of_channel(actor: Actor, channel: Channel | None) -> Iterator[Term]:
     here = Q(channel=channel) if channel else Q()
     for entry in GlossaryEntry.objects.visible_to(actor).filter(here).order_by("-written_at")[: MOST_LINES + 1]:
         yield entry.term, entry.meaning, entry
@@ -55,5 +55,5 @@ def terms_of_place(actor: Actor, channel: Channel | None) -> Iterator[Term]:
 
 def cited(source: GlossaryEntry | Message, actor: Actor) -> str:
     if isinstance(source, Message):
-        return credit(message_source(source), actor.zone)
+        return byline(message_source(source), actor.zone)
     return link(settings.LORE_PUBLIC_URL + reverse("admin:glossary"), f"{source.author.name}, in the glossary")

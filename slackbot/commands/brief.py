@@ -12,13 +12,12 @@ from memory.facts.selectors import fact_list
 from memory.models import Channel, Fact
 from memory.search.facts import search_facts
 from memory.timeline.selectors import FactView, views_of
-from slackbot.asking.replying import Draft, reply
+from slackbot.asking.replying import ReplyCard, reply
 from slackbot.asking.request import Request, command
 from slackbot.cards.fact_lists import MOST_LINES, add_facts, add_lines, soonest_first
 from slackbot.cards.lists import fact_line
 from slackbot.cards.terms import term_lines
 from slackbot.commands.general import CHANNEL, channel_meant
-from slackbot.models import Question
 from slackbot.outgoing.blocks import Card, escape, notice, section
 
 Kind = Fact.Kind
@@ -34,14 +33,13 @@ RECENT_REVERSAL = timedelta(days=90)
 )
 def brief(request: Request, match: re.Match[str]) -> None:
     topic = request.readable(match["topic"] or "")
-    here = request.channel if request.question.surface != Question.Surface.DIRECT else None
-    channel = None if topic else channel_meant(request, match) or here
+    channel = None if topic else channel_meant(request, match) or request.channel_asked_in
 
-    def draft(actor: Actor) -> Draft:
+    def card_for(actor: Actor) -> ReplyCard:
         card = brief_card(actor, channel, topic)
-        return Draft(card or notice("I know of nothing to brief you on there."), is_empty=card is None)
+        return ReplyCard(card or notice("I know of nothing to brief you on there."), is_empty=card is None)
 
-    reply(request, draft)
+    reply(request, card_for)
 
 
 def brief_card(actor: Actor, channel: Channel | None, topic: str) -> Card | None:

@@ -10,7 +10,7 @@ from slackbot.asking.replying import reply_privately
 from slackbot.asking.request import Request, command
 from slackbot.commands.general import CHANNEL, channel_meant
 from slackbot.delivery.limits import mute_set
-from slackbot.models import Digest, Mute, Question
+from slackbot.models import Digest, Mute
 from slackbot.models.outreach import MORNING
 from slackbot.outgoing.blocks import notice
 from slackbot.outreach.digests import digest_set, digest_stop
@@ -24,8 +24,7 @@ SCHEDULE = re.compile(
 
 
 def channel_of(request: Request, match: re.Match[str]) -> Channel:
-    here = request.channel if request.question.surface != Question.Surface.DIRECT else None
-    if channel := channel_meant(request, match) or here:
+    if channel := channel_meant(request, match) or request.channel_asked_in:
         return channel
     raise InvalidInput("Say that in a channel that I am in, or name one, as in: digest #pricing daily")
 
@@ -51,7 +50,8 @@ def configure_digest(request: Request, match: re.Match[str]) -> None:
             time_zone=schedule["zone"] or request.actor.zone.key,
         )
     if digest := Digest.objects.filter(channel=channel).first():
-        muted = " It is muted, though: `unmute here` undoes that." * Mute.objects.filter(channel=channel).exists()
+        is_muted = Mute.objects.filter(channel=channel).exists()
+        muted = " It is muted, though: `unmute here` undoes that." if is_muted else ""
         reply_privately(request, notice(f"{channel} gets a digest {digest}, unless nothing happened.{muted}"))
     else:
         reply_privately(request, notice(f"{channel} gets no digest. {DIGEST_HINT if not rest else ''}".strip()))

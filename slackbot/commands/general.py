@@ -1,4 +1,4 @@
-"""What Lore does other than answer and remember."""
+"""The commands `help`, `search`, `console` and `capture`, and how any command names a channel."""
 
 import re
 
@@ -9,10 +9,10 @@ from memory.search.results import search
 from memory.workspaces.channels import channel_configure
 from memory.workspaces.lookups import channel_find
 from slackbot.answers.small_talk import HELP
-from slackbot.asking.replying import Draft, publish, reply, reply_privately
+from slackbot.asking.replying import ReplyCard, publish, reply, reply_privately
 from slackbot.asking.request import COMMANDS, Request, command
 from slackbot.cards.lists import search_card
-from slackbot.models import Post, Question
+from slackbot.models import Post
 from slackbot.outgoing.blocks import Card, context, escape, link, notice, section, sections
 from slackbot.outgoing.posts import builds
 
@@ -27,7 +27,7 @@ def show_help(request: Request, match: re.Match[str]) -> None:
     outro = (
         "All of it works in a mention or a direct message too. To keep a message, choose *Remember this* in its menu."
     )
-    publish(request, request.place, Draft(Card(intro, [section(intro), *sections(lines), context(outro)])))
+    publish(request, request.place, ReplyCard(Card(intro, [section(intro), *sections(lines), context(outro)])))
 
 
 @command(
@@ -36,19 +36,20 @@ def show_help(request: Request, match: re.Match[str]) -> None:
 def show_search(request: Request, match: re.Match[str]) -> None:
     if not (words := request.readable(match["words"] or "")):
         raise InvalidInput("Say what to search for, as in: /lore search pricing")
-    reply(request, lambda actor: Draft(search_card(actor, search(actor=actor, text=words, limit=8))))
+    reply(request, lambda actor: ReplyCard(search_card(actor, search(actor=actor, text=words, limit=8))))
 
 
 def channel_meant(request: Request, match: re.Match[str]) -> Channel | None:
     if match["here"] and request.channel is None:
         raise InvalidInput("I can't tell which channel you mean. Name it, as in: changes #pricing")
-    named = match["id"] or match["name"]
-    return channel_find(request.actor, named) if named else request.channel if match["here"] else None
+    if named := match["id"] or match["name"]:
+        return channel_find(request.actor, named)
+    return request.channel if match["here"] else None
 
 
 @command("console", "console", "a link that signs you in to the web console")
 def send_console_link(request: Request, match: re.Match[str]) -> None:
-    publish(request, request.private_place, Draft(None, "console"))
+    publish(request, request.private_place, ReplyCard(None, "console"))
 
 
 @builds("console")
@@ -64,9 +65,9 @@ def console_card(post: Post) -> Card | None:
 
 @command(r"capture (?P<switch>on|off)", "capture on|off", "whether I capture in this channel unasked (for operators)")
 def switch_capture(request: Request, match: re.Match[str]) -> None:
-    if request.channel is None or request.question.surface == Question.Surface.DIRECT:
+    if (channel := request.channel_asked_in) is None:
         raise InvalidInput("Say that in a channel that I am in.")
-    is_on, channel = match["switch"].lower() == "on", request.channel
+    is_on = match["switch"].lower() == "on"
     channel_configure(actor=request.actor, channel_id=channel.pk, slack_only=channel.slack_only, captures=is_on)
     off = "Capture is off here. I keep only the facts that I am asked to; messages can still be searched and quoted."
     reply_privately(request, notice("Capture is on here." if is_on else off))

@@ -32,7 +32,7 @@ ERASE_WARNING = (
 )
 
 
-def wishes_of(actor: Actor) -> dict[str, list[Any]]:
+def requests_of(actor: Actor) -> dict[str, list[Any]]:
     """A question stays its asker's to see even when the sources of its answer no longer are."""
     person = actor.require_person()
     return {
@@ -49,7 +49,7 @@ def wishes_of(actor: Actor) -> dict[str, list[Any]]:
 def me_card(actor: Actor) -> Card:
     person = actor.require_person()
     counts = {name: rows.count() for name, rows in holdings_of(actor).items()}
-    counts |= {name: len(rows) for name, rows in wishes_of(actor).items()}
+    counts |= {name: len(rows) for name, rows in requests_of(actor).items()}
     lines = [f"• {name.capitalize()}: {count:,}" for name, count in counts.items()]
     keeping = "You have opted out: I keep none of your new messages." if person.is_opted_out else ""
     muted = "You have muted me." if Mute.objects.filter(person=person).exists() else ""
@@ -74,20 +74,20 @@ def opt_clicked(click: Interaction) -> Card:
     return me_card(click.actor)
 
 
-def start(click: Interaction, kind: str) -> None:
+def start_job(click: Interaction, kind: str) -> None:
     """In a job of its own, as a long-standing member has many thousands of messages."""
     job_add(workspace=click.actor.workspace, kind=kind, key=str(click.actor.require_person().pk), again=True)
 
 
 @on_interaction("me_export")
 def export_clicked(click: Interaction) -> Card:
-    start(click, "slack.export")
+    start_job(click, "slack.export")
     return notice("I will send it to you as a file, in a direct message.")
 
 
 @on_interaction("me_erase")
 def erase_clicked(click: Interaction) -> Card:
-    start(click, "slack.erase")
+    start_job(click, "slack.erase")
     return notice("Erasing. I will message you when it is done.")
 
 
@@ -96,7 +96,7 @@ def run_export(job: Job) -> None:
     slack, person = Slack.of(job.workspace), Person.objects.get(pk=int(job.key))
     if slack and person.is_active:
         actor = Actor.of(person, Door.SLACK)
-        content = json.dumps(person_export(actor=actor) | wishes_of(actor), default=str, ensure_ascii=False, indent=1)
+        content = json.dumps(person_export(actor=actor) | requests_of(actor), default=str, ensure_ascii=False, indent=1)
         upload(
             slack,
             channel_slack_id=mapping(slack.call("conversations.open", users=person.slack_id).get("channel"))["id"],

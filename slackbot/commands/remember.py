@@ -1,4 +1,4 @@
-"""Remember, said to Lore or chosen from a message's menu. A fact takes the audience of the place where it was said."""
+"""The `remember` command and shortcut. A fact may be read by whoever could read the words that it came from."""
 
 import re
 from contextlib import suppress
@@ -14,7 +14,7 @@ from memory.models.scoped import Scope
 from memory.timeline.selectors import FactView
 from memory.workspaces.lookups import channel_find
 from slackbot.answers.job import answer
-from slackbot.asking.replying import Draft, publish
+from slackbot.asking.replying import ReplyCard, publish
 from slackbot.asking.request import Request, command
 from slackbot.cards.answers import remembered_card
 from slackbot.client import Slack
@@ -27,7 +27,7 @@ from slackbot.models import Question
 from slackbot.outgoing.blocks import Card
 from slackbot.people import names_in
 from slackbot.records import slack_id, stamp
-from slackbot.sync.channels import channel_watched, system
+from slackbot.sync.channels import channel_watched, system_actor
 from slackbot.sync.messages import records_store
 
 CHOSEN_SCOPE = re.compile(
@@ -50,16 +50,16 @@ def remember(request: Request, match: re.Match[str]) -> None:
     if request.is_public and request.channel and not (CHOSEN_SCOPE.fullmatch(text) or question.asker.is_opted_out):
         # Its twin event stores the message too, but may come later.
         record = {"ts": question.ts, "thread_ts": question.thread_ts, "user": question.asker.slack_id, "text": text}
-        view = keep_message(request.slack, request.actor.speaking_in(request.channel), request.channel, record)
+        view = remember_message(request.slack, request.reader, request.channel, record)
         place = request.place
     else:
-        view, place = keep_words(request, text), request.private_place
-    publish(request, place, Draft(remembered_card(view, request.actor.zone), "answer", {"fact": str(view.fact.pk)}))
+        view, place = remember_text(request, text), request.private_place
+    publish(request, place, ReplyCard(remembered_card(view, request.actor.zone), "answer", {"fact": str(view.fact.pk)}))
 
 
-def keep_words(request: Request, markup: str) -> FactView:
+def remember_text(request: Request, markup: str) -> FactView:
     actor, question = request.actor, request.question
-    here = request.channel if question.surface != Question.Surface.DIRECT else None
+    here = request.channel_asked_in
     scope = Scope(channel=here) if here else Scope(private_to=question.asker)
     if chosen := CHOSEN_SCOPE.fullmatch(markup):
         markup = chosen["text"]
@@ -86,13 +86,13 @@ def follow_edit(slack: Slack, event: Json) -> None:
     told = Question.objects.filter(workspace=slack.workspace, key=f"{event.get('channel')}/{edited.get('ts')}")
     if (question := told.exclude(remembered=None).first()) and question.remembered_id:
         with transaction.atomic():
-            facts_erase(actor=system(slack), fact_ids=[question.remembered_id])
+            facts_erase(actor=system_actor(slack), fact_ids=[question.remembered_id])
             if markup := to_remember(text):
                 with suppress(InvalidInput, NotAllowed, NotFound):
-                    keep_words(Request(slack, question, None), markup)
+                    remember_text(Request(slack, question, None), markup)
 
 
-def keep_message(slack: Slack, actor: Actor, channel: Channel, record: Json) -> FactView:
+def remember_message(slack: Slack, actor: Actor, channel: Channel, record: Json) -> FactView:
     records_store(slack, channel, [record])
     if (message := channel.messages.live().filter(ts=stamp(record.get("ts"))).first()) is None:
         raise InvalidInput("There is nothing in that message that I can keep.")
@@ -108,7 +108,7 @@ def remember_this(shortcut: Interaction) -> Card:
     if slack.is_own(record):
         raise InvalidInput("My own words never become facts. Remember the message that I cited instead.")
     if channel := channel_watched(slack, where):
-        return remembered_card(keep_message(slack, actor, channel, record), actor.zone)
+        return remembered_card(remember_message(slack, actor, channel, record), actor.zone)
     if not where.startswith("D"):
         raise NotAllowed(
             "I don't work in this conversation, so I could not follow an edit or a deletion. Invite me first."

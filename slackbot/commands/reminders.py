@@ -8,11 +8,10 @@ from memory.errors import InvalidInput
 from memory.models import Channel, Person
 from memory.workspaces.lookups import person_find
 from slackbot.answers.job import answer
-from slackbot.asking.replying import Draft, publish, reply_privately
+from slackbot.asking.replying import ReplyCard, publish, reply_privately
 from slackbot.asking.request import Request, command
 from slackbot.commands.general import CHANNEL, channel_meant
 from slackbot.intake.handlers import Interaction, on_interaction, opens_modal
-from slackbot.models import Question
 from slackbot.outgoing.blocks import Block, Card, button, context, escape, modal, notice, section, text_input
 from slackbot.people import person_for
 from slackbot.reminders.cards import confirmation
@@ -50,7 +49,7 @@ def remind(request: Request, match: re.Match[str]) -> None:
         link=request.permalink if is_here or match["me"] else "",
     )
     place = request.place if is_here else request.private_place
-    publish(request, place, Draft(confirmation(reminder, question), arguments={"reminder": reminder.pk}))
+    publish(request, place, ReplyCard(confirmation(reminder, question), arguments={"reminder": reminder.pk}))
 
 
 def person_to_remind(request: Request, match: re.Match[str]) -> Person | None:
@@ -64,9 +63,9 @@ def channel_to_remind(request: Request, match: re.Match[str]) -> Channel:
         return channel
     if not match["all"]:
         raise InvalidInput(HINT)
-    if request.channel is None or request.question.surface == Question.Surface.DIRECT:
+    if request.channel_asked_in is None:
         raise InvalidInput("Say that in a channel that I am in, or name one, as in: remind #pricing on Friday")
-    return request.channel
+    return request.channel_asked_in
 
 
 @command(r"(?:(?:list|show|cancel) )?(?:my )?reminders?", "reminders", "list or cancel yours and this channel's")

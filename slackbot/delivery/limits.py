@@ -22,7 +22,7 @@ DAY = timedelta(days=1)
 STALE_AFTER = timedelta(days=3)
 
 
-def is_news(fact: Fact) -> bool:
+def was_said_live(fact: Fact) -> bool:
     """False for what came from an import, a backfill or a file."""
     return fact.message is None or was_heard_live(fact.message)
 
@@ -39,7 +39,7 @@ def unprompted(builder: Builder) -> Builder:
             return None
         if card := builder(post):
             if not post.sent_at:
-                count_in(post)
+                count_against_cap(post)
             card.blocks.append(context(f"`/lore mute{' here' if post.audience else ''}` stops messages like this."))
         return card
 
@@ -47,7 +47,7 @@ def unprompted(builder: Builder) -> Builder:
 
 
 @transaction.atomic
-def count_in(post: Post) -> None:
+def count_against_cap(post: Post) -> None:
     person = None if post.audience else post.person_id
     lock_until_commit(f"interruptions:{post.audience_id}:{person}")
     recent = Interruption.objects.filter(at__gt=timezone.now() - DAY, post__audience=post.audience).exclude(post=post)
@@ -57,11 +57,11 @@ def count_in(post: Post) -> None:
     Interruption.objects.update_or_create(post=post, defaults={"at": timezone.now()})
 
 
-def require_voice_in(actor: Actor, channel: Channel) -> None:
+def require_may_configure(actor: Actor, channel: Channel) -> None:
     """Its own members decide what Lore posts in a channel, and so do operators who can see it."""
     person = actor.require_person()
-    has_voice = channel.members.filter(pk=person.pk).exists() or actor.has_role(Role.OPERATOR)
-    if not (has_voice and Channel.objects.visible_to(actor).filter(pk=channel.pk).exists()):
+    is_member_or_operator = channel.members.filter(pk=person.pk).exists() or actor.has_role(Role.OPERATOR)
+    if not (is_member_or_operator and Channel.objects.visible_to(actor).filter(pk=channel.pk).exists()):
         raise NotAllowed("Only a channel's members can decide what I post there.")
 
 
@@ -69,9 +69,13 @@ def require_voice_in(actor: Actor, channel: Channel) -> None:
 def mute_set(*, actor: Actor, channel: Channel | None, is_muted: bool) -> None:
     """With no channel, for the actor."""
     if channel:
-        require_voice_in(actor, channel)
+        require_may_configure(actor, channel)
     target = channel or actor.require_person()
     person = None if channel else actor.person
     mute = Mute.objects.filter(channel=channel, person=person)
-    if mute.get_or_create(channel=channel, person=person)[1] if is_muted else mute.delete()[0]:
+    if is_muted:
+        _, has_changed = mute.get_or_create(channel=channel, person=person)
+    else:
+        has_changed = mute.delete()[0] > 0
+    if has_changed:
         audit(actor=actor, event="slack.muted" if is_muted else "slack.unmuted", target=target)

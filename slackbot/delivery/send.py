@@ -22,7 +22,7 @@ from slackbot.sync.channels import channel_watched
 
 Content = dict[str, Any]
 
-QUIET = {"unfurl_links": False, "unfurl_media": False}
+NO_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 # How long Slack may still be at work on a request whose sender died.
 IN_FLIGHT = timedelta(seconds=5)
 CLOCK_SKEW = timedelta(minutes=5)
@@ -59,20 +59,22 @@ def show(slack: Slack, post: Post) -> None:
         if post.audience is None:
             return
     if post.attempted_at and not post.sent_at:
-        look_for(slack, post)
+        find_if_sent(slack, post)
     if post.sent_at and post.is_ephemeral:
         return
     if (content := content_of(post)) is None:
         if not (post.sent_at or post.arguments.get("is_awaited")):
             return
         content = notice(WITHDRAWN).content()
-    content["blocks"][0] = {**content["blocks"][0], "block_id": marker(post)}
+    content["blocks"][0] = {**content["blocks"][0], "block_id": block_id_of(post)}
     digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
     if post.ts and digest != post.digest:
         slack.call("chat.update", channel=post.channel_slack_id, ts=post.ts, parse="none", **content)
         save(post, digest=digest)
-    elif not post.sent_at and post.reader.is_active and not (post.is_ephemeral and whisper(slack, post, content)):
-        send(slack, post, content, digest)
+    elif not post.sent_at and post.reader.is_active:
+        is_shown = post.is_ephemeral and send_ephemeral(slack, post, content)
+        if not is_shown:
+            send(slack, post, content, digest)
 
 
 def content_of(post: Post) -> Content | None:
@@ -99,12 +101,12 @@ def sees_every_source(post: Post) -> bool:
     )
 
 
-def marker(post: Post) -> str:
+def block_id_of(post: Post) -> str:
     return f"lore-{post.pk}"
 
 
-def look_for(slack: Slack, post: Post) -> None:
-    """An ephemeral message cannot be looked for, so that one is sent again."""
+def find_if_sent(slack: Slack, post: Post) -> None:
+    """Look in Slack for a post whose sending was cut short. An ephemeral one cannot be found, so it is sent again."""
     if post.is_ephemeral or post.attempted_at is None:
         return
     if (wait := post.attempted_at + IN_FLIGHT - timezone.now()) > timedelta(0):
@@ -115,7 +117,9 @@ def look_for(slack: Slack, post: Post) -> None:
     else:
         recent = slack.items("conversations.history", "messages", **where)
     for message in recent:
-        if slack.is_own(message) and marker(post) in (each.get("block_id") for each in mappings(message.get("blocks"))):
+        if slack.is_own(message) and block_id_of(post) in (
+            each.get("block_id") for each in mappings(message.get("blocks"))
+        ):
             save(post, ts=message["ts"], sent_at=timezone.now(), attempted_at=None)
             return
 
@@ -134,7 +138,7 @@ def send(slack: Slack, post: Post, content: Content, digest: str) -> None:
             channel=post.channel_slack_id,
             thread_ts=post.thread_ts,
             parse="none",
-            **content | QUIET,
+            **content | NO_PREVIEWS,
         )
     except (SlackRefused, RetryLater):
         save(post, attempted_at=None)
@@ -142,11 +146,13 @@ def send(slack: Slack, post: Post, content: Content, digest: str) -> None:
     save(post, ts=sent["ts"], sent_at=timezone.now(), attempted_at=None, digest=digest)
 
 
-def whisper(slack: Slack, post: Post, content: Content) -> bool:
+def send_ephemeral(slack: Slack, post: Post, content: Content) -> bool:
     """Show an ephemeral message. Where that cannot be done, the post becomes a direct message."""
     try:
         if post.response_url:
-            respond(decrypt(post.response_url), content | ({"thread_ts": post.thread_ts} if post.thread_ts else {}))
+            send_to_response_url(
+                decrypt(post.response_url), content | ({"thread_ts": post.thread_ts} if post.thread_ts else {})
+            )
         elif post.person:
             where = {"channel": post.channel_slack_id, "user": post.person.slack_id, "thread_ts": post.thread_ts}
             slack.call("chat.postEphemeral", parse="none", **where | content)
@@ -157,11 +163,11 @@ def whisper(slack: Slack, post: Post, content: Content) -> bool:
     return True
 
 
-def respond(url: str, content: Content) -> None:
+def send_to_response_url(url: str, content: Content) -> None:
     from slack_sdk.errors import SlackClientError
     from slack_sdk.webhook import WebhookClient
 
-    body = content | QUIET | {"response_type": "ephemeral", "replace_original": False}
+    body = content | NO_PREVIEWS | {"response_type": "ephemeral", "replace_original": False}
     try:
         reply = WebhookClient(url, TIMEOUT_SECONDS, tls(), retry_handlers=[]).send_dict(body)
     except (OSError, HTTPException, SlackClientError):

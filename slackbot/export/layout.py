@@ -171,15 +171,15 @@ def read_channels(
                 channel.slack_id, ExportedChannel(channel, list(filter(None, map(slack_id, members))), record)
             )
             exported.listed_in.add(entry.path.parent)
-            for place in (entry.path.parent, export_root(entry)):
+            for parent in (entry.path.parent, export_root(entry)):
                 for name in (channel.name, channel.slack_id):
-                    if folder := by_name.get((place, name.casefold())):
+                    if folder := by_name.get((parent, name.casefold())):
                         exported.days += folders.pop(folder, [])
     # Some tools write a folder's name in half-width or full-width letters. An exact name has taken its folder by now.
     by_folded = {(folder.parent, folded(folder.name)): folder for folder in folders}
     for exported in found.values():
-        for place in exported.listed_in | {export_root(lists[0])}:
-            if folder := by_folded.get((place, folded(exported.channel.name))):
+        for parent in exported.listed_in | {export_root(lists[0])}:
+            if folder := by_folded.get((parent, folded(exported.channel.name))):
                 exported.days += folders.pop(folder, [])
     return sorted(found.values(), key=lambda each: each.channel.name)
 

@@ -11,7 +11,7 @@ from slackbot import lanes
 from slackbot.client import Slack
 from slackbot.delivery.reactions import react
 from slackbot.files.canvases import canvas_fetch
-from slackbot.files.transfer import described, download, refused
+from slackbot.files.transfer import download, file_info, unavailable
 from slackbot.intake.handlers import on_event
 from slackbot.intake.inbox import was_heard_live
 from slackbot.markup import Json, is_canvas, string
@@ -20,7 +20,7 @@ from slackbot.outgoing.blocks import notice
 from slackbot.outgoing.posts import Place, post_add
 from slackbot.people import person_for
 from slackbot.records import slack_id
-from slackbot.sync.channels import channel_watched, is_watched, system
+from slackbot.sync.channels import channel_watched, is_watched, system_actor
 from slackbot.sync.messages import records_store
 
 READY = "page_facing_up"
@@ -35,7 +35,7 @@ def run_file(job: Job) -> None:
         return
     file: Json = {}
     try:
-        if (file := described(slack, file_id)) and not message.shares.filter(file_id=file_id).exists():
+        if (file := file_info(slack, file_id)) and not message.shares.filter(file_id=file_id).exists():
             read(slack, message, file)
     except Unreadable as problem:
         # Screenshots are shared all day, so of those each person hears once.
@@ -46,7 +46,7 @@ def run_file(job: Job) -> None:
         return
     if not message.shares.filter(file_id=file_id).exists():
         return
-    if not described(slack, file_id):  # deleted while it was being read
+    if not file_info(slack, file_id):  # deleted while it was being read
         file_deleted(slack, {"file_id": file_id})
     elif was_heard_live(message):
         react(slack, message, READY)
@@ -59,18 +59,18 @@ def name_of(file: Json) -> str:
 def read(slack: Slack, message: Message, file: Json) -> None:
     name, kind = name_of(file), string(file.get("mimetype"))
     if file.get("mode") == "external" or file.get("is_external"):
-        raise refused("it is kept outside Slack")
+        raise unavailable("it is kept outside Slack")
     posting = Posting(message, file["id"], string(file.get("permalink")) or message.permalink)
     if is_canvas(file):
         canvas = canvas_fetch(slack, message.channel, file, posting)
-        canvas_store(actor=system(slack), channel=message.channel, canvas=canvas, posting=posting)
+        canvas_store(actor=system_actor(slack), channel=message.channel, canvas=canvas, posting=posting)
         return
     # A pasted picture may have a name that does not say what it is.
     is_vague = not (suffix_of(name) or (kind.startswith("text/") and kind != "text/html") or kind == "application/pdf")
     require_readable(f"{name}.unknown" if is_vague else name, int(file.get("size") or 0))
     content = download(slack, file, name)
     document, _ = document_add(
-        actor=system(slack), channel=message.channel, name=name, content=content, posting=posting
+        actor=system_actor(slack), channel=message.channel, name=name, content=content, posting=posting
     )
     if document.notices:
         tell(message, f"file:{message.pk}:{file['id']}", " ".join([f"I read {name}.", *document.notices]))
@@ -87,7 +87,7 @@ def tell(message: Message, key: str, text: str) -> None:
 @on_event("file_deleted")
 def file_deleted(slack: Slack, event: Json) -> None:
     shares = Share.objects.filter(document__channel__workspace=slack.workspace, file_id=slack_id(event.get("file_id")))
-    shares_remove(actor=system(slack), shares=list(shares))
+    shares_remove(actor=system_actor(slack), shares=list(shares))
 
 
 @on_event("app_mention")

@@ -2,12 +2,11 @@
 
 from memory.access import Actor
 from memory.citations.sources import statement_source
-from memory.errors import NotFound
 from memory.facts.selectors import fact_views, parse_id
 from slackbot.asking.request import Request
 from slackbot.cards.answers import fact_buttons, remembered_card, source_line
 from slackbot.delivery.limits import unprompted
-from slackbot.gaps.services import asked_of, gap_answer, gap_note, gap_pass_on
+from slackbot.gaps.services import gap_answer, gap_note, gap_pass_on, gap_to_answer, lead_for
 from slackbot.intake.handlers import Interaction, on_interaction, opens_modal
 from slackbot.models import Gap, Post, Question
 from slackbot.outgoing.blocks import (
@@ -52,7 +51,7 @@ def ask_clicked(click: Interaction) -> Card:
 @builds("gap_question")
 @unprompted
 def question_card(post: Post) -> Card | None:
-    if (lead := asked_of(post.reader, post.arguments["gap"])) is None:
+    if (lead := lead_for(post.reader, post.arguments["gap"])) is None:
         return None
     gap, title = lead.gap, escape(f"{lead.gap.author.name} asks, and you may know:")
     card = Card(f"{title} {escape(gap.text, 300)}", [section(f":raising_hand: *{title}*\n{quote(gap.text, 2000)}")])
@@ -66,9 +65,7 @@ def question_card(post: Post) -> Card | None:
 
 @opens_modal("gap_reply")
 def open_answer_form(click: Interaction) -> Block:
-    lead = asked_of(click.actor, int(click.value))
-    if (gap := lead.gap if lead else Gap.objects.visible_to(click.actor).filter(pk=int(click.value)).first()) is None:
-        raise NotFound("That question is gone.")
+    gap, _ = gap_to_answer(click.actor, int(click.value))
     blocks = [section(quote(gap.text, 2000)), text_input("answer", "Your answer, in a sentence")]
     return modal("Answer", blocks, callback_id="gap_answer", submit="Remember")
 

@@ -38,7 +38,7 @@ def can_read(person: Person, channel: Channel) -> bool:
 
 @transaction.atomic
 def gap_note(*, actor: Actor, question: Question, text: str, link: str) -> Gap:
-    """It has the audience of the place where it was asked, and its leads come from what that audience may see."""
+    """Store an unanswered question for its audience, with the people whom that audience can see talking about it."""
     scope = Scope(channel=actor.audience) if actor.audience else Scope(private_to=question.asker)
     fields = {"text": screen(text), "link": link, "thread_ts": question.thread_ts} | scope.columns()
     gap, is_new = Gap.objects.get_or_create(
@@ -69,7 +69,7 @@ def people_who_talked(actor: Actor, text: str) -> dict[Person, Message]:
 
 @transaction.atomic
 def gap_pass_on(*, actor: Actor, gap_id: int) -> list[Person]:
-    """Put the question to its leads, once each."""
+    """Put the question to the people who might know, once each."""
     if (gap := Gap.objects.visible_to(actor).filter(pk=gap_id).first()) is None:
         raise NotFound("That question is gone.")
     if gap.author != actor.person:
@@ -90,19 +90,27 @@ def is_open_to(lead: Lead) -> bool:
     return can_read(lead.person, lead.channel) and can_read(lead.gap.author, lead.channel)
 
 
-def asked_of(actor: Actor, gap_id: int) -> Lead | None:
-    """Being asked is what lets a person read a question that was put in private."""
+def lead_for(actor: Actor, gap_id: int) -> Lead | None:
+    """The record that this person was asked. It is what lets them read a question that was put in private."""
     lead = Lead.objects.filter(gap=gap_id, person=actor.require_person()).first()
     was_sent = lead and Post.objects.filter(workspace=actor.workspace, key=f"lead:{lead.pk}").exists()
     return lead if lead and was_sent and is_open_to(lead) else None
 
 
+def gap_to_answer(actor: Actor, gap_id: int) -> tuple[Gap, Lead | None]:
+    """A gap that the actor may see, or that was passed on to them."""
+    if lead := lead_for(actor, gap_id):
+        return lead.gap, lead
+    if gap := Gap.objects.visible_to(actor).filter(pk=gap_id).first():
+        return gap, None
+    raise NotFound("That question is gone.")
+
+
 @transaction.atomic
 def gap_answer(*, actor: Actor, gap_id: int, text: str) -> FactView:
     """Keep an answer as a fact, in the name of whoever gave it, and tell the asker."""
-    lead, text = asked_of(actor, gap_id), checked(text, "The answer")
-    if (gap := lead.gap if lead else Gap.objects.visible_to(actor).filter(pk=gap_id).first()) is None:
-        raise NotFound("That question is gone.")
+    text = checked(text, "The answer")
+    gap, lead = gap_to_answer(actor, gap_id)
     scope = Scope(channel=lead.channel) if lead else gap.scope
     view = fact_remember(actor=actor, text=statement_of(gap.text, text), scope=scope)
     own = next(fact for fact in reversed(view.step.facts) if fact.author == actor.person)

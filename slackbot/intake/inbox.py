@@ -26,7 +26,7 @@ from slackbot.outgoing.posts import Place, post_add
 from slackbot.people import person_for
 from slackbot.records import CONTENT_SUBTYPES, slack_id, stamp
 
-CHATTER = "slack.message"
+CHANNEL_MESSAGE = "slack.message"
 SLASH_COMMAND = "slash_command"
 INTERACTIONS = ("block_actions", "message_action", "view_submission")
 SECRET_FIELDS = ("response_url", "action_token")
@@ -34,7 +34,7 @@ UNUSED_FIELDS = ("token", "interactivity")
 DEEPEST = 24
 KEPT = timedelta(days=7)  # far longer than Slack retries
 # Not "slack.reaction": that job is the record of which messages Lore has marked.
-FINISHED_JOBS = ("slack.event", CHATTER, "slack.question", "slack.post", "slack.conflicts")
+FINISHED_JOBS = ("slack.event", CHANNEL_MESSAGE, "slack.question", "slack.post", "slack.conflicts")
 
 
 def scrubbed(value: Any, depth: int = 0) -> Any:
@@ -85,7 +85,7 @@ def event_from(workspace: Workspace, body: Json) -> Event:
     )
 
 
-def is_chatter(event: Event) -> bool:
+def is_channel_message(event: Event) -> bool:
     """New messages in channels can come in floods. They queue apart, so nobody's question waits behind them."""
     payload = mapping(event.payload)
     is_new = event.kind == "message" and string(payload.get("subtype")) in CONTENT_SUBTYPES
@@ -97,7 +97,7 @@ def event_accept(workspace: Workspace, body: Json) -> None:
     started, event = time.perf_counter(), event_from(workspace, body)
     if not event.key:
         return
-    kind = CHATTER if is_chatter(event) else "slack.event"
+    kind = CHANNEL_MESSAGE if is_channel_message(event) else "slack.event"
     with traced(slack_id(body.get("event_id"))) as trace:
         job = Job(workspace=workspace, kind=kind, key=event.key, urgent=True, trace=trace)
         # One statement each, since in a busy process every trip to Postgres waits for the interpreter.

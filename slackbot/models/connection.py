@@ -53,7 +53,7 @@ class Installation(models.Model):
 
 
 class Presence(models.Model):
-    """Lore's membership of a channel, and its place in the history, which it reads from the newest message back."""
+    """Lore's membership of a channel, and how far it has read the history, from the newest message back."""
 
     channel = models.OneToOneField(Channel, models.CASCADE, related_name="presence")
     joined_at = models.DateTimeField(default=timezone.now)

@@ -37,6 +37,7 @@ class Card:
     def citing(
         self, facts: Iterable[Fact] = (), messages: Iterable[Message] = (), sources: Iterable[Source] = ()
     ) -> "Card":
+        """Record the sources that the card's words came from."""
         self.live_from |= {source["live"] for source in sources if "live" in source}
         for fact in facts:
             self.message_ids |= {pk for pk in (fact.message_id, fact.proposal_id) if pk}
@@ -44,7 +45,8 @@ class Card:
         self.message_ids |= {message.pk for message in messages}
         return self
 
-    def standing_on(self, answer: Answer) -> "Card":
+    def citing_answer(self, answer: Answer) -> "Card":
+        """Record an answer's sources, and whatever else its language model was shown."""
         self.citing(answer.facts, answer.messages, answer.citations)
         self.read_message_ids = {message.pk for message in answer.all_messages} - self.message_ids
         self.read_fact_ids = {each.fact.pk for each in answer.shown if each.fact}

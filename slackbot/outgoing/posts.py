@@ -20,6 +20,8 @@ BUILDERS: dict[str, Builder] = {}
 
 @dataclass(frozen=True)
 class Place:
+    """Where a post goes, and so whose access decides what it may hold."""
+
     workspace: Workspace
     audience: Channel | None = None
     person: Person | None = None

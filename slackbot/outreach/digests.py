@@ -15,7 +15,7 @@ from memory.facts.selectors import commitment_list, conflict_list
 from memory.models import Channel, Fact
 from memory.text.clock import zone_named
 from memory.text.dates import Period
-from research.questions.summary_request import Kind, Request
+from research.questions.summary_request import SummaryKind, SummaryRequest
 from research.summaries.summary import summarise
 from slackbot.cards.fact_lists import (
     MOST_LINES,
@@ -26,7 +26,7 @@ from slackbot.cards.fact_lists import (
     soonest_first,
 )
 from slackbot.cards.summaries import summary_blocks
-from slackbot.delivery.limits import require_voice_in, unprompted
+from slackbot.delivery.limits import require_may_configure, unprompted
 from slackbot.models import Digest, Post
 from slackbot.outgoing.blocks import Card, context, escape, section
 from slackbot.outgoing.posts import Place, builds, post_add
@@ -38,7 +38,7 @@ def watched_channels(actor: Actor) -> QuerySet[Channel]:
 
 
 def require_postable(actor: Actor, channel: Channel) -> None:
-    require_voice_in(actor, channel)
+    require_may_configure(actor, channel)
     if not watched_channels(actor).filter(pk=channel.pk).exists():
         raise InvalidInput("I am not in that channel. Invite me first.")
 
@@ -59,7 +59,7 @@ def digest_set(*, actor: Actor, channel: Channel, weekday: int | None, at: time,
 
 @transaction.atomic
 def digest_stop(*, actor: Actor, channel: Channel) -> None:
-    require_voice_in(actor, channel)
+    require_may_configure(actor, channel)
     if digest := Digest.objects.select_for_update().filter(channel=channel).first():
         audit_change(actor=actor, event="digest.stopped", target=channel, before={"schedule": str(digest)}, after={})
         digest.delete()
@@ -88,8 +88,10 @@ def digest_card(post: Post) -> Card | None:
     if channel is None or not (post.sent_at or Digest.objects.filter(channel=channel).exists()):
         return None
     model = None if post.sent_at else session_for(post.workspace, background=True)  # not paid for again at each edit
-    wanted = Request(
-        Kind.PERIOD, [channel], Period(since.astimezone(reader.zone).date(), until.astimezone(reader.zone).date())
+    wanted = SummaryRequest(
+        SummaryKind.PERIOD,
+        [channel],
+        Period(since.astimezone(reader.zone).date(), until.astimezone(reader.zone).date()),
     )
     summary = summarise(reader, wanted, today=today, before=until, since=since, model=model)
     promised = commitment_list(actor=reader, among=Fact.objects.filter(channel=channel))

@@ -16,7 +16,7 @@ from memory.work.locks import lock_until_commit
 from research.answering.from_timeline import answer_from
 from slackbot.cards.actions import fact_clicked
 from slackbot.cards.answers import answer_card
-from slackbot.delivery.limits import is_news, unprompted
+from slackbot.delivery.limits import unprompted, was_said_live
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.models import Follow, Post
 from slackbot.outgoing.blocks import Card, actions, button, context, escape, notice
@@ -67,7 +67,7 @@ def tell_followers(workspace: Workspace) -> None:
         # Read as the follower, so a change that they cannot see has not happened.
         for chain in chains_of(Actor.of(follow.person, Door.SLACK), known):
             for fact in (step.first for step in [*chain.standing, *chain.upcoming]):
-                if fact.pk not in known and when_said(fact)[1] > follow.since and is_news(fact):
+                if fact.pk not in known and when_said(fact)[1] > follow.since and was_said_live(fact):
                     key, arguments = f"follow:{follow.person_id}:{fact.pk}", {"fact": str(fact.pk), "follow": follow.pk}
                     post_add(key=key, place=Place.direct(follow.person), builder="follow", arguments=arguments)
             follow.facts.add(*(fact for fact in chain.facts if fact.pk not in known))

@@ -19,7 +19,7 @@ from memory.models import Fact, Workspace
 from memory.text.dates import spelled
 from memory.timeline.chain import Step
 from slackbot.cards.answers import source_line
-from slackbot.delivery.limits import DAY, is_news, unprompted
+from slackbot.delivery.limits import DAY, unprompted, was_said_live
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.models import Nudge, Post
 from slackbot.models.outreach import MORNING
@@ -30,7 +30,7 @@ from slackbot.outgoing.posts import Place, builds, post_add, posts_refresh
 def note_commitments(fact_ids: Collection[UUID]) -> None:
     promised = Fact.objects.in_force().filter(pk__in=fact_ids, kind=Fact.Kind.COMMITMENT, nudge=None)
     for fact in promised.filter(due_on__gte=timezone.localdate() - DAY).select_related("message__channel", "owner"):
-        if fact.owner and is_news(fact):
+        if fact.owner and was_said_live(fact):
             Nudge.objects.get_or_create(fact=fact, defaults={"owner": fact.owner})
 
 

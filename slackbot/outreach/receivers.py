@@ -18,7 +18,7 @@ def schedule_home(person: Person) -> None:
     job_add(workspace=person.workspace, kind="slack.home", key=str(person.pk), urgent=True, again=True)
 
 
-def keep_up(workspace: Workspace, fact_ids: Collection[UUID]) -> None:
+def schedule_updates(workspace: Workspace, fact_ids: Collection[UUID]) -> None:
     for home in Home.objects.filter(facts__in=fact_ids).select_related("person__workspace").distinct().order_by("pk"):
         schedule_home(home.person)
     job_add(workspace=workspace, kind="slack.follow_up", again=True)
@@ -29,7 +29,7 @@ def follow_changes(*, workspace: Workspace, fact_ids: Collection[UUID], **_: Any
     if workspace.is_connected:
         note_commitments(fact_ids)
         schedule_replacements(workspace, fact_ids)
-        keep_up(workspace, fact_ids)
+        schedule_updates(workspace, fact_ids)
 
 
 @receiver(erasing)
@@ -41,7 +41,7 @@ def follow_erasure(
         if not is_reworded:
             Nudge.objects.filter(fact__in=fact_ids).delete()
             Gap.objects.filter(answer__in=fact_ids).update(answer=None)
-        keep_up(fact.workspace, fact_ids)
+        schedule_updates(fact.workspace, fact_ids)
 
 
 @receiver(retiring)

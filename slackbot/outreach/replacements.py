@@ -13,7 +13,7 @@ from memory.work.jobs import handles, job_add
 from research.answering.from_timeline import value_of
 from slackbot.cards.answers import source_line
 from slackbot.cards.conflicts import just_said, pair_in
-from slackbot.delivery.limits import is_news, unprompted
+from slackbot.delivery.limits import unprompted, was_said_live
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.models import Post
 from slackbot.outgoing.blocks import Card, actions, button, context, escape, notice, section
@@ -22,7 +22,7 @@ from slackbot.outgoing.posts import Place, builds, post_add, posts_refresh
 
 def schedule_replacements(workspace: Workspace, fact_ids: Collection[UUID]) -> None:
     replacing = Fact.objects.filter(pk__in=fact_ids, links_to_earlier__relation=Relation.SUPERSEDES)
-    for fact in filter(is_news, just_said(replacing).distinct()):
+    for fact in filter(was_said_live, just_said(replacing).distinct()):
         job_add(workspace=workspace, kind="slack.replacements", key=str(fact.pk))
 
 

@@ -12,17 +12,17 @@ from slackbot.delivery.limits import unprompted
 from slackbot.models import Post, Reminder
 from slackbot.outgoing.blocks import Card, actions, button, context, escape, link, quote, section
 from slackbot.outgoing.posts import builds
-from slackbot.reminders.deadlines import chain_now, standing_step
+from slackbot.reminders.deadlines import chain_now, earliest_current_step
 
 LATE = timedelta(minutes=10)
 
 
-def about(reminder: Reminder, title: str, reader: Actor, fact_title: str) -> Card:
+def reminder_card(reminder: Reminder, title: str, reader: Actor, fact_title: str) -> Card:
     """Its words, and the fact that it follows where the reader may see that."""
     words = quote(reminder.text, 500) if reminder.text else ""
     card = Card(escape(f"{title} {reminder.text}".strip()), [section(f":alarm_clock: *{escape(title)}*\n{words}")])
     if chain := chain_now(reader, reminder.facts.values_list("pk", flat=True)):
-        fact = standing_step(chain).first
+        fact = earliest_current_step(chain).first
         card.blocks.append(section(f"{fact_title} {source_line(statement_source(fact), reader.zone)}"))
         card.citing([fact])
     return card
@@ -30,7 +30,7 @@ def about(reminder: Reminder, title: str, reader: Actor, fact_title: str) -> Car
 
 def confirmation(reminder: Reminder, question: str = "") -> Card:
     title = question or f"I will remind {reminder.whom(reminder.author)} on {reminder.when}."
-    card = about(reminder, title, reminder.reader, "It moves if this changes:")
+    card = reminder_card(reminder, title, reminder.reader, "It moves if this changes:")
     choices = {"reminder_when": "Say when" if question else "Change the date", "reminder_cancel": "Cancel"}
     card.blocks.append(actions(*(button(label, action, str(reminder.pk)) for action, label in choices.items())))
     return card
@@ -45,7 +45,7 @@ def due_card(post: Post) -> Card | None:
     if (reminder := reminder_of(post)) is None or reminder.due_at is None:
         return None
     title = f"Reminder from {reminder.author.name}:" if reminder.recipient else "Reminder:"
-    card = about(reminder, title, post.reader, "Source:")
+    card = reminder_card(reminder, title, post.reader, "Source:")
     day = spelled(reminder.created_at.astimezone(reminder.author.zone).date())
     card.blocks.append(context(link(reminder.link, f"Set by {reminder.author.name} on {day}")))
     due_at = datetime.fromisoformat(post.arguments["due"]) if "due" in post.arguments else reminder.due_at
@@ -65,5 +65,5 @@ def change_card(post: Post) -> Card | None:
     if (reminder := reminder_of(post)) is None or reminder.state == Reminder.State.CANCELLED:
         return None
     if reminder.state == Reminder.State.DROPPED:
-        return about(reminder, "I dropped a reminder, as its plan is called off or over.", post.reader, "Why:")
-    return about(reminder, f"I moved a reminder to {reminder.when}.", post.reader, "Why:")
+        return reminder_card(reminder, "I dropped a reminder, as its plan is called off or over.", post.reader, "Why:")
+    return reminder_card(reminder, f"I moved a reminder to {reminder.when}.", post.reader, "Why:")

@@ -36,13 +36,13 @@ def day_of_step(chain: Chain, step: Step) -> date | None:
     return day
 
 
-def standing_step(chain: Chain) -> Step:
+def earliest_current_step(chain: Chain) -> Step:
     """While a date is disputed, the earlier one stands: an early reminder does less harm than a late one."""
     return min(chain.standing, key=lambda step: day_of_step(chain, step) or date.max)
 
 
 def day_of_chain(chain: Chain) -> date | None:
-    return day_of_step(chain, standing_step(chain))
+    return day_of_step(chain, earliest_current_step(chain))
 
 
 def chain_about(reader: Actor, topic: str, day: date | None) -> Chain | None:

@@ -21,11 +21,18 @@ from memory.timeline.chain import Chain
 from memory.work.jobs import handles, job_add
 from slackbot import lanes
 from slackbot.client import Slack
-from slackbot.delivery.limits import is_news
+from slackbot.delivery.limits import was_said_live
 from slackbot.models import Question, Reminder
 from slackbot.outgoing.posts import Place, post_add
 from slackbot.outreach.digests import require_postable
-from slackbot.reminders.deadlines import chain_about, chain_now, day_of_chain, day_of_fact, day_of_step, standing_step
+from slackbot.reminders.deadlines import (
+    chain_about,
+    chain_now,
+    day_of_chain,
+    day_of_fact,
+    day_of_step,
+    earliest_current_step,
+)
 from slackbot.reminders.repeats import next_day
 from slackbot.reminders.times import Unclear, When, read_when, split_when
 
@@ -47,7 +54,7 @@ def reminder_get(*, actor: Actor, reminder_id: int, lock: bool = False) -> Remin
     raise NotFound("There is no such reminder.")
 
 
-def checked(text: str) -> str:
+def checked_text(text: str) -> str:
     if len(text) > MOST_CHARACTERS:
         raise InvalidInput(f"A reminder holds at most {MOST_CHARACTERS} characters.")
     return " ".join(screen(text).split())
@@ -64,7 +71,7 @@ def reminder_add(
     link: str = "",
 ) -> tuple[Reminder, str]:
     """For the channel, a colleague or else the actor. Where the date is unclear, it comes with what to ask."""
-    person, text = actor.require_person(), checked(text)
+    person, text = actor.require_person(), checked_text(text)
     if not Slack.of(actor.workspace):
         raise InvalidInput("Reminders are sent in Slack, and this workspace is not connected to it.")
     if channel:
@@ -89,7 +96,7 @@ def reminder_add(
     )
     audit(actor=actor, event="reminder.added", target=reminder)
     try:
-        date_it(actor, reminder, text)
+        set_date_from_text(actor, reminder, text)
     except Unclear as question:
         return reminder, str(question)
     return reminder, ""
@@ -103,9 +110,8 @@ def require_reachable(actor: Actor, recipient: Person) -> None:
 
 def reminder_to_change(actor: Actor, reminder_id: int) -> Reminder:
     reminder = reminder_get(actor=actor, reminder_id=reminder_id, lock=True)
-    if actor.person not in (reminder.author, reminder.recipient or reminder.author) and not actor.has_role(
-        Role.REVIEWER
-    ):
+    is_involved = actor.person in (reminder.author, reminder.recipient or reminder.author)
+    if not (is_involved or actor.has_role(Role.REVIEWER)):
         raise NotAllowed("Only the person who set a reminder, or a reviewer, can change it.")
     return reminder
 
@@ -120,7 +126,7 @@ def reminder_date(*, actor: Actor, reminder_id: int, words: str) -> Reminder:
     reminder.time_zone, now = actor.zone.key, timezone.localtime(timezone=actor.zone)
     if reminder.state == State.UNCLEAR:
         reminder.text = split_when(reminder.text, now.date())[1]
-    set_time(reminder, read_when(checked(words), now), None)
+    set_time(reminder, read_when(checked_text(words), now), None)
     audit(actor=actor, event="reminder.dated", target=reminder)
     return reminder
 
@@ -134,8 +140,9 @@ def reminder_cancel(*, actor: Actor, reminder_id: int) -> None:
         audit(actor=actor, event="reminder.cancelled", target=reminder)
 
 
-def date_it(actor: Actor, reminder: Reminder, text: str) -> None:
-    when = read_when(text, now := timezone.localtime(timezone=actor.zone))
+def set_date_from_text(actor: Actor, reminder: Reminder, text: str) -> None:
+    now = timezone.localtime(timezone=actor.zone)
+    when = read_when(text, now)
     reminder.text = split_when(text, now.date())[1]
     is_timed_today = when.instant or (when.time and not when.day and not when.days_before)
     reader = replace(reminder.reader, door=actor.door)
@@ -167,7 +174,8 @@ def set_time(reminder: Reminder, when: When, facts_day: date | None) -> None:
     if when.instant:
         due_at = when.instant
     elif day:
-        due_at = reminder.on(day := day - timedelta(days=when.days_before))
+        day -= timedelta(days=when.days_before)
+        due_at = reminder.on(day)
         if due_at <= now:
             raise Unclear(f"{reminder.time:%H:%M} on {spelled(day)} has passed. When should it be?")
     elif when.time and not when.days_before:
@@ -191,7 +199,7 @@ def follow_fact(reminder: Reminder) -> None:
     if (chain := chain_now(reminder.reader, reminder.facts.values_list("pk", flat=True))) is None:
         return
     reminder.facts.set(chain.facts)
-    step, before = standing_step(chain), (reminder.state, reminder.due_at)
+    step, before = earliest_current_step(chain), (reminder.state, reminder.due_at)
     day = day_of_step(chain, step)
     if step.is_done or step.first.signal == Fact.Signal.CANCELLATION:
         reminder.state = State.DROPPED
@@ -205,7 +213,7 @@ def follow_fact(reminder: Reminder) -> None:
     save(reminder)
     event = "reminder.moved" if reminder.state == State.PENDING else "reminder.dropped"
     audit(actor=Actor.system(reminder.workspace), event=event, target=reminder)
-    if is_news(step.first):
+    if was_said_live(step.first):
         key, arguments = f"{event}:{reminder.pk}:{step.first.pk}", {"reminder": reminder.pk}
         post_add(key=key, place=Place.direct(reminder.author), builder="reminder_change", arguments=arguments)
 
@@ -227,19 +235,21 @@ def run_reminder(job: Job) -> None:
     if reminder.state == State.PENDING and reminder.due_at and reminder.due_at <= timezone.now():
         person, due_at = reminder.recipient or reminder.author, reminder.due_at
         place = Place.in_channel(reminder.channel) if reminder.channel else Place.direct(person)
-        key, arguments = (
-            f"reminder:{reminder.pk}:{due_at.isoformat()}",
-            {"reminder": reminder.pk, "due": due_at.isoformat()},
-        )
+        key = f"reminder:{reminder.pk}:{due_at.isoformat()}"
+        arguments = {"reminder": reminder.pk, "due": due_at.isoformat()}
         post_add(key=key, place=place, builder="reminder", arguments=arguments)
         day = day_after(reminder, due_at) if reminder.repeats and reminder.author.is_active else None
-        reminder.due_at, reminder.state = (reminder.on(day), State.PENDING) if day else (due_at, State.SENT)
+        if day:
+            reminder.due_at = reminder.on(day)
+        else:
+            reminder.state = State.SENT
         save(reminder)
 
 
 def day_after(reminder: Reminder, due_at: datetime) -> date | None:
     """After an outage, one reminder stands for all that were missed."""
     day = due_at.astimezone(ZoneInfo(reminder.time_zone)).date()
-    while reminder.on(day := next_day(reminder.repeats, day)) <= timezone.now():
-        pass
+    day = next_day(reminder.repeats, day)
+    while reminder.on(day) <= timezone.now():
+        day = next_day(reminder.repeats, day)
     return day if day <= (reminder.last_day or date.max) else None

@@ -18,7 +18,7 @@ BARE_HOUR = re.compile(r"\bat (\d\d?)\b(?![:.%]\d|\w)", re.IGNORECASE)
 EITHER_ORDER = re.compile(r"\b\d\d?[/.]\d\d?\b(?:[/.]\d{2,4})?")
 PART_OF_DAY = re.compile(r"\b(?:this )?(afternoon|evening|tonight)\b", re.IGNORECASE)
 HOURS = {"afternoon": 14, "evening": 18, "tonight": 18}
-LEAD_IN = re.compile(r"\s*+(?:on|by|for)?\s*+(?:the)?\s*", re.IGNORECASE)
+BEFORE_DATE = re.compile(r"\s*+(?:on|by|for)?\s*+(?:the)?\s*", re.IGNORECASE)
 # In these, a NUL stands for each character of a date or a time.
 SAYS_WHEN = r"(?:(?:\b(?:on|at|by|for|in|the|this|from|starting|until|till|morning|afternoon|evening)\b|[\s,])*+\0++)++"
 LEADING = re.compile(rf"{SAYS_WHEN}(?: (?:in the )?(?:morning|afternoon|evening))?[\s,:]*", re.IGNORECASE)
@@ -66,7 +66,8 @@ def read_repeating(words: str, repeats: re.Match[str], now: datetime) -> When:
     at, words = time_in(words)
     if ending and not at:
         at, ending[0] = time_in(ending[0])
-    start, last_day = day_in(words, now.date())[0], day_in(ending[0], now.date())[0] if ending else None
+    start = day_in(words, now.date())[0]
+    last_day = day_in(ending[0], now.date())[0] if ending else None
     standard = repeat_words(repeats, start or now.date())
     start = start or now.date() + timedelta(days=now.time() >= (at or MORNING))
     day = next_day(standard, start, is_first=True)
@@ -111,8 +112,10 @@ def day_in(text: str, today: date) -> tuple[date | None, str]:
         return None, text
     first, days = periods[0], [each for each in periods if each.first == each.last]
     # In "on Friday that the launch is June 24", the date that comes first is the reminder's.
-    leads = LEAD_IN.fullmatch(text[: first.span[0]]) and re.match(r"\s*(?:to|that|about|of)\b", text[first.span[1] :])
-    chosen = [first] if leads or not days else days
+    is_reminders_date = BEFORE_DATE.fullmatch(text[: first.span[0]]) and re.match(
+        r"\s*(?:to|that|about|of)\b", text[first.span[1] :]
+    )
+    chosen = [first] if is_reminders_date or not days else days
     words = [text[slice(*each.span)] for each in chosen]
     if chosen[0].first != chosen[0].last:
         raise Unclear(f"“{words[0]}” is more than one day. Which day?")

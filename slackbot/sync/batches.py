@@ -10,7 +10,7 @@ from memory.work.jobs import describe_failure, handles
 from memory.work.locks import database_lock
 from slackbot import lanes
 from slackbot.client import Slack
-from slackbot.intake.inbox import CHATTER, run_event
+from slackbot.intake.inbox import CHANNEL_MESSAGE, run_event
 from slackbot.intake.mentions import is_follow_up
 from slackbot.markup import Json, mapping
 from slackbot.models import Event
@@ -19,12 +19,12 @@ from slackbot.sync.messages import records_store
 
 logger = logging.getLogger(__name__)
 MOST_AT_ONCE = 200
-FLOOD = 5
+LEAST_FOR_A_PAUSE = 5
 GATHER_SECONDS = 0.5
 
 
-@handles(CHATTER, lanes.MESSAGES)
-def run_chatter(job: Job) -> None:
+@handles(CHANNEL_MESSAGE, lanes.MESSAGES)
+def run_channel_message(job: Job) -> None:
     """Workers take turns, or each would store the same queue."""
     with database_lock(f"chatter:{job.workspace_id}"):
         if not Event.objects.filter(workspace=job.workspace, key=job.key, payload__isnull=False).exists():
@@ -35,13 +35,13 @@ def run_chatter(job: Job) -> None:
             logger.info("Storing messages one at a time: %s", describe_failure(error))
             stored = 0
         run_event(job)
-        if FLOOD <= stored < MOST_AT_ONCE:
+        if LEAST_FOR_A_PAUSE <= stored < MOST_AT_ONCE:
             time.sleep(GATHER_SECONDS)
 
 
 def store_queue(job: Job) -> int:
     """Store the waiting messages up to the first that needs more than storing, and return how many."""
-    jobs = Job.objects.filter(workspace=job.workspace, kind=CHATTER, status=Job.Status.PENDING, error="")
+    jobs = Job.objects.filter(workspace=job.workspace, kind=CHANNEL_MESSAGE, status=Job.Status.PENDING, error="")
     keys = list(jobs.order_by("pk").values_list("key", flat=True)[:MOST_AT_ONCE])
     if len(keys) < 2 or not (slack := Slack.of(job.workspace)):
         return 0

@@ -34,7 +34,7 @@ GREETING = (
 )
 
 
-def system(slack: Slack) -> Actor:
+def system_actor(slack: Slack) -> Actor:
     return Actor.system(slack.workspace, Door.SLACK)
 
 
@@ -88,14 +88,14 @@ def channel_refresh(slack: Slack, slack_id: str) -> Channel | None:
             if refusal.code != "channel_not_found" and (known or refusal.code != "missing_scope"):
                 raise
             if known:
-                channel_leave(system(slack), known)
+                channel_leave(system_actor(slack), known)
             return None
         incoming, is_member = channel_from(record), bool(record.get("is_member"))
         if incoming is None or not (known or (is_member and slack.installation.allows(slack_id, incoming.name))):
             return None
         # Archiving a channel may empty it, and is no request to forget it.
         if known and hasattr(known, "presence") and not (is_member or incoming.is_archived):
-            channel_leave(system(slack), known)
+            channel_leave(system_actor(slack), known)
             return None
         members = list(slack.items("conversations.members", "members", channel=slack_id, limit=1000))
         people_for(slack, members)
@@ -104,9 +104,9 @@ def channel_refresh(slack: Slack, slack_id: str) -> Channel | None:
             if known and has_narrowed(known, incoming, members):
                 schedule_homes_review(slack.workspace)
             channel = channel_store(workspace=slack.workspace, channel=incoming)
-            members_change(actor=system(slack), channel=channel, joined=members, replace=True)
+            members_change(actor=system_actor(slack), channel=channel, joined=members, replace=True)
             if is_member and slack.installation.allows(slack_id, channel.name):
-                settle_in(slack, channel, record, names)
+                note_presence(slack, channel, record, names)
         return channel_known(slack, slack_id)
 
 
@@ -114,13 +114,13 @@ def has_narrowed(known: Channel, incoming: IncomingChannel, members: list[str]) 
     return (incoming.is_private and not known.is_private) or known.members.exclude(slack_id__in=members).exists()
 
 
-def settle_in(slack: Slack, channel: Channel, record: Json, names: Names) -> None:
+def note_presence(slack: Slack, channel: Channel, record: Json, names: Names) -> None:
     now = timezone.now()
     presence, is_new = Presence.objects.get_or_create(channel=channel)
     changes: dict[str, object] = {"checked_at": now}
     if is_new or presence.left_at:
         changes |= {"joined_at": now, "left_at": None}
-        audit(actor=system(slack), event="slack.channel_joined", target=channel)
+        audit(actor=system_actor(slack), event="slack.channel_joined", target=channel)
     if not channel.is_archived:
         post_add(key=f"hello:{channel.pk}", place=Place.in_channel(channel), card=Card(GREETING, [section(GREETING)]))
     since = max(filter(None, (now - READ_EVERY, slack.installation.connected_at)))
@@ -128,5 +128,5 @@ def settle_in(slack: Slack, channel: Channel, record: Json, names: Names) -> Non
         job_add(workspace=slack.workspace, kind="slack.history", key=str(presence.pk), again=True)
         note_canvases(channel, canvas_tabs(record))
     for topic in topics_from(record, names, as_of=now):
-        topic_store(actor=system(slack), channel=channel, topic=topic)
+        topic_store(actor=system_actor(slack), channel=channel, topic=topic)
     Presence.objects.filter(pk=presence.pk).update(**changes)

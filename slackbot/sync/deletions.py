@@ -1,4 +1,4 @@
-"""A list from Slack can be cut short, late or out of order, so a gap in one only raises the question of a deletion."""
+"""Ask Slack about each message that a history page lacks. A page can be cut short, so a gap proves no deletion."""
 
 from collections.abc import Collection
 from datetime import timedelta

@@ -18,9 +18,9 @@ from slackbot.intake.inbox import subject_ts
 from slackbot.intake.mentions import is_follow_up
 from slackbot.markup import Json, mapping
 from slackbot.models import Event, Gap, Post, Presence, Question, Reminder
-from slackbot.people import described, person_refresh
+from slackbot.people import person_in_record, person_refresh
 from slackbot.records import slack_id
-from slackbot.sync.channels import channel_known, channel_lock, channel_watched, system
+from slackbot.sync.channels import channel_known, channel_lock, channel_watched, system_actor
 from slackbot.sync.messages import messages_delete, records_store
 from slackbot.sync.purge import channel_leave, channel_purge, workspace_leave
 from slackbot.sync.schedule import schedule_channel, schedule_homes_review
@@ -52,12 +52,12 @@ def message(slack: Slack, event: Json) -> None:
 def channel_changed(slack: Slack, event: Json) -> None:
     with database_lock(channel_lock(slack, channel_id(event))), transaction.atomic():
         if channel := channel_known(slack, channel_id(event)):
-            narrow(slack, channel, event)
+            apply_narrower_access(slack, channel, event)
             Presence.objects.filter(channel=channel).update(checked_at=None)
         schedule_channel(slack.workspace, channel_id(event))
 
 
-def narrow(slack: Slack, channel: Channel, event: Json) -> None:
+def apply_narrower_access(slack: Slack, channel: Channel, event: Json) -> None:
     match event.get("subtype") or event["type"]:
         case "channel_convert_to_private":
             Channel.objects.filter(pk=channel.pk).update(is_private=True)
@@ -66,7 +66,7 @@ def narrow(slack: Slack, channel: Channel, event: Json) -> None:
         case "channel_archive" | "group_archive":
             Channel.objects.filter(pk=channel.pk).update(is_archived=True)
         case "member_left_channel":
-            members_change(actor=system(slack), channel=channel, left=[slack_id(event.get("user"))])
+            members_change(actor=system_actor(slack), channel=channel, left=[slack_id(event.get("user"))])
         case _:
             return
     schedule_homes_review(slack.workspace)
@@ -75,8 +75,8 @@ def narrow(slack: Slack, channel: Channel, event: Json) -> None:
 @on_event("channel_deleted", "group_deleted")
 def channel_deleted(slack: Slack, event: Json) -> None:
     if channel := channel_known(slack, channel_id(event)):
-        channel_leave(system(slack), channel)
-        channel_purge(system(slack), channel, for_good=True)
+        channel_leave(system_actor(slack), channel)
+        channel_purge(system_actor(slack), channel, for_good=True)
 
 
 @on_event("channel_id_changed")
@@ -85,9 +85,9 @@ def channel_id_changed(slack: Slack, event: Json) -> None:
     old, new = slack_id(event.get("old_channel_id")), slack_id(event.get("new_channel_id"))
     if not new or not (channel := channel_known(slack, old)):
         return
-    if twin := channel_known(slack, new):  # a message came under the new id first; its history is read again
-        channel_purge(system(slack), twin)
-        twin.delete()
+    if duplicate := channel_known(slack, new):  # a message came under the new id first; its history is read again
+        channel_purge(system_actor(slack), duplicate)
+        duplicate.delete()
     Channel.objects.filter(pk=channel.pk).update(slack_id=new)
     Presence.objects.filter(channel=channel).update(checked_at=None, read_at=None)
     for model in (Event, Question, Post):
@@ -99,13 +99,13 @@ def channel_id_changed(slack: Slack, event: Json) -> None:
         rows.update(**{column: Replace(column, Value(f"{old}/"), Value(f"{new}/"))})
     slack.installation.allowed_channels = [new if each == old else each for each in slack.installation.allowed_channels]
     slack.installation.save(update_fields=["allowed_channels"])
-    audit(actor=system(slack), event="slack.channel_id_changed", target=channel)
+    audit(actor=system_actor(slack), event="slack.channel_id_changed", target=channel)
     schedule_channel(slack.workspace, new)
 
 
 @on_event("user_change", "team_join")
 def person_changed(slack: Slack, event: Json) -> None:
-    person = described(slack, mapping(event.get("user")))
+    person = person_in_record(slack, mapping(event.get("user")))
     if person is None or slack.workspace.people.filter(**asdict(person)).exists():  # most often a new status
         return
     row = slack.workspace.people.filter(slack_id=person.slack_id)
@@ -122,4 +122,4 @@ def uninstalled(slack: Slack, event: Json) -> None:
     is_ours = event["type"] == "app_uninstalled" or mapping(event.get("tokens")).get("bot")
     is_late = 0 < (event.get("event_time") or 0) < int(slack.installation.installed_at.timestamp())
     if is_ours and not is_late:
-        workspace_leave(system(slack), slack.installation)
+        workspace_leave(system_actor(slack), slack.installation)

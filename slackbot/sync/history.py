@@ -1,6 +1,6 @@
 """Read a channel's history, to find what events missed: all of it at first and monthly, and the recent part often.
 
-Each run of the job makes one call and commits its place, so a restart or a rate limit loses nothing.
+Each run of the job makes one call and commits its progress, so a restart or a rate limit loses nothing.
 """
 
 from datetime import datetime, timedelta
@@ -18,13 +18,13 @@ from slackbot.markup import Json, mappings
 from slackbot.models import Presence, Thread
 from slackbot.records import stamp
 from slackbot.sync import schedule
-from slackbot.sync.channels import is_watched, system
+from slackbot.sync.channels import is_watched, system_actor
 from slackbot.sync.deletions import ask_about_absent
 from slackbot.sync.messages import records_store
 from slackbot.sync.recovery import unmark_lost_replies
 
-# An edited reply changes nothing in its parent, so threads this lively are always read again.
-LIVELY = timedelta(days=3)
+# An edited reply changes nothing in its parent, so threads that were active this lately are always read again.
+ACTIVE_WITHIN = timedelta(days=3)
 WHOLE_EVERY = timedelta(days=30)
 
 
@@ -73,7 +73,7 @@ def reads_whole(presence: Presence) -> bool:
     return not (presence.read_at and last and began) or began - last > WHOLE_EVERY
 
 
-def horizon(presence: Presence) -> datetime:
+def oldest_to_read(presence: Presence) -> datetime:
     """How far back this reading goes."""
     now, days = timezone.now(), presence.channel.workspace.policy.retention_days
     kept_since = now - timedelta(days=days) if days else EPOCH
@@ -98,7 +98,7 @@ def fetch(slack: Slack, row: Presence | Thread, method: str, **arguments: str) -
         return None
 
 
-def dated(reply: Json) -> dict[str, Json]:
+def messages_by_ts(reply: Json) -> dict[str, Json]:
     return {ts: record for record in mappings(reply.get("messages")) if (ts := stamp(record.get("ts")))}
 
 
@@ -106,7 +106,7 @@ def read_page(slack: Slack, presence: Presence) -> None:
     channel = presence.channel
     if (reply := fetch(slack, presence, "conversations.history", channel=channel.slack_id)) is None:
         return
-    page, cursor, since = dated(reply), next_cursor(reply), horizon(presence)
+    page, cursor, since = messages_by_ts(reply), next_cursor(reply), oldest_to_read(presence)
     records_store(slack, channel, [each for ts, each in page.items() if is_kept(presence, ts)])
     oldest = min(map(moment, page), default=presence.reached)
     # Slack may hold less than an export did, so only a gap in what it shows counts as a deletion.
@@ -130,10 +130,9 @@ def note_threads(presence: Presence, parents: dict[str, Json]) -> None:
     for ts, record in parents.items():
         latest = stamp(record.get("latest_reply"))
         summary = f"{record.get('reply_count') or 0} {latest}"
-        is_lively = latest and presence.read_at and moment(latest) > presence.read_at - LIVELY
-        if (record.get("reply_count") or ts in replied_to) and (
-            summary != known.get(ts) or is_lively or reads_whole(presence)
-        ):
+        is_active = latest and presence.read_at and moment(latest) > presence.read_at - ACTIVE_WITHIN
+        has_replies = record.get("reply_count") or ts in replied_to
+        if has_replies and (summary != known.get(ts) or is_active or reads_whole(presence)):
             due.append(Thread(presence=presence, ts=ts, summary=summary))
     Thread.objects.bulk_create(
         due,
@@ -148,10 +147,10 @@ def read_replies(slack: Slack, presence: Presence, thread: Thread) -> None:
     channel = presence.channel
     if (reply := fetch(slack, thread, "conversations.replies", channel=channel.slack_id, ts=thread.ts)) is None:
         return
-    page, cursor = dated(reply), next_cursor(reply)
+    page, cursor = messages_by_ts(reply), next_cursor(reply)
     kept = {ts: record for ts, record in page.items() if is_kept(presence, ts)}
     if presence.read_whole_at is None and presence.reading_since:
-        unmark_lost_replies(system(slack), channel, kept, erased_before=presence.reading_since)
+        unmark_lost_replies(system_actor(slack), channel, kept, erased_before=presence.reading_since)
     records_store(slack, channel, list(kept.values()))
     seen = sorted({*thread.seen, *page})
     with transaction.atomic():

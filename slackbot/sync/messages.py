@@ -21,7 +21,7 @@ from slackbot.models import Event, Post, Question
 from slackbot.outgoing.posts import posts_refresh
 from slackbot.people import names_in
 from slackbot.records import CONTENT_SUBTYPES, Deletion, changes_from, stamp
-from slackbot.sync.channels import channel_known, system
+from slackbot.sync.channels import channel_known, system_actor
 from slackbot.sync.files import GONE, note_files
 
 
@@ -57,7 +57,7 @@ def records_store(slack: Slack, channel: Channel, records: Sequence[Json]) -> No
             elif isinstance(change, IncomingMessage):
                 incoming.append(change)
             elif isinstance(change, Topic):
-                topic_store(actor=system(slack), channel=channel, topic=change)
+                topic_store(actor=system_actor(slack), channel=channel, topic=change)
             elif latest.get("edited") and not change.is_damage and string(latest.get("subtype")) in CONTENT_SUBTYPES:
                 emptied.append(latest)
             elif any(file.get("mode") == GONE for file in mappings(latest.get("files"))):  # it was only an email
@@ -93,7 +93,7 @@ def store(slack: Slack, channel: Channel, incoming: list[IncomingMessage]) -> No
     outcomes = messages_store(channel=channel, messages=incoming)
     missing = list(rows.filter(state=Message.State.MISSING).values_list("pk", flat=True)) if before else []
     if missing:
-        messages_unhide(actor=system(slack), channel=channel, ids=missing)
+        messages_unhide(actor=system_actor(slack), channel=channel, ids=missing)
     if not (outcomes[Outcome.NEW] or outcomes[Outcome.EDITED] or missing or may_change):
         return
     changed = [message for message in rows.only("ts", "text", "channel") if message.text != before.get(message.ts)]
@@ -101,7 +101,7 @@ def store(slack: Slack, channel: Channel, incoming: list[IncomingMessage]) -> No
         posts_refresh(Post.objects.filter(messages=edited).exclude(unquoted__contains=[edited.pk]))
     for message in changed:
         if instructs(message.text):
-            audit(actor=system(slack), event="message.flagged", target=message)
+            audit(actor=system_actor(slack), event="message.flagged", target=message)
     schedule_catch_up(slack.workspace)
 
 
@@ -109,12 +109,12 @@ def store(slack: Slack, channel: Channel, incoming: list[IncomingMessage]) -> No
 def messages_delete(slack: Slack, channel_slack_id: str, stamps: Collection[str]) -> None:
     """Erase deleted messages. Questions and direct messages are not in memory, but leave traces of their own."""
     if channel := channel_known(slack, channel_slack_id):
-        messages_erase(actor=system(slack), channel=channel, stamps=stamps)
+        messages_erase(actor=system_actor(slack), channel=channel, stamps=stamps)
     where = {"workspace": slack.workspace, "channel_slack_id": channel_slack_id, "ts__in": stamps}
     questions = Question.objects.filter(**where)
     told = questions.filter(remembered__isnull=False, remembered__message=None).values_list("remembered", flat=True)
     if fact_ids := list(told):
-        facts_erase(actor=system(slack), fact_ids=fact_ids)
+        facts_erase(actor=system_actor(slack), fact_ids=fact_ids)
     erase_asked_in(slack.workspace, [f"{channel_slack_id}/{ts}" for ts in stamps])
     questions.update(text=None)
     Event.objects.filter(**where).update(payload=None)

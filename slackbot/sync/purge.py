@@ -1,4 +1,4 @@
-"""The purge policy: what Lore learned in a place that it has left is hidden at once, and erased after a while.
+"""What Lore learned in a channel or workspace that it has left is hidden at once, and erased after a while.
 
 The wait, `LORE_SLACK_PURGE_DAYS`, lets a removal by mistake be undone by inviting Lore again.
 """
@@ -21,7 +21,7 @@ from memory.models.documents import LIBRARY
 from memory.models.scoped import Scoped
 from memory.pipeline import schedule_catch_up
 from memory.work.jobs import handles, job_add
-from slackbot.erasure import erase_asked_at
+from slackbot.erasure import erase_asked_in_channel
 from slackbot.models import Event, Installation, Post, Presence, Question, Thread
 from slackbot.sync.schedule import schedule_homes_review
 
@@ -88,7 +88,7 @@ def channel_purge(actor: Actor, channel: Channel, *, for_good: bool = False) -> 
             messages_erase(actor=actor, channel=channel, stamps=page)
             Message.objects.filter(pk__in=unmarked).delete()
     with transaction.atomic():
-        erase_asked_at(channel)
+        erase_asked_in_channel(channel)
         scoped_purge(actor, Q(channel=channel))
         channel.documents.all().delete()
         Event.objects.filter(workspace=actor.workspace, channel_slack_id=channel.slack_id).update(payload=None)

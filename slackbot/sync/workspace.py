@@ -11,10 +11,10 @@ from slackbot.client import Slack, SlackRefused, next_cursor
 from slackbot.intake.inbox import inbox_prune
 from slackbot.markup import mappings, string
 from slackbot.models import Installation
-from slackbot.people import described
+from slackbot.people import person_in_record
 from slackbot.records import slack_id
 from slackbot.sync import schedule
-from slackbot.sync.channels import system
+from slackbot.sync.channels import system_actor
 from slackbot.sync.purge import workspace_leave
 
 UNINSTALLED = ("account_inactive", "token_revoked")
@@ -22,7 +22,7 @@ UNINSTALLED = ("account_inactive", "token_revoked")
 
 @handles("slack.sync", lanes.SYNC)
 def run_sync(job: Job) -> None:
-    """A page of people at a time, with its place kept in the job, and then the channels."""
+    """A page of people at a time, with its cursor kept in the job, and then the channels."""
     if not (slack := Slack.of(job.workspace)):
         return
     progress = job.payload
@@ -55,7 +55,7 @@ def is_installed(slack: Slack) -> bool:
     except SlackRefused as refusal:
         if refusal.code not in UNINSTALLED:
             raise
-        workspace_leave(system(slack), slack.installation)
+        workspace_leave(system_actor(slack), slack.installation)
         return False
     Installation.objects.filter(pk=slack.installation.pk).update(scopes=scopes)
     return True
@@ -68,7 +68,7 @@ def read_people(slack: Slack, progress: dict[str, object]) -> dict[str, object]:
         if refusal.code != "invalid_cursor":
             raise
         return {}
-    people = [person for record in mappings(reply.get("members")) if (person := described(slack, record))]
+    people = [person for record in mappings(reply.get("members")) if (person := person_in_record(slack, record))]
     people_store(workspace=slack.workspace, people=people)
     earlier = progress.get("listed")
     listed = [*(earlier if isinstance(earlier, list) else []), *(person.slack_id for person in people)]

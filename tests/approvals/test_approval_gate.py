@@ -23,8 +23,11 @@ from memory.errors import NotAllowed, NotFound
 from memory.models import Job, Person
 from memory.work.jobs import run_due_jobs
 from research.actions.tool_choice import Argument, typed
+from research.agents.composition import Composition
 from research.glossary.client import server_environment
-from research.respond import respond
+from research.models import Route
+from research.respond import answer_routed, run_trial
+from research.routing import AskedQuestion, route
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser
@@ -44,7 +47,8 @@ def deployer(cast, tickets):
 
 def request(cast, text=ORDER, person=None, channel="general", **more):
     asker = actor(person or cast.member, Door.SLACK)
-    return respond(actor=asker.speaking_in(getattr(cast, channel)) if channel else asker, question=text, **more)
+    asker = asker.speaking_in(getattr(cast, channel)) if channel else asker
+    return answer_routed(route(asker, AskedQuestion(text, **more)))
 
 
 def decide(person, approval, approve=True):
@@ -247,7 +251,8 @@ def test_any_tool_not_marked_read_only_waits_and_asking_twice_opens_one_approval
 
 
 def test_a_guest_a_trial_and_a_read_key_open_no_approval(cast, deployer):
-    for reply in (request(cast, person=cast.guest, channel="partners"), request(cast, trial=True)):
+    trial = run_trial(Composition(Route.SIMPLE), actor(cast.member, Door.SLACK).speaking_in(cast.general), ORDER)
+    for reply in (request(cast, person=cast.guest, channel="partners"), trial):
         assert "has done nothing" in reply.notices[-1]
     assert Rest(cast.member, "read").ok("POST /ask", {"question": ORDER})["approval"] is None
     assert not Approval.objects.exists()

@@ -9,7 +9,8 @@ from memory.facts.decay import apply_retention
 from memory.facts.selectors import fact_get
 from memory.work.jobs import run_due_jobs
 from memory.workspaces.settings import policy_change
-from research.respond import respond
+from research.respond import answer_routed, respond
+from research.routing import AskedQuestion, route
 from tests.api.helpers import Rest
 from tests.cast import actor
 from tests.console.helpers import browser, stated
@@ -58,7 +59,7 @@ def test_a_superuser_limits_questions_at_every_door_and_sees_their_use(cast):
     rest = Rest(cast.member)
     rest.ok("POST /ask", ASKED)
     for _ in range(2):  # a question in a channel, and the private second look at it
-        respond(actor=actor(cast.member), asked_in="CGENERAL/1.0", **ASKED)
+        answer_routed(route(actor(cast.member), AskedQuestion(ASKED["question"], asked_in="CGENERAL/1.0")))
     refused = rest("POST /ask", ASKED)
     assert (refused.status_code, refused.json()["error"]["code"]) == (429, "over_limit")
     assert "has had its 2 questions" in browser(cast.member).post("/console/ask/", ASKED).text

@@ -30,8 +30,8 @@ from memory.text.numbers import numbers_in
 from memory.text.terms import index_terms
 from memory.text.values import read_value, same_value
 from research.questions.intent import intent_of
+from research.questions.kinds import kind_of
 from research.questions.plan import plan_for
-from research.routing import route_of
 from slackbot.export.importer import Options, export_import
 from slackbot.markup import Names, message_text, readable
 from slackbot.records import changes_from
@@ -151,7 +151,7 @@ PARSERS = {
     "armor": (lambda text: (mask(text), instructs(text), for_prompt(text)), "armor"),
     "passages": (lambda text: (sentences(spoken(text)), index_terms(text)), "passages", "terms"),
     "questions": (
-        lambda text: (intent_of(text, TODAY), route_of(text), plan_for(text)),
+        lambda text: (intent_of(text, TODAY), kind_of(text), plan_for(text)),
         "intent",
         "routing",
         "plan",

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import F
 
 from harness.models import Evaluation
-from harness.suites.cases import Draft, case_add, suite_save
+from harness.suites.cases import CaseInput, case_add, suite_save
 from harness.suites.evaluations import history_of
 from harness.tasks import run_suites_and_watch_scores
 from memory.work.jobs import run_due_jobs
@@ -33,7 +33,7 @@ def office_suite(cast):
     suite = suite_save(actor=operator, name="office")
     for day, (text, question, value) in enumerate(FACTS, 1):
         message = cast.post(cast.general, cast.member, text, f"2026-03-{day:02} 10:00")
-        case_add(actor=operator, suite_id=suite.pk, draft=Draft(question, [value], [message.ref]))
+        case_add(actor=operator, suite_id=suite.pk, given=CaseInput(question, [value], [message.ref]))
     return suite
 
 

@@ -6,10 +6,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from harness.models import Case, Evaluation, Result
-from harness.suites.cases import Draft, case_add, suite_save
+from harness.suites.cases import CaseInput, case_add, suite_save
 from harness.suites.evaluations import evaluation_start
 from harness.suites.files import line_of
-from harness.suites.grades import holds
+from harness.suites.grades import contains_value
 from harness.tasks import run_suites_and_watch_scores
 from memory.errors import InvalidInput, LoreError
 from memory.models import Fact, Job
@@ -53,7 +53,7 @@ def evaluate(cast, tmp_path):
 @pytest.fixture
 def suite(operator, prices):
     suite = suite_save(actor=operator, name="prices")
-    case_add(actor=operator, suite_id=suite.pk, draft=Draft(PRICE, ["$49"], [prices[1].permalink]))
+    case_add(actor=operator, suite_id=suite.pk, given=CaseInput(PRICE, ["$49"], [prices[1].permalink]))
     return suite
 
 
@@ -80,7 +80,7 @@ def test_a_case_is_graded_as_of_its_date_and_below_the_threshold_the_command_fai
     [("$129 a month", "29", False), ("$29.50", "29", False), ("It is $29.", "$29", True), ("Not yet", "no", False)],
 )
 def test_a_value_must_stand_whole(text, value, is_held):
-    assert holds(text, value) == is_held
+    assert contains_value(text, value) == is_held
 
 
 def test_an_edit_after_a_cases_date_is_no_failure(cast, evaluate, prices):
@@ -111,7 +111,7 @@ def test_two_compositions_are_compared_with_their_cost_and_nothing_is_changed(ca
         ([{"question": PRICE, "expected": "1", "as": "nobody"}], [], "Line 1: .*nobody"),
         ([{"question": PRICE, "expected": "1", "date": "soon"}], [], "Line 1: date"),
         ([{"question": PRICE, "expected": "1"}], ["--composition", "agent=bob"], "Choose from: analyst"),
-        ([{"question": PRICE, "expected": "1"}], ["--against", "fast"], "'fast' is no composition"),
+        ([{"question": PRICE, "expected": "1"}], ["--against", "fast"], "'fast' is not a set-up"),
         ([{"question": PRICE, "expected": "1"}], ["--composition", "search_breadth=nan"], "search_breadth"),
         ([{"question": PRICE, "expected": "1"}], ["--threshold", "80"], "share from 0 to 1"),
     ],

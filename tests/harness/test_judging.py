@@ -88,7 +88,7 @@ def test_not_knowing_is_right_only_when_the_asker_could_not_have_known(cast, ope
 
 
 def test_a_run_that_fails_scores_nothing(cast, monkeypatch):
-    monkeypatch.setattr("research.respond.climb", lambda asking: 1 / 0)
+    monkeypatch.setattr("research.respond.answer_simply", lambda context: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         asked(cast)
     run_due_jobs()

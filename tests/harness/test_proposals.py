@@ -5,11 +5,11 @@ import random
 import pytest
 
 from harness.models import Finding, Proposal, Result
-from harness.proposals.descriptions import described
+from harness.proposals.descriptions import description_of
 from harness.proposals.findings import halves, improvement_seek
 from harness.proposals.services import proposal_accept, proposal_list, proposal_reject, proposal_roll_back
 from harness.setups import current_setup
-from harness.suites.cases import Draft, case_add, suite_save
+from harness.suites.cases import CaseInput, case_add, suite_save
 from harness.suites.evaluations import evaluation_start
 from integrations.llm.endpoints import endpoint_save
 from memory.errors import InvalidInput, NotAllowed, NotFound
@@ -29,11 +29,11 @@ def suite(cast):
 @pytest.fixture
 def passing(monkeypatch):
     def when(rule):
-        def tried(case, staging):
-            outcome = "passed" if rule(staging.setup, case) else "failed"
+        def tried(case, preview):
+            outcome = "passed" if rule(preview.setup, case) else "failed"
             return Result(case=case, workspace=case.workspace, outcome=outcome), None
 
-        monkeypatch.setattr("harness.suites.replay.tried", tried)
+        monkeypatch.setattr("harness.suites.replay.replay_case", tried)
 
     return when
 
@@ -65,7 +65,7 @@ def test_each_kind_of_change_is_found_made_and_undone(cast, operator, suite, pas
     base = current_setup(cast.workspace)
     passing(lambda setup, case: setup[key] == value)
     proposal = sought(operator)
-    assert words in described(operator, proposal).after
+    assert words in description_of(operator, proposal).after
     assert current_setup(cast.workspace) == base
     proposal_accept(actor=operator, proposal_id=proposal.pk)
     assert current_setup(cast.workspace) == base | {key: value}
@@ -83,7 +83,7 @@ def test_a_change_that_wins_by_luck_is_not_proposed(operator, suite, passing):
 def test_cases_that_share_a_source_are_never_split(operator, suite):
     first = suite.cases.first()
     for number in range(4):
-        case_add(actor=operator, suite_id=suite.pk, draft=Draft(f"Wording {number}?", [], [first.sources[0].ref]))
+        case_add(actor=operator, suite_id=suite.pk, given=CaseInput(f"Wording {number}?", [], [first.sources[0].ref]))
     sharing = [sum(case.sources == first.sources for case in half) for half in halves(list(suite.cases.all()))]
     assert sorted(sharing) == [0, 5]
 
@@ -96,7 +96,7 @@ def test_with_too_few_cases_it_says_so(operator):
 
 def test_the_cases_that_got_worse_are_shown(cast, operator, suite, passing):
     for number in range(8):
-        case_add(actor=operator, suite_id=suite.pk, draft=Draft(f"<b>Question {number}</b>?", status="unknown"))
+        case_add(actor=operator, suite_id=suite.pk, given=CaseInput(f"<b>Question {number}</b>?", status="unknown"))
     loser = halves(list(suite.cases.all()))[1][0]
     passing(lambda setup, case: (setup["answer_threshold"] < 0) != (case == loser))
     assert sought(operator).difference.worse == [loser.pk]
@@ -154,7 +154,7 @@ def test_only_its_operators_decide_and_a_rollback_undoes_no_later_edit(cast, ope
 
 
 def test_a_long_search_gives_way_and_resumes(operator, suite, passing, monkeypatch):
-    monkeypatch.setattr("harness.throttle.TURN_SECONDS", 0)
+    monkeypatch.setattr("harness.throttle.SLICE_SECONDS", 0)
     replays = []
     passing(
         lambda setup, case: not replays.append((setup["answer_threshold"], case.pk)) and setup["answer_threshold"] < 0

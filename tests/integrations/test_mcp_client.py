@@ -16,8 +16,9 @@ from integrations.mcp.results import Finding, findings_in
 from integrations.mcp.services import integration_draft, integration_get, integration_save
 from memory.access import Door
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from research.models import Run
-from research.respond import respond
+from research.agents.composition import Composition
+from research.models import Route, Run
+from research.respond import respond, run_trial
 from tests import tickets as ticket_module
 from tests.api.helpers import Rest
 from tests.cast import actor
@@ -111,7 +112,7 @@ def test_the_audience_rule_holds_for_live_results(cast, tickets):
 
     assert sources(cast.colleague) == {"open", "books"}
     assert sources(cast.colleague, cast.general) == sources(cast.operator) == {"open"}
-    assert set(live(respond(actor=actor(cast.colleague), question=QUESTION, trial=True))) == {"open"}
+    assert set(live(run_trial(Composition(Route.SIMPLE), actor(cast.colleague), QUESTION))) == {"open"}
     tickets.calls.clear()
     for nobody in ([cast.member, cast.partners], [cast.insider, cast.exec], [cast.guest], [cast.stranger]):
         assert sources(*nobody) == set()

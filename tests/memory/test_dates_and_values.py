@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from harness.suites.grades import holds
+from harness.suites.grades import contains_value
 from memory.capture.validity import validity_in
 from memory.capture.value_spans import moved_date, whole_value
 from memory.text.dates import period_named, periods_in
@@ -277,7 +277,7 @@ def test_numbers_in_any_spelling():
     ],
 )
 def test_the_grader_compares_whole_values(headline, value, is_held):
-    assert holds(headline, value) == is_held
+    assert contains_value(headline, value) == is_held
 
 
 def test_only_like_is_compared_with_like():

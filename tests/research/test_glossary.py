@@ -4,7 +4,7 @@ import pytest
 from memory.access import Door
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.models.scoped import Scope
-from research.glossary.client import expand, glossary, server_environment
+from research.glossary.client import glossary, look_up_terms, server_environment
 from research.glossary.definitions import definitions_in
 from research.glossary.entries import term_define, term_erase, term_remove
 from research.glossary.lookup import define
@@ -49,17 +49,17 @@ def test_the_server_answers_over_mcp_as_the_reader_and_is_restarted_when_it_dies
     glossary.close()  # an earlier test may have left it warm
     question, before = "Is the RIF on the QBR agenda?", set(psutil.Process().children())
     try:
-        found, way = expand(actor(cast.insider), question, None)
+        found, way = look_up_terms(actor(cast.insider), question, None)
         assert (way, sorted(meanings(found))) == ("over MCP", ["quarterly business review", "reduction in force"])
         (server,) = set(psutil.Process().children()) - before
         for reader in (actor(cast.member), actor(cast.insider, Door.SLACK).speaking_in(cast.general)):
-            found, way = expand(reader, question, None)
+            found, way = look_up_terms(reader, question, None)
             assert (way, meanings(found)) == ("over MCP", ["quarterly business review"])
         assert set(psutil.Process().children()) - before == {server}
         server.kill()
-        found, way = expand(actor(cast.member), question, None)
+        found, way = look_up_terms(actor(cast.member), question, None)
         assert (way, meanings(found)) == ("directly", ["quarterly business review"])
-        assert expand(actor(cast.member), question, None)[1] == "over MCP"
+        assert look_up_terms(actor(cast.member), question, None)[1] == "over MCP"
     finally:
         glossary.close()
 

@@ -4,7 +4,8 @@ from memory.access import Actor, Door
 from memory.facts.lifecycle import fact_erase, fact_forget
 from memory.facts.remember import fact_remember
 from research.models import Run
-from research.respond import respond
+from research.respond import answer_routed, respond
+from research.routing import AskedQuestion, route
 from research.runs.trace import Stopped
 from tests.cast import actor
 from tests.helpers import tables_holding
@@ -64,7 +65,7 @@ def test_deleting_a_source_or_the_question_removes_the_run(cast):
     asking = cast.post(cast.general, cast.member, "Who feeds the axolotl?")
     respond(actor=actor(cast.member), question="What is the project codename?")
     cast.delete(source)
-    respond(actor=actor(cast.member), question=asking.text, asked_in=asking.ref)
+    answer_routed(route(actor(cast.member), AskedQuestion(asking.text, asked_in=asking.ref)))
     cast.delete(asking)
     assert tables_holding("Heron") == tables_holding("axolotl") == []
 

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from research.questions.periods import period_in
-from research.routes.summary import request_for
+from research.questions.summary_request import summary_request_for
 from tests.cast import actor
 
 WEDNESDAY = date(2026, 4, 15)
@@ -31,7 +31,7 @@ def test_a_period_is_read(words, first, last):
 
 
 def read(cast, text, **more):
-    found = request_for(actor(cast.member), text, WEDNESDAY, **more)
+    found = summary_request_for(actor(cast.member), text, WEDNESDAY, **more)
     named = found and [*(f"#{each.name}" for each in found.channels), *map(str, found.people), found.topic]
     return found and " ".join([found.kind, *filter(None, named)])
 
@@ -80,6 +80,6 @@ def test_an_ordinary_question_goes_to_the_reader_even_in_a_thread(cast):
 def test_a_thread_is_the_one_where_it_was_asked_or_the_one_that_is_linked(cast):
     thread = cast.post(cast.general, cast.member, "Which vendor should we take?")
     for text in ("summarise this thread", "what did we decide here?", "tl;dr please"):
-        assert request_for(actor(cast.member), text, conversation=thread.ref).thread == thread
-    assert request_for(actor(cast.member), f"summarise {thread.permalink}").thread == thread
-    assert "which thread" in request_for(actor(cast.member), "summarise this thread").obstacle
+        assert summary_request_for(actor(cast.member), text, conversation=thread.ref).thread == thread
+    assert summary_request_for(actor(cast.member), f"summarise {thread.permalink}").thread == thread
+    assert "which thread" in summary_request_for(actor(cast.member), "summarise this thread").obstacle

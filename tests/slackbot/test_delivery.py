@@ -20,14 +20,14 @@ from tests.slackbot.scene import CHIEF, INSIDER, MEMBER, OPERATOR, PRICE, until
 
 
 def test_repeats_and_twins_are_acked_while_the_answer_is_slow_and_get_one_answer(lore, team, monkeypatch):
-    thinking, may_answer, respond = threading.Event(), threading.Event(), replying.respond
+    thinking, may_answer, answer_routed = threading.Event(), threading.Event(), replying.answer_routed
 
-    def slowly(**arguments):
+    def slowly(routed, **options):
         thinking.set()
         assert may_answer.wait(30)
-        return respond(**arguments)
+        return answer_routed(routed, **options)
 
-    monkeypatch.setattr(replying, "respond", slowly)
+    monkeypatch.setattr(replying, "answer_routed", slowly)
     job_add(workspace=lore.workspace, kind="memory.catch_up", again=True)  # which no question waits for
     with running_bot():
         until(lambda: len(team.sockets) == 2)
@@ -121,7 +121,7 @@ def test_one_bad_message_in_a_flood_holds_up_no_other(lore, team, monkeypatch):
 
 def test_an_asker_hears_once_that_their_question_keeps_failing(lore, team, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr(replying, "respond", lambda **_: 1 / 0)
+        broken.setattr(replying, "answer_routed", lambda **_: 1 / 0)
         question = team.say(team.general, MEMBER, f"@Lore {PRICE}")
         for _ in range(MOST_ATTEMPTS - 2):
             Job.objects.filter(status=Job.Status.PENDING).update(run_after=timezone.now())

@@ -24,11 +24,11 @@ from memory.workspaces.lookups import workspace_find
 
 
 class Command(LoreCommand):
-    help = "Replay a suite of questions on a composition, or compare two."
+    help = "Replay a suite of questions on a set-up, or compare two."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("suite", help="a suite's name, or a JSON Lines file, which becomes the suite of its name")
-        parser.add_argument("--composition", default=CURRENT, help=f"what answers. {FORM}")
+        parser.add_argument("--composition", default=CURRENT, metavar="SETUP", help=f"what answers. {FORM}")
         parser.add_argument("--against", default="", metavar="COMPOSITION", help="compare it with this one")
         parser.add_argument("--threshold", type=float, default=0, metavar="SHARE", help="fail if a lower share passes")
         add_reader_options(parser)

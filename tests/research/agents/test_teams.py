@@ -9,7 +9,7 @@ from memory.access import Door
 from research.agents.composition import Composition
 from research.agents.services import agent_list, routing_set, team_list, team_save
 from research.models import Run
-from research.respond import respond
+from research.respond import respond, run_trial
 from tests.cast import actor
 from tests.playing import cues, play
 from tests.scripted import Fails, Says
@@ -105,7 +105,7 @@ def test_what_the_evidence_does_not_bear_out_is_dropped(priced, model):
 
     def reply_to(advice, reason, citing=CURRENT):
         play(model, lambda cue: cue.position("for", advice, reason, citing))
-        return ask(priced, composition=alone, trial=True)
+        return run_trial(alone, actor(priced.colleague, Door.SLACK).speaking_in(priced.general), QUESTION)
 
     for advice in ("We should raise it to $99.", "I raised the price."):
         assert reply_to(advice, CURRENT).headline == f"Advice: Advises going ahead. {CURRENT}"

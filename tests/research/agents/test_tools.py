@@ -13,7 +13,8 @@ from research.agents import tools
 from research.agents.composition import Composition
 from research.agents.services import agent_draft
 from research.models import ToolName
-from research.respond import respond
+from research.respond import answer_routed
+from research.routing import AskedQuestion, route_to
 from tests.cast import actor
 from tests.pages import ARTICLE, Site
 from tests.playing import calls, cues, play
@@ -35,7 +36,7 @@ def ask(cast, question=QUESTION, in_private=False, **more):
     asker = actor(cast.insider, Door.SLACK)
     asker = asker if in_private else asker.speaking_in(cast.general)
     try:
-        return respond(actor=asker, question=question, composition=Composition.of_agent(agent), **more)
+        return answer_routed(route_to(Composition.of_agent(agent), asker, AskedQuestion(question)), **more)
     finally:
         agent.delete()
 

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 
 from memory.errors import InvalidInput, NotAllowed
-from slackbot.answers.small_talk import HELP, reply_to_courtesy
+from slackbot.answers.small_talk import HELP, reply_to_small_talk
 from slackbot.install.channels import channels_join
 from slackbot.models import Gap
 from tests.cast import actor
@@ -17,7 +17,7 @@ from tests.slackbot.scene import COLLEAGUE, MEMBER, OPERATOR
     "text", ["thanks!", "Thank you so much :pray:", "ok, got it", "👍", "that's wrong", "good bot"]
 )
 def test_a_courtesy_is_no_question(text):
-    assert reply_to_courtesy(text)
+    assert reply_to_small_talk(text)
     assert not HELP.fullmatch(text)
 
 
@@ -31,7 +31,7 @@ def test_a_call_for_help_is_no_question(text):
     ["thanks, and who owns billing", "is that ok", "help me choose a vendor", "what do you know about Heron", "价格"],
 )
 def test_a_question_is_neither(text):
-    assert not reply_to_courtesy(text)
+    assert not reply_to_small_talk(text)
     assert not HELP.fullmatch(text)
 
 

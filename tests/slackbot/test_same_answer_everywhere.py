@@ -13,7 +13,7 @@ from tests.slackbot.scene import CHIEF, COLLEAGUE, INSIDER, MEMBER
 QUESTION = "How much is the Pro plan?"
 
 
-def test_each_reader_gets_one_answer_at_all_five_doors(lore, team, home, server, on_this_database):  # noqa: F811
+def test_each_reader_gets_the_same_answer_however_they_ask(lore, team, home, server, on_this_database):  # noqa: F811
     said = [
         lore.say(team.pricing, MEMBER, "The Pro plan is $29 a month.", days_ago=20),
         lore.say(team.general, COLLEAGUE, "We changed the Pro plan to $49 a month.", days_ago=10),

@@ -9,7 +9,7 @@ from harness.models import Finding, Judgement
 from harness.proposals.findings import drop_in, notice_runs
 from harness.statistics import Difference, Scores, share_of
 from harness.track_record import track_record
-from research.agents.composition import Composition, settled
+from research.agents.composition import Composition, resolve_auto_team
 from research.agents.services import team_list, team_save
 from research.models import Route, Run
 
@@ -49,7 +49,7 @@ def test_an_auto_team_mostly_takes_its_best_record_and_explores_only_its_own_mem
     scored(cast, keys[0], [10] * 30)
     scored(cast, "agent: scout v1 on scripted-1", [10] * 30, Route.COMPLEX)
     random.seed(1)
-    chosen = Counter(settled(auto, cast.workspace, Route.COMPLEX).key(cast.workspace) for _ in range(60))
+    chosen = Counter(resolve_auto_team(auto, cast.workspace, Route.COMPLEX).key(cast.workspace) for _ in range(60))
     assert 45 < chosen[keys[3]] < 60
     assert chosen.keys() <= set(keys[1:])
 
