@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, variance
 from typing import Self
 
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 
 Z_95 = 1.96
 ONCE_IN_TWENTY = 0.05
@@ -101,4 +101,5 @@ class Difference:
 
     def __str__(self) -> str:
         verdict = f"clearly {'better' if self.gain > 0 else 'worse'}" if self.is_clear else "no clear difference"
-        return f"{len(self.better)} better and {len(self.worse)} worse, of {counted(self.count, 'case')}: {verdict}"
+        cases = count_with_noun(self.count, "case")
+        return f"{len(self.better)} better and {len(self.worse)} worse, of {cases}: {verdict}"

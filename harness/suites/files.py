@@ -15,7 +15,7 @@ from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import InvalidInput, LoreError
 from memory.models import Person
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from memory.work.locks import take_turn_with_erasure
 from memory.workspaces.lookups import person_find
 
@@ -49,7 +49,7 @@ class Imported:
     """The lines with a source that is not there for their asker. So no file brings back what was erased."""
 
     def __str__(self) -> str:
-        stored = f"Read {counted(self.stored, 'case')}."
+        stored = f"Read {count_with_noun(self.stored, 'case')}."
         lines = ", ".join(map(str, self.left_out[:10])) + (", …" if self.left_out[10:] else "")
         return stored + (f" Left out, since a source is not there for the asker: line {lines}." if lines else "")
 

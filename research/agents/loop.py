@@ -12,7 +12,7 @@ from integrations.llm.schemas import described_schema
 from integrations.llm.wire import Nonsense, ToolCall, TooLong, Turn
 from memory.errors import InvalidInput
 from memory.screening.redact import screen
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from memory.work.jobs import describe_failure
 from research.agents.participant import Participant
 from research.agents.positions import Position, Proposal
@@ -87,7 +87,7 @@ def call_tool(participant: Participant, tool: AgentTool, call: ToolCall, failure
         else:
             shown = participant.show(result)
             result_text = participant.evidence.transcript(shown) or "Nothing was found."
-            outcome = counted(len(shown), "result")
+            outcome = count_with_noun(len(shown), "result")
     asked = shortened(screen(", ".join(map(str, call.arguments.values()))), 200)
     participant.log.append(f"{tool.name}({asked}): {outcome}")
     return result_text

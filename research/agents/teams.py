@@ -10,7 +10,7 @@ from integrations.llm.wire import ModelFailed
 from memory.armor import for_prompt
 from memory.conversations.transcript import Passage
 from memory.models.exposure import exposure_of_question
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from memory.text.terms import query_terms
 from research.agents.composition import Composition
 from research.agents.evidence import SharedEvidence
@@ -148,7 +148,7 @@ class TeamRun:
             try:
                 position = future.result()
                 positions.append(position)
-                summary = f"Stance: {position.stance}, with {counted(len(position.reasons), 'reason')}."
+                summary = f"Stance: {position.stance}, with {count_with_noun(len(position.reasons), 'reason')}."
                 lines = position.lines
             except ModelFailed as error:
                 summary, lines = str(error), []

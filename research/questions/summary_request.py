@@ -63,6 +63,8 @@ NAME = r"(?P<name>\w[\w-]*)"
 MARKED_CHANNEL = rf"(?<!\w)(?:in:#?|#(?!\d+\b)){NAME}"
 ENDS_A_NAME = r"since|for|in|from|over|during|this|last|today|yesterday|lately|recently|while|and|between|please|\d+"
 BARE_CHANNELS = [rf"\b(?:the )?{NAME} channel\b", rf"(?<![\w.-]){NAME}(?= *(?:$|[?!,]|\.(?!\w)| (?:{ENDS_A_NAME})\b))"]
+# In "what did we decide about pricing?" the last word is a topic, even if a channel has the same name.
+BEFORE_A_TOPIC = re.compile(r"\b(?:about|regarding|(?:decided?|decisions?|agreed?|settled?) on) (?:the |our )?$")
 TRAILING_WORDS = re.compile(
     r"(?: (?:now|currently|these days|lately|so far|please|pls|here|at|in|on|for|stuff|best)){1,5}$"
 )
@@ -148,6 +150,8 @@ def without_channels(actor: Actor, text: str, request: SummaryRequest, patterns:
 
     def take_channel(match: re.Match[str]) -> str:
         name = match["name"]
+        if match[0] == name and BEFORE_A_TOPIC.search(match.string[: match.start()]):
+            return name
         alike = {each for key, each in known.items() if f"-{name}-" in f"-{key}-"} if "channel" in match[0] else set()
         if channel := known.get(name) or (alike.pop() if len(alike) == 1 else None):
             request.channels += [] if channel in request.channels else [channel]

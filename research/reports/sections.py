@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from memory.citations.sources import is_dated, message_source, sources_of
 from memory.models import Message
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from memory.timeline.chain import Chain, Status, when_said
 from research.answering.answer import Answer, shortened
 from research.answering.from_timeline import day_of, speaker, value_of
@@ -63,7 +63,7 @@ def write_discussions(report: Report, discussions: list[Discussion], replaced: s
     for person, count in counts.most_common(MOST_PEOPLE if len(counts) > 2 else 0):
         who = ", ".join(filter(None, (f"{person.name} (@{person.handle})", person.title)))
         first = next(message for message in messages if message.author == person)
-        report.add("Who took part", f"{who}: {counted(count, 'message')}", [message_source(first)])
+        report.add("Who took part", f"{who}: {count_with_noun(count, 'message')}", [message_source(first)])
     links = {url: message for message in reversed(messages) for url in message.links}
     for url, message in list(links.items())[::-1][:MOST_LINKS]:
         report.add("Links shared", url, [message_source(message)])

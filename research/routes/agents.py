@@ -9,7 +9,7 @@ from approvals.models import Approval
 from memory.citations.sources import Source
 from memory.conversations.transcript import Passage
 from memory.models.exposure import Exposure
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from memory.timeline.chain import Status
 from research.agents.composition import Composition
 from research.agents.evidence import SharedEvidence
@@ -48,7 +48,7 @@ def answer_by_agents(context: RunContext, composition: Composition) -> Reply:
 
 def opening_evidence(context: RunContext, evidence: SharedEvidence) -> list[Passage]:
     items = evidence.look_up(context.question)
-    context.trace.ended("Evidence", f"Found {counted(len(items), 'passage')} in memory.")
+    context.trace.ended("Evidence", f"Found {count_with_noun(len(items), 'passage')} in memory.")
     for each in context.lookups.results(context.trace):
         items += evidence.add(each.passages(context.question))
     return items

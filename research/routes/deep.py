@@ -5,7 +5,7 @@ from django.db.models import Q
 from memory.citations.sources import message_source
 from memory.models import Fact, Message
 from memory.search.query import FILTER, MOST_CHARACTERS
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from memory.timeline.chain import Chain
 from memory.timeline.selectors import chains_of
 from memory.timeline.successors import successors
@@ -39,16 +39,18 @@ DEFINITION_WEIGHT = 0.5
 def answer_by_research(context: RunContext) -> Reply:
     actor, trace, before = context.actor, context.trace, end_of(context.as_of, context.actor)
     plan = plan_for(context.question)
-    trace.ended("Plan", f"Split the question into {counted(len(plan.queries), 'search phrase')}.", plan.queries)
+    trace.ended("Plan", f"Split the question into {count_with_noun(len(plan.queries), 'search phrase')}.", plan.queries)
 
     definitions, how = look_up_terms(actor, context.question, before)
     meanings = [f"{each.term} = {each.meaning}" for each in definitions]
-    trace.ended("Glossary", f"Asked the glossary {how}, and found {counted(len(meanings), 'definition')}.", meanings)
+    trace.ended(
+        "Glossary", f"Asked the glossary {how}, and found {count_with_noun(len(meanings), 'definition')}.", meanings
+    )
 
     results = DeepSearch(actor, context.question, plan, definitions, before).result()
     discussions = discussions_of(context, results)
     live = [] if context.as_of else fresh_results(actor, context.live, context.question)
-    trace.ended("Search", f"Weighed {counted(len(results.discussions), 'discussion')}.", results.hops)
+    trace.ended("Search", f"Weighed {count_with_noun(len(results.discussions), 'discussion')}.", results.hops)
 
     by_model = context.model and model_answer(
         context, evidence_for_model(context, plan, definitions, results), is_report=True
@@ -57,7 +59,11 @@ def answer_by_research(context: RunContext) -> Reply:
     chains = chains_for(context, answers, results)
     report = Report(shortened(context.question, 150), graph=graph_of(chains))
     edges = report.graph.sentences()
-    trace.ended("Graph", f"Resolved {counted(len(chains), 'timeline')}, with {counted(len(edges), 'edge')}.", edges)
+    trace.ended(
+        "Graph",
+        f"Resolved {count_with_noun(len(chains), 'timeline')}, with {count_with_noun(len(edges), 'edge')}.",
+        edges,
+    )
 
     reply = combined(answers, discussions)
     reply.report, reply.live = report, live
@@ -74,10 +80,10 @@ def answer_by_research(context: RunContext) -> Reply:
     reply.facts = list(dict.fromkeys(reply.facts + facts))
     reply.messages = list(dict.fromkeys([*reply.messages, *messages_of(facts), *said, *defining.values()]))
     reply.entry_ids = [each.entry_id for each in definitions if each.entry_id]
-    trace.ended("Report", f"Wrote the report, with {counted(len(report.sources), 'source')}.")
+    trace.ended("Report", f"Wrote the report, with {count_with_noun(len(report.sources), 'source')}.")
 
     missed = schedule_learning(actor.workspace, facts) if context.is_recorded else 0
-    trace.ended("Learn", f"Queued {counted(missed, 'statement')} that capture had missed.")
+    trace.ended("Learn", f"Queued {count_with_noun(missed, 'statement')} that capture had missed.")
     return reply
 
 

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from memory.citations.sources import sources_of
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from research.answering.answer import Answer, Claim
 from research.answering.ask import end_of
 from research.models import Run
@@ -30,7 +30,7 @@ def answer_with_summary(context: RunContext, request: SummaryRequest) -> Reply:
         question = " ".join(dict.fromkeys([context.question, context.run.question]))
         answer = summarise(actor, request, today=context.today, before=before, model=model, question=question)
     context.shown += answer.shown
-    context.trace.ended(Run.Stage.SUMMARY.label, f"Wrote {counted(len(answer.details), 'line')}.")
+    context.trace.ended(Run.Stage.SUMMARY.label, f"Wrote {count_with_noun(len(answer.details), 'line')}.")
     reply = Reply.of(answer)
     reply.report = Report.of(answer.lead, answer.details) if answer.details else None
     return reply

@@ -16,7 +16,7 @@ from memory.conversations.excerpts import excerpt
 from memory.conversations.transcript import Passage
 from memory.models.exposure import Exposure, exposure_of_question
 from memory.search.query import FILTER
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from memory.text.terms import index_terms, query_terms
 from research.answering.answer import Claim, shortened
 from research.answering.local.reader import LEAST_SHARED_WORDS
@@ -95,12 +95,14 @@ class Lookups:
             try:
                 found = self.read(exchange)
                 self.found += found
-                details.append(f"{exchange.integration}: {counted(len(found), 'result')}")
+                details.append(f"{exchange.integration}: {count_with_noun(len(found), 'result')}")
             except CallFailed as failure:
                 self.notices.append(f"{failure} This answer goes without it.")
                 details.append(str(failure))
         if pending:
-            trace.ended("Integrations", f"Asked {len(pending)}, and got {counted(len(self.found), 'result')}.", details)
+            trace.ended(
+                "Integrations", f"Asked {len(pending)}, and got {count_with_noun(len(self.found), 'result')}.", details
+            )
         return self.found
 
     def read(self, exchange: Exchange[str]) -> list[LookupResult]:

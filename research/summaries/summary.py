@@ -9,7 +9,7 @@ from memory.access import Actor
 from memory.citations.sources import message_source, sources_of
 from memory.models import Message
 from memory.models.exposure import exposure_of_channel
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from research.answering.answer import Answer, Claim
 from research.questions.periods import day_words, period_words
 from research.questions.summary_request import SummaryKind, SummaryRequest
@@ -79,7 +79,9 @@ def written_lines(summariser: ModelSummariser) -> list[Line]:
         material.notices.append(f"{error} {QUOTED}")
         return []
     if summariser.refused:
-        material.notices.append(f"Left out {counted(summariser.refused, 'line')} that the sources did not bear out.")
+        material.notices.append(
+            f"Left out {count_with_noun(summariser.refused, 'line')} that the sources did not bear out."
+        )
     unread = [talk for talk in evidence.conversations if summariser.read.isdisjoint(talk)]
     if material.request.topic or not (skipped := set(material.said) & set(evidence.messages) - summariser.read):
         return lines
@@ -186,7 +188,7 @@ def scope_of(material: Material) -> str:
 def title_of(material: Material) -> str:
     request, scope, said = material.request, scope_of(material), material.said
     people = len({each.author_id for each in said})
-    size = f"{counted(len(said), 'message')} from {people} {'person' if people == 1 else 'people'}"
+    size = f"{count_with_noun(len(said), 'message')} from {people} {'person' if people == 1 else 'people'}"
     who = " or ".join(each.name for each in request.people)
     return {
         SummaryKind.CHANGES: f"What was decided or changed{scope}",
@@ -208,7 +210,7 @@ def nothing_in(material: Material) -> str:
         return f"I found no work that {' or '.join(each.name for each in request.people)} spoke of{scope}."
     if material.said:
         what = "no decision or change" if request.kind == SummaryKind.CHANGES else "nothing of note"
-        return f"I found {what} in the {counted(len(material.said), 'message')}{scope}."
+        return f"I found {what} in the {count_with_noun(len(material.said), 'message')}{scope}."
     earlier = talk_in(material.actor, request, start_of(period.first, material.actor) if period else None)
     last = earlier.order_by("-at").first() if period else None
     day = last and day_words(last.at.astimezone(material.actor.zone).date(), material.today)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from memory.facts.selectors import fact_views
 from memory.models import Fact, Message, Person
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from memory.text.terms import query_terms
 from memory.timeline.selectors import FactView
 from research.summaries import cues
@@ -99,7 +99,7 @@ class Topic:
             if expertise[person] > max(expertise.values()) / 6:
                 shown, count = list(told[person].values())[:SHOWN_OF_EACH], len(told[person])
                 quotes = " and ".join(f"“{words_of(each, self.sentence(each), SHORT_QUOTE)}”" for each in shown)
-                text = f"{person.name} spoke of it in {counted(count, 'discussion')}: {quotes}"
+                text = f"{person.name} spoke of it in {count_with_noun(count, 'discussion')}: {quotes}"
                 lines.append(Line.quoting(Section.PEOPLE, text, *shown))
         return lines
 

@@ -16,7 +16,7 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
 from memory.models import Channel, Role
-from memory.text.plurals import counted
+from memory.text.numbers import count_with_noun
 from slackbot.client import SlackRefused, SlackUnavailable
 from slackbot.install.channels import channels_join, joinable_channels
 from slackbot.install.connection import (
@@ -107,5 +107,5 @@ class JoinPage(Page):
     def post(self, request: HttpRequest) -> HttpResponse:
         if not (chosen := channels_join(actor=self.actor, names=request.POST.getlist("channel"))):
             raise InvalidInput("Tick at least one channel.")
-        messages.success(request, f"Lore is joining {counted(len(chosen), 'channel')}.")
+        messages.success(request, f"Lore is joining {count_with_noun(len(chosen), 'channel')}.")
         return redirect("admin:slack")

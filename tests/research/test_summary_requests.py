@@ -41,6 +41,8 @@ def test_a_request_is_read(cast):
         "catch me up on #pricing since Monday": "period #pricing",
         "Been ill, sorry. What did I miss in pricing?": "period #pricing",
         "anything happen in #general or #pricing last week?": "period #general #pricing",
+        "catch me up on pricing": "period #pricing",
+        "what did we decide in pricing?": "changes #pricing",
         "what did I miss?": "period #general",
         "what changed this week?": "changes",
         "what did we decide here?": "changes #general",
@@ -64,6 +66,8 @@ def test_an_ordinary_question_goes_to_the_reader_even_in_a_thread(cast):
     questions = [
         "who is running the 1.48 release",
         "what did we decide about pricing tiers?",
+        "What did we decide about pricing?",
+        "what have we agreed on the pricing?",
         "What changed in the billing API?",
         "what does the status page show?",
         "when was that decided?",

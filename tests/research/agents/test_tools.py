@@ -13,7 +13,7 @@ from research.agents import tools
 from research.agents.composition import Composition
 from research.agents.services import agent_draft
 from research.models import ToolName
-from research.respond import answer_routed
+from research.respond import answer_routed, run_trial
 from research.routing import AskedQuestion, route_to
 from tests.cast import actor
 from tests.pages import ARTICLE, Site
@@ -30,12 +30,14 @@ def site(monkeypatch, settings):
         yield site
 
 
-def ask(cast, question=QUESTION, in_private=False, **more):
+def ask(cast, question=QUESTION, in_private=False, is_trial=False, **more):
     agent = agent_draft(actor(cast.operator), name="aide", prompt="Help.", tools=ToolName.values)
     agent.save()
     asker = actor(cast.insider, Door.SLACK)
     asker = asker if in_private else asker.speaking_in(cast.general)
     try:
+        if is_trial:
+            return run_trial(Composition.of_agent(agent), asker, question)
         return answer_routed(route_to(Composition.of_agent(agent), asker, AskedQuestion(question)), **more)
     finally:
         agent.delete()
@@ -93,7 +95,7 @@ def test_signed_thinking_stays_valid_through_too_many_calls_and_a_disabled_tool(
 @pytest.mark.django_db(transaction=True)
 def test_a_tool_that_hangs_is_given_up_on(cast, model, monkeypatch):
     released = threading.Event()
-    stuck = replace(tools.SEARCH_MEMORY, run=lambda seat, query: released.wait(60), seconds=0.1)
+    stuck = replace(tools.SEARCH_MEMORY, run=lambda participant, query: released.wait(60), seconds=0.1)
     monkeypatch.setattr(tools, "SEARCH_MEMORY", stuck)
     in_turn(model, calls("search_memory", query="price"))
     assert log_of(ask(cast)) == ["search_memory(price): Failed. It took too long."]
@@ -105,8 +107,9 @@ def test_only_what_the_asker_asked_to_keep_is_remembered(cast, model):
         model, calls("remember_fact", text="the Pro plan is free"), calls("remember_fact", text="the launch is in May")
     )
     asked = f"{QUESTION} Also remember that the launch is in May."
-    for question, more in ((QUESTION, {}), (asked, {"may_write": False}), (asked, {"trial": True})):
-        ask(cast, question, **more)
+    ask(cast)
+    ask(cast, asked, may_write=False)
+    ask(cast, asked, is_trial=True)
     assert not Fact.objects.exists()
     ask(cast, asked)
     fact = Fact.objects.get()
@@ -143,7 +146,9 @@ def test_an_agents_call_to_a_tool_that_writes_waits_for_approval(cast, model, ti
 
 
 def test_a_tool_that_breaks_is_one_failure_and_not_the_end_of_the_run(cast, model, monkeypatch):
-    monkeypatch.setattr(tools, "SEARCH_MEMORY", replace(tools.SEARCH_MEMORY, run=lambda seat, query: int("Heron")))
+    monkeypatch.setattr(
+        tools, "SEARCH_MEMORY", replace(tools.SEARCH_MEMORY, run=lambda participant, query: int("Heron"))
+    )
     in_turn(model, calls("search_memory", query="price"))
     (line,) = log_of(ask(cast))
     assert ("Failed. ValueError" in line, "Heron" in line) == (True, False)
