@@ -82,7 +82,8 @@ class SetupPreview:
     """A workspace as it would be under a set-up. Nothing of it is saved. Raises `NotFound` for a part that is gone."""
 
     def __init__(self, workspace: Workspace, setup: Setup) -> None:
-        self.setup, self.workspace = setup, copy(workspace)
+        self.setup = setup
+        self.workspace = copy(workspace)
         self.workspace.choices = workspace.choices | {name: setup[name] for name in SETTINGS}
         if not has_model(setup):
             self.workspace.choices["language_models"] = False
@@ -116,8 +117,11 @@ class SetupPreview:
         if (prompt := prompts.filter(version=self.setup.get(f"agent:{pk}:prompt", 0)).first()) is None:
             raise NotFound("One of its agents is gone.")
         agent = prompt.agent
-        agent.prompt, agent.prompt_version, agent.tools = prompt.text, prompt.version, self.setup[f"agent:{pk}:tools"]
-        agent.workspace, agent.endpoint = self.workspace, self.endpoint(self.setup[f"agent:{pk}:model"])
+        agent.prompt = prompt.text
+        agent.prompt_version = prompt.version
+        agent.tools = self.setup[f"agent:{pk}:tools"]
+        agent.workspace = self.workspace
+        agent.endpoint = self.endpoint(self.setup[f"agent:{pk}:model"])
         return agent
 
     def team(self, pk: int) -> Composition:

@@ -92,7 +92,8 @@ class Difference:
     @property
     def chance(self) -> float:
         """The p-value of the one-sided sign test."""
-        changed, majority = len(self.better) + len(self.worse), max(len(self.better), len(self.worse))
+        changed = len(self.better) + len(self.worse)
+        majority = max(len(self.better), len(self.worse))
         return sum(math.comb(changed, count) for count in range(majority, changed + 1)) / (1 << changed)
 
     @property

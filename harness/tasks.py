@@ -58,7 +58,8 @@ def run_judging(job: Job) -> None:
 @transaction.atomic
 def keep_verdict(job: Job) -> None:
     take_turn_with_erasure()
-    said, verdict = job.payload, Feedback.Verdict(job.payload["verdict"])
+    said = job.payload
+    verdict = Feedback.Verdict(job.payload["verdict"])
     if (run := Run.objects.filter(pk=said["run"]).first()) is None:
         return
     feedback_keep(run, Person.objects.get(pk=said["person"]), verdict)

@@ -15,7 +15,8 @@ class TimeSlice:
     """One slice of a long job. It ends by raising `RetryLater`, which sends the job to the back of the queue."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.ends_at = workspace, time.monotonic() + SLICE_SECONDS
+        self.workspace = workspace
+        self.ends_at = time.monotonic() + SLICE_SECONDS
 
     def through[T](self, steps: Iterable[T]) -> Iterator[T]:
         self.require_budget()
@@ -26,6 +27,7 @@ class TimeSlice:
                 raise RetryLater(0)
 
     def require_budget(self) -> None:
-        (tokens, dollars), policy = spent_today(self.workspace), self.workspace.policy
+        (tokens, dollars) = spent_today(self.workspace)
+        policy = self.workspace.policy
         if tokens > BACKGROUND_SHARE * policy.tokens_per_day or dollars > BACKGROUND_SHARE * policy.dollars_per_day:
             raise RetryLater(SECONDS_TO_WAIT_FOR_BUDGET)

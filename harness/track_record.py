@@ -20,7 +20,8 @@ from research.models import Run
 WINDOW = timedelta(days=90)
 EXPLORATION = 0.1
 # Each record starts as if from this many middling runs, so that one lucky run does not put it first.
-PRIOR_RUNS, PRIOR_SCORE = 3, 5
+PRIOR_RUNS = 3
+PRIOR_SCORE = 5
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from memory.facts.selectors import fact_list
 from memory.models import Fact, Message
 from research.answering.ask import ask
 
-SUGGESTED, TRIED = 3, 16
+SUGGESTED = 3
+TRIED = 16
 FACTS_WEIGHED = 200
 LONGEST_SUBJECT_WORDS = 4
 SECONDS_REMEMBERED = 900

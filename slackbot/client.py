@@ -62,7 +62,8 @@ def call_with(token: str, method: str, **arguments: Any) -> Json:
             method, json=given if is_nested else None, params=None if is_nested else given
         )
     except SlackApiError as error:
-        status, reply = error.response.status_code, mapping(error.response.data)
+        status = error.response.status_code
+        reply = mapping(error.response.data)
         if status == 429:
             raise RetryLater(retry_after(error.response.headers)) from None
         code = string(reply.get("error"))

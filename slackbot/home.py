@@ -62,7 +62,8 @@ def run_homes_review(job: Job) -> None:
 
 @handles("slack.home", lanes.EVENTS)
 def run_home(job: Job) -> None:
-    slack, person = Slack.of(job.workspace), Person.objects.filter(pk=int(job.key), is_active=True).first()
+    slack = Slack.of(job.workspace)
+    person = Person.objects.filter(pk=int(job.key), is_active=True).first()
     if not (slack and person):
         return
     card = home_card(Actor.of(person, Door.SLACK))

@@ -21,7 +21,8 @@ SHORTCODE = re.compile(r":([a-z0-9_+-]{1,60}):(?::skin-tone-\d:)?")
 CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.DOTALL)
 DEEPEST_BLOCK = 12
 TABLES = ("table", "data_table")
-MOST_ROWS, MOST_COLUMNS = 500, 50
+MOST_ROWS = 500
+MOST_COLUMNS = 50
 STYLE_MARKS = {"code": "`", "strike": "~"}
 
 Json = Mapping[str, Any]
@@ -114,7 +115,8 @@ def inline_markup(element: Json) -> str:
 
 def block_markup(block: Json, depth: int = 0) -> str:
     """A block of any kind as Slack markup. Buttons and other controls say nothing, and are left out."""
-    kind, children = block.get("type"), mappings(block.get("elements"))
+    kind = block.get("type")
+    children = mappings(block.get("elements"))
     if depth > DEEPEST_BLOCK or kind in ("actions", "context_actions", "button", "input"):
         return ""
     if kind in ("rich_text_section", "rich_text_quote", "rich_text_preformatted"):
@@ -156,7 +158,8 @@ def blocks_markup(blocks: object) -> str:
 
 
 def attachment_parts(attachment: Json) -> Iterator[str]:
-    title, link = string(attachment.get("title")), string(attachment.get("title_link"))
+    title = string(attachment.get("title"))
+    link = string(attachment.get("title_link"))
     yield string(attachment.get("pretext"))
     yield f"<{link}|{title}>" if title and link and "<" not in title else title
     yield string(attachment.get("text"))
@@ -214,7 +217,8 @@ def typed_text(record: Json) -> str:
 
 
 def message_text(record: Json, names: Names) -> str:
-    text, blocks = typed_text(record), mappings(record.get("blocks"))
+    text = typed_text(record)
+    blocks = mappings(record.get("blocks"))
     by_app = bool(record.get("bot_id")) or not record.get("user")
     # What a person types is in both places. An app's `text` may be only the notice of its blocks.
     if by_app or not text.strip() or any(block.get("type") != "rich_text" for block in blocks):

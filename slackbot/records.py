@@ -69,20 +69,24 @@ def teams_of(record: Json) -> set[str] | None:
 
 def person_from(record: Json, *, home_teams: set[str]) -> IncomingPerson | None:
     """A person who is in none of `home_teams` is an outsider, also in a sibling workspace of one organisation."""
-    if not (its_id := slack_id(record.get("id"))):
+    if not (record_id := slack_id(record.get("id"))):
         return None
     profile = mapping(record.get("profile"))
     teams = teams_of(record)
     return IncomingPerson(
-        slack_id=its_id,
-        handle=label(record.get("name"), its_id),
+        slack_id=record_id,
+        handle=label(record.get("name"), record_id),
         name=label(
-            profile.get("real_name"), record.get("real_name"), profile.get("display_name"), record.get("name"), its_id
+            profile.get("real_name"),
+            record.get("real_name"),
+            profile.get("display_name"),
+            record.get("name"),
+            record_id,
         ),
         display_name=label(profile.get("display_name")),
         title=label(profile.get("title")),
         time_zone=label(record.get("tz"), "UTC"),
-        is_bot=bool(record.get("is_bot")) or its_id == "USLACKBOT",
+        is_bot=bool(record.get("is_bot")) or record_id == "USLACKBOT",
         is_guest=bool(record.get("is_restricted") or record.get("is_ultra_restricted")),
         is_outsider=bool(record.get("is_stranger") or (teams is not None and home_teams and not teams & home_teams)),
         is_active=not record.get("deleted"),
@@ -91,21 +95,21 @@ def person_from(record: Json, *, home_teams: set[str]) -> IncomingPerson | None:
 
 def author_from(record: Json) -> IncomingPerson | None:
     """What a message says of its author, for one who is missing from the directory."""
-    if not (its_id := slack_id(record.get("user"))):
+    if not (record_id := slack_id(record.get("user"))):
         return None
     profile = mapping(record.get("user_profile"))
-    name = label(profile.get("real_name"), profile.get("display_name"), profile.get("name"), its_id)
+    name = label(profile.get("real_name"), profile.get("display_name"), profile.get("name"), record_id)
     return IncomingPerson(
-        its_id, label(profile.get("name"), its_id), name, is_bot=its_id == "USLACKBOT", is_outsider=True
+        record_id, label(profile.get("name"), record_id), name, is_bot=record_id == "USLACKBOT", is_outsider=True
     )
 
 
 def channel_from(record: Json, *, is_private: bool = False) -> IncomingChannel | None:
-    if not (its_id := slack_id(record.get("id"))) or record.get("is_im") or record.get("is_mpim"):
+    if not (record_id := slack_id(record.get("id"))) or record.get("is_im") or record.get("is_mpim"):
         return None
     return IncomingChannel(
-        slack_id=its_id,
-        name=label(record.get("name"), its_id),
+        slack_id=record_id,
+        name=label(record.get("name"), record_id),
         is_private=is_private or bool(record.get("is_private")),
         is_shared=any(record.get(flag) for flag in ("is_ext_shared", "is_pending_ext_shared", "is_org_shared")),
         is_archived=bool(record.get("is_archived")),
@@ -140,7 +144,8 @@ def canvas_tabs(channel: Json) -> list[str]:
 def canvas_from(file: Json, content: bytes, suffix: str, shared_at: datetime | None) -> Canvas:
     edited_at = time_in(file.get("edit_timestamp"), file.get("updated"), file.get("created"))
     link = string(file.get("permalink")).partition("?")[0]  # an export's links carry a token
-    title, at = label(file.get("title"), file.get("name"), "Canvas"), edited_at or shared_at or timezone.now()
+    title = label(file.get("title"), file.get("name"), "Canvas")
+    at = edited_at or shared_at or timezone.now()
     return Canvas(slack_id(file.get("id")), title, content, suffix, at, link if link.startswith("https://") else "")
 
 
@@ -168,9 +173,8 @@ def changes_from(record: Json, names: Names) -> list[Change]:
     latest = message_from(later, names)
     if isinstance(latest, IncomingMessage) and latest.edited_ts and earlier.get("ts") == later.get("ts"):
         first = message_from(earlier, names)
-        return (
-            [first, latest] if isinstance(first, IncomingMessage) and first.edited_ts != latest.edited_ts else [latest]
-        )
+        if isinstance(first, IncomingMessage) and first.edited_ts != latest.edited_ts:
+            return [first, latest]
     return [latest]
 
 

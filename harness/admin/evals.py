@@ -54,7 +54,10 @@ class ResultFilters(FilterForm):
 
 @console.page
 class EvalsPage(Page):
-    route, name, template_name, entry = "evals/", "evals", "harness/evals.html", EVALS
+    route = "evals/"
+    name = "evals"
+    template_name = "harness/evals.html"
+    entry = EVALS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         suites = cases.suite_list(self.actor).annotate(size=Count("cases"))
@@ -67,10 +70,15 @@ class EvalsPage(Page):
 
 @console.page
 class SuitePage(Page):
-    route, name, template_name, entry, listed = "evals/<int:pk>/", "suite", "harness/suite.html", EVALS, False
+    route = "evals/<int:pk>/"
+    name = "suite"
+    template_name = "harness/suite.html"
+    entry = EVALS
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        suite, form = cases.suite_get(self.actor, self.kwargs["pk"]), FilterForm(self.request.GET, self.actor)
+        suite = cases.suite_get(self.actor, self.kwargs["pk"])
+        form = FilterForm(self.request.GET, self.actor)
         rows = list(evaluation_list(self.actor).filter(suite=suite)[form.window()])
         return super().get_context_data(
             title=f"Suite: {suite}",
@@ -98,10 +106,15 @@ class SuitePage(Page):
 
 @console.page
 class CasesPage(Page):
-    route, name, template_name, entry, listed = "evals/<int:pk>/cases/", "cases", "harness/cases.html", EVALS, False
+    route = "evals/<int:pk>/cases/"
+    name = "cases"
+    template_name = "harness/cases.html"
+    entry = EVALS
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        suite, form = cases.suite_get(self.actor, self.kwargs["pk"]), FilterForm(self.request.GET, self.actor)
+        suite = cases.suite_get(self.actor, self.kwargs["pk"])
+        form = FilterForm(self.request.GET, self.actor)
         visible = cases.case_list(self.actor, suite)
         return super().get_context_data(
             title=f"Cases: {suite}",
@@ -135,14 +148,20 @@ class CasesPage(Page):
 
 @console.page
 class EvaluationPage(Page):
-    route, name, template_name = "evals/results/<int:pk>/", "evaluation", "harness/evaluation.html"
-    entry, listed = EVALS, False
+    route = "evals/results/<int:pk>/"
+    name = "evaluation"
+    template_name = "harness/evaluation.html"
+    entry = EVALS
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        evaluation, form = evaluation_get(self.actor, kwargs["pk"]), ResultFilters(self.request.GET, self.actor)
-        outcome, results = form.chosen()["outcome"] or Result.Outcome.FAILED, result_list(self.actor, evaluation)
+        evaluation = evaluation_get(self.actor, kwargs["pk"])
+        form = ResultFilters(self.request.GET, self.actor)
+        outcome = form.chosen()["outcome"] or Result.Outcome.FAILED
+        results = result_list(self.actor, evaluation)
         counts = {each: getattr(evaluation, each) for each in ("failed", "passed", "skipped")}
-        chosen, evaluations = results.filter(outcome=outcome), [*filter(None, [evaluation.baseline]), evaluation]
+        chosen = results.filter(outcome=outcome)
+        evaluations = [*filter(None, [evaluation.baseline]), evaluation]
         return super().get_context_data(
             title="Evaluation",
             evaluation=evaluation,

@@ -75,11 +75,16 @@ def in_full(actor: Actor, proposal: Proposal) -> dict[str, Any]:
 
 @console.page
 class HarnessPage(Page):
-    route, name, template_name, entry = "harness/", "harness", "harness/harness.html", HARNESS
+    route = "harness/"
+    name = "harness"
+    template_name = "harness/harness.html"
+    entry = HARNESS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        actor, form = self.actor, FilterForm(self.request.GET, self.actor)
-        proposals, findings = proposal_list(actor), list(finding_list(actor)[:LISTED])
+        actor = self.actor
+        form = FilterForm(self.request.GET, self.actor)
+        proposals = proposal_list(actor)
+        findings = list(finding_list(actor)[:LISTED])
         decided = proposals.exclude(status=Proposal.Status.OPEN)[form.window()]
         return super().get_context_data(
             waiting=[in_full(actor, each) for each in proposals.filter(status=Proposal.Status.OPEN)],
@@ -112,8 +117,11 @@ class HarnessPage(Page):
 
 @console.page
 class ProposalPage(Page):
-    route, name, template_name = "harness/<int:pk>/", "proposal", "harness/proposal_page.html"
-    entry, listed = HARNESS, False
+    route = "harness/<int:pk>/"
+    name = "proposal"
+    template_name = "harness/proposal_page.html"
+    entry = HARNESS
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         shown = in_full(self.actor, proposal_get(self.actor, kwargs["pk"]))

@@ -71,7 +71,10 @@ class JudgedAnswer:
         is_list: bool = False,
     ) -> None:
         self.is_list = is_list
-        self.actor, self.answer, self.messages, self.facts = actor, answer, messages, facts
+        self.actor = actor
+        self.answer = answer
+        self.messages = messages
+        self.facts = facts
         self.question = question
         self.intent = intent_of(question, as_of or asked_at.astimezone(actor.zone).date())
         last_days = (as_of, self.intent.period.last if self.intent.period else None)

@@ -26,8 +26,10 @@ from research.answering.evidence import EvidenceBuilder
 from research.answering.passages import passages_in
 
 PURPOSE = "judge"
-EVIDENCE_CHARACTERS, LONGEST_ANSWER = 4000, 1500
-USUAL_TOKENS_PER_DAY, MOST_TOKENS_PER_DAY = 50_000, 10**9
+EVIDENCE_CHARACTERS = 4000
+LONGEST_ANSWER = 1500
+USUAL_TOKENS_PER_DAY = 50_000
+MOST_TOKENS_PER_DAY = 10**9
 TOKENS_BESIDE_THE_PROMPT = 300
 SYSTEM = (
     "Score an answer from 0 to 10, and give the reason in one sentence. A 10 addresses the question, gives the current "

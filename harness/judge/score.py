@@ -44,7 +44,8 @@ def score_of(checks: list[Check], opinion: float | None = None) -> float:
 def run_judge(run: Run) -> None:
     """Raises `ModelUnavailable`."""
     if run.outcome == Run.Outcome.FAILED:
-        checks, opinion = [Check("addressed", 0, "The run failed.")], None
+        checks = [Check("addressed", 0, "The run failed.")]
+        opinion = None
     else:
         judged = judged_answer_of(run)
         checks = [check_support(judged), check_freshness(judged), check_relevance(judged)]

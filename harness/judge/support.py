@@ -33,8 +33,9 @@ def check_support(judged: JudgedAnswer) -> Check:
 
 
 def claims(judged: JudgedAnswer) -> Iterator[tuple[str, list[Source]]]:
-    """Each text that makes a claim, with the sources that must bear it out."""
-    answer, report = judged.answer, judged.answer.get("report")
+    """Each text that makes a claim, with the sources that must support it."""
+    answer = judged.answer
+    report = judged.answer.get("report")
     everything = [*answer["citations"], *answer["history"], *map(statement_source, judged.facts)]
     if answer.get("worded_by"):
         for claim in answer.get("claims", []):

@@ -87,7 +87,8 @@ def other_settings(setup: Setup) -> Iterator[Change]:
 
 
 def other_agents(workspace: Workspace, setup: Setup, groups: set[QuestionGroup]) -> Iterator[Change]:
-    agents, teams = Agent.objects.filter(workspace=workspace), Team.objects.filter(workspace=workspace)
+    agents = Agent.objects.filter(workspace=workspace)
+    teams = Team.objects.filter(workspace=workspace)
     models = [None, *map(model_value, Endpoint.objects.filter(workspace=workspace, is_default=False).order_by("name"))]
     for agent in agents:
         versions = Prompt.objects.filter(agent=agent).order_by("-version").values_list("version", flat=True)

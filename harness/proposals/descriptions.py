@@ -51,7 +51,8 @@ class Names:
     def value(self, key: str, value: Any) -> str:
         match key.split(":"):
             case ["routing", _] if value["agent"] or value["team"]:
-                agent, team = self.agents.get(value["agent"], GONE), self.teams.get(value["team"], GONE)
+                agent = self.agents.get(value["agent"], GONE)
+                team = self.teams.get(value["team"], GONE)
                 who = f"The agent {agent}" if value["agent"] else f"The team {team}"
                 return f"{who}, for {'every question' if value['every_question'] else 'complex questions'}"
             case ["routing", _]:

@@ -69,7 +69,8 @@ def drop_in(scores: Sequence[float]) -> tuple[Scores, Scores] | None:
     """Given scores from the latest back, return the earlier and the recent ones if the recent are clearly lower."""
     for count in RECENT_RUNS:
         if len(scores) >= count + LEAST_RUNS:
-            earlier, recent = Scores.of(scores[count : count + EARLIER_RUNS]), Scores.of(scores[:count])
+            earlier = Scores.of(scores[count : count + EARLIER_RUNS])
+            recent = Scores.of(scores[:count])
             if is_clearly_above(earlier, recent):
                 return earlier, recent
     return None
@@ -77,7 +78,8 @@ def drop_in(scores: Sequence[float]) -> tuple[Scores, Scores] | None:
 
 def notice_runs(workspace: Workspace) -> None:
     """Each kind of question is looked at alone, so that a change in what people ask does not look like a drop."""
-    setup, runs = current_setup(workspace), scored_runs(workspace).order_by("-asked_at")
+    setup = current_setup(workspace)
+    runs = scored_runs(workspace).order_by("-asked_at")
     for kind in (Route.SIMPLE, Route.RESEARCH, Route.COMPLEX):
         latest = runs.filter(kind=kind).first()
         if latest is None or was_reviewed(workspace, latest.asked_at):

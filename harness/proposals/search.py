@@ -21,7 +21,8 @@ LEAST_HELD_OUT = 5  # with fewer, even a gain on every case could be luck
 
 
 def search(finding: Finding) -> None:
-    time_slice, tried = TimeSlice(finding.workspace), len(finding.changes)
+    time_slice = TimeSlice(finding.workspace)
+    tried = len(finding.changes)
     if current_setup(finding.workspace) != finding.setup:
         return conclude(finding, "The set-up changed before the search ended.")
     if len(finding.held_out_ids) < LEAST_HELD_OUT or not finding.choosing_ids:

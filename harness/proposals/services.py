@@ -83,7 +83,9 @@ def proposal_roll_back(*, actor: Actor, proposal_id: int) -> Proposal:
 
 
 def set_status(actor: Actor, proposal: Proposal, status: Proposal.Status) -> None:
-    proposal.status, proposal.decided_by, proposal.decided_at = status, actor.person, timezone.now()
+    proposal.status = status
+    proposal.decided_by = actor.person
+    proposal.decided_at = timezone.now()
     proposal.save(update_fields=["status", "decided_by", "decided_at"])
     audit(actor=actor, event=f"proposal.{status}", target=proposal, key=proposal.key)
 

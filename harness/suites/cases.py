@@ -133,11 +133,9 @@ def case_from_run(run: Run, fact_ids: list[str], origin: Case.Origin, at: dateti
     if not facts:
         return
     case = Case(suite=suite, workspace=run.workspace, origin=origin, run=run, asker=run.asker, **run.scope.columns())
-    case.question, case.at, case.expected = (
-        standalone_question(run.question, run.follows),
-        at,
-        [*filter(None, [facts[0].value])],
-    )
+    case.question = standalone_question(run.question, run.follows)
+    case.at = at
+    case.expected = [*filter(None, [facts[0].value])]
     messages = [message for fact in facts for message in (fact.message, fact.proposal) if message]
     case_store(CheckedCase(case, messages, [fact for fact in facts if not fact.message]))
     oldest = suite.cases.exclude(run=None).order_by("-at")[MOST_FEEDBACK_CASES:]

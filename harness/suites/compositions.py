@@ -23,7 +23,8 @@ def setup_written_as(workspace: Workspace, text: str) -> tuple[str, Setup]:
     """Its label, and the current set-up with those changes."""
     if len(text) > LONGEST:
         raise InvalidInput(f"A set-up holds at most {LONGEST} characters.")
-    setup, text = current_setup(workspace), clean(text).strip()
+    setup = current_setup(workspace)
+    text = clean(text).strip()
     pairs = [] if text in ("", CURRENT) else [[word.strip() for word in each.split("=")] for each in text.split(",")]
     given = {pair[0]: pair[1] for pair in pairs if len(pair) == 2 and pair[0] in PARTS and pair[1]}
     if len(given) < len(pairs):

@@ -57,7 +57,10 @@ class Imported:
 @transaction.atomic
 def cases_import(*, actor: Actor, suite_id: int, content: bytes, mirror: bool = False) -> Imported:
     """One faulty line refuses the whole file. With `mirror`, earlier files' cases that this one lacks go."""
-    suite, lines, imported, kept = suite_get(actor, suite_id), lines_in(content), Imported(), []
+    suite = suite_get(actor, suite_id)
+    lines = lines_in(content)
+    imported = Imported()
+    kept = []
 
     @cache
     def asker(name: str) -> Person:

@@ -72,7 +72,8 @@ def contains_value(text: str, value: str) -> bool:
 
 
 def differs(whole: str, part: str) -> bool:
-    given, expected = read_value(whole, ANY_DAY), read_value(part, ANY_DAY)
+    given = read_value(whole, ANY_DAY)
+    expected = read_value(part, ANY_DAY)
     if not {given.type, expected.type} <= QUANTITIES:
         return False
     if NUMBER.fullmatch(part):  # a bare number stands for itself in any unit

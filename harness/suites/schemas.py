@@ -42,7 +42,8 @@ class EvaluationOut(Totals):
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> Self:
-        shown, difference = cls.model_validate(evaluation), comparison_of(evaluation)
+        shown = cls.model_validate(evaluation)
+        difference = comparison_of(evaluation)
         shown.comparison = Comparison.model_validate(difference) if difference else None
         return shown
 

@@ -50,7 +50,8 @@ def action_for(context: RunContext, writers: list[Integration]) -> Action:
         with suppress(ModelFailed):
             if action := chosen_by_model(context, context.model, writers):
                 return action
-    verbs, words = verbs_in(request), set(query_terms(request))
+    verbs = verbs_in(request)
+    words = set(query_terms(request))
     terms = {each: terms_of_name(f"{each.name} {each.tool} {each.description}") for each in writers}
     best = max(
         (each for each in writers if verbs & terms[each]), key=lambda each: len(words & terms[each]), default=None
@@ -109,6 +110,7 @@ def typed_value(argument: Argument, tool: ServerTool) -> Any:
 def takes_string(schema: Any) -> bool:
     if not isinstance(schema, dict):
         return False
-    kinds, choices = schema.get("type"), schema.get("anyOf") or schema.get("oneOf")
+    kinds = schema.get("type")
+    choices = schema.get("anyOf") or schema.get("oneOf")
     is_named = "string" in (kinds if isinstance(kinds, list) else [kinds])
     return is_named or (isinstance(choices, list) and any(map(takes_string, choices)))

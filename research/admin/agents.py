@@ -60,7 +60,10 @@ name_rows(Team, lambda actor: Team.objects.filter(workspace=actor.workspace), ("
 
 @console.page
 class AgentsPage(Page):
-    route, name, template_name, entry = "agents/", "agents", "console/agents.html", AGENTS
+    route = "agents/"
+    name = "agents"
+    template_name = "console/agents.html"
+    entry = AGENTS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         model = default_endpoint(self.actor.workspace)
@@ -70,7 +73,10 @@ class AgentsPage(Page):
 
 @console.page
 class TeamsPage(Page):
-    route, name, template_name, entry = "teams/", "teams", "console/teams.html", TEAMS
+    route = "teams/"
+    name = "teams"
+    template_name = "console/teams.html"
+    entry = TEAMS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(teams=services.team_list(self.actor))
@@ -78,7 +84,12 @@ class TeamsPage(Page):
 
 @console.page
 class AgentPage(Editor):
-    route, name, entry, back, noun, test_hint = "agents/<int:pk>/", "agent", AGENTS, "agents", "agent", TRIAL
+    route = "agents/<int:pk>/"
+    name = "agent"
+    entry = AGENTS
+    back = "agents"
+    noun = "agent"
+    test_hint = TRIAL
 
     def fields(self) -> dict[str, forms.Field]:
         models = [("", "The default"), *((each.pk, each.name) for each in endpoint_list(self.actor))]
@@ -114,7 +125,12 @@ class AgentPage(Editor):
 
 @console.page
 class TeamPage(Editor):
-    route, name, entry, back, noun, test_hint = "teams/<int:pk>/", "team", TEAMS, "teams", "team", TRIAL
+    route = "teams/<int:pk>/"
+    name = "team"
+    entry = TEAMS
+    back = "teams"
+    noun = "team"
+    test_hint = TRIAL
 
     def fields(self) -> dict[str, forms.Field]:
         agents = [(each.pk, each.name) for each in services.agent_list(self.actor)]

@@ -19,8 +19,11 @@ from research.runs.corrections import basis_of, correctable_sources, run_correct
 
 @console.page
 class CorrectAnswerPage(Page):
-    route, name, template_name = "runs/<uuid:pk>/correct/", "run_correct", "console/correct_answer.html"
-    entry, listed = RUNS, False
+    route = "runs/<uuid:pk>/correct/"
+    name = "run_correct"
+    template_name = "console/correct_answer.html"
+    entry = RUNS
+    listed = False
 
     def citation(self) -> int | None:
         chosen = self.request.GET.get("citation", "")

@@ -33,7 +33,9 @@ class LogFilter(FilterForm):
 
 @console.page
 class DecisionLogPage(Page):
-    route, name, template_name = "decisions/", "decisions", "console/decisions.html"
+    route = "decisions/"
+    name = "decisions"
+    template_name = "console/decisions.html"
     entry = Entry("Decision log", "history_edu", Section.MEMORY, order=1)
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:

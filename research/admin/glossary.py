@@ -36,7 +36,9 @@ class TermForm(FilterForm):
 
 @console.page
 class GlossaryPage(Page):
-    route, name, template_name = "glossary/", "glossary", "console/glossary.html"
+    route = "glossary/"
+    name = "glossary"
+    template_name = "console/glossary.html"
     entry = Entry("Glossary", "dictionary", Section.RESEARCH, order=20)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

@@ -5,7 +5,10 @@ from statistics import mean
 from typing import Any
 
 COLUMNS = {"person": 0, "value": 1, "subject": 2, "deadline": 3, "link": 3}
-WIDTH, HEIGHT, ACROSS, DOWN = 180, 34, 280, 68
+WIDTH = 180
+HEIGHT = 34
+ACROSS = 280
+DOWN = 68
 MOST_VALUES = 16
 
 
@@ -81,7 +84,9 @@ def arrow(source: Node, kind: str, target: Node) -> Arrow:
         start, end = (source.y, target.y + HEIGHT) if is_up else (source.y + HEIGHT, target.y)
         return Arrow(kind, f"M{x} {start}V{end}", x + 44, start + (-12 if is_up else 20))
     x1, x2 = (source.x + WIDTH, target.x) if source.column < target.column else (source.x, target.x + WIDTH)
-    y1, y2, middle = source.y + HEIGHT // 2, target.y + HEIGHT // 2, (x1 + x2) // 2
+    y1 = source.y + HEIGHT // 2
+    y2 = target.y + HEIGHT // 2
+    middle = (x1 + x2) // 2
     if abs(source.column - target.column) > 1:  # it passes under the row of values that it would cross
         dip = max(y1, y2) + DOWN // 2 + 4
         return Arrow(kind, f"M{x1} {y1}C{x1 + 60} {dip} {x2 - 60} {dip} {x2} {y2}", x2 - 50, y2 + 24)

@@ -57,7 +57,10 @@ def read_stored_messages(request: HttpRequest, actor: Actor) -> None:
 
 @console.page
 class ModelsPage(Page):
-    route, name, template_name, entry = "models/", "models", "console/models.html", MODELS
+    route = "models/"
+    name = "models"
+    template_name = "console/models.html"
+    entry = MODELS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         calls = Call.objects.filter(workspace=self.actor.workspace, at__gt=timezone.now() - BUDGET_WINDOW)
@@ -97,13 +100,17 @@ class ModelsPage(Page):
 
 
 def with_key(values: dict[str, Any]) -> dict[str, Any]:
-    key, clears = values.pop("key"), values.pop("clears_key", False)
+    key = values.pop("key")
+    clears = values.pop("clears_key", False)
     return values | {"api_key": key or ("" if clears else MASK)}
 
 
 @console.page
 class EndpointPage(Editor):
-    route, name, back, noun = "models/<int:pk>/", "model", "models", "endpoint"
+    route = "models/<int:pk>/"
+    name = "model"
+    back = "models"
+    noun = "endpoint"
     entry = Entry("Model endpoint", MODELS.icon, MODELS.section, Role.SUPERUSER)
     test_hint = "Tries a schema, a tool and a full-sized prompt, with none of the workspace's text. Nothing is saved."
     test_asks = False

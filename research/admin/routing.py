@@ -20,7 +20,10 @@ name_rows(Routing, lambda actor: Routing.objects.visible_to(actor).select_relate
 
 @console.page
 class RoutingPage(Page):
-    route, name, template_name, entry = "routing/", "routing", "console/routing.html", ROUTING
+    route = "routing/"
+    name = "routing"
+    template_name = "console/routing.html"
+    entry = ROUTING
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         form = FilterForm(self.request.GET, self.actor)
@@ -33,7 +36,11 @@ class RoutingPage(Page):
 
 @console.page
 class RoutePage(Editor):
-    route, name, entry, back, noun = "routing/<int:pk>/", "route", ROUTING, "routing", "route"
+    route = "routing/<int:pk>/"
+    name = "route"
+    entry = ROUTING
+    back = "routing"
+    noun = "route"
 
     def row(self, pk: int) -> Routing:
         if routing := services.routing_list(self.actor).filter(pk=pk).first():

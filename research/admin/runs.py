@@ -38,7 +38,10 @@ class RunFilters(FilterForm):
 
 @console.page
 class RunsPage(Page):
-    route, name, template_name, entry = "runs/", "runs", "console/runs.html", RUNS
+    route = "runs/"
+    name = "runs"
+    template_name = "console/runs.html"
+    entry = RUNS
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         form = RunFilters(self.request.GET, self.actor)
@@ -54,7 +57,11 @@ class RunsPage(Page):
 
 @console.page
 class RunPage(Page):
-    route, name, template_name, entry, listed = "runs/<uuid:pk>/", "run", "console/run.html", RUNS, False
+    route = "runs/<uuid:pk>/"
+    name = "run"
+    template_name = "console/run.html"
+    entry = RUNS
+    listed = False
 
     def post(self, request: HttpRequest, pk: UUID) -> HttpResponse:
         rate(request, self.actor, pk)

@@ -121,5 +121,6 @@ def resolve_auto_team(composition: Composition, workspace: Workspace, kind: Rout
     """
     if composition.mode != Team.Mode.AUTO:
         return composition
-    candidates, chooser = composition.candidates(), settings.LORE_COMPOSITION_CHOOSER
+    candidates = composition.candidates()
+    chooser = settings.LORE_COMPOSITION_CHOOSER
     return import_string(chooser)(workspace, kind, candidates) if chooser else candidates[0]

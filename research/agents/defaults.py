@@ -10,7 +10,8 @@ from memory.signals import workspace_opened
 from memory.work.locks import lock_until_commit
 from research.models import Agent, Routing, Team, ToolName
 
-MEMORY, LIVE = [ToolName.SEARCH_MEMORY], [ToolName.GET_MCP_ARTIFACT]
+MEMORY = [ToolName.SEARCH_MEMORY]
+LIVE = [ToolName.GET_MCP_ARTIFACT]
 WEB = [ToolName.SEARCH_INTERNET, ToolName.FETCH_URL]
 AGENTS = {
     "analyst": (

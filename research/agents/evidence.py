@@ -19,7 +19,9 @@ CHARACTERS = USUAL_CHARACTERS // 2
 
 class SharedEvidence:
     def __init__(self, actor: Actor, as_of: date | None, asked_in: str) -> None:
-        self.actor, self.before, self.asked_in = actor, end_of(as_of, actor), asked_in
+        self.actor = actor
+        self.before = end_of(as_of, actor)
+        self.asked_in = asked_in
         self.lock = threading.Lock()
         self.passages: list[Passage] = []
         self.adjacent: set[tuple[int, int]] = set()

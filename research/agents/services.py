@@ -92,7 +92,8 @@ def agent_draft(actor: Actor, agent_id: int | None = None, **values: Unpack[Agen
     agent = agent_get(actor, agent_id) if agent_id is not None else Agent(workspace=actor.workspace)
     if len(prompt := values.get("prompt", agent.prompt)) > LONGEST_PROMPT:
         raise InvalidInput(f"A system prompt holds at most {LONGEST_PROMPT:,} characters.")
-    agent.name, agent.prompt = values.get("name", agent.name), screen(prompt).replace("\r\n", "\n").strip()
+    agent.name = values.get("name", agent.name)
+    agent.prompt = screen(prompt).replace("\r\n", "\n").strip()
     agent.specialty = " ".join(clean(values.get("specialty", agent.specialty)).split())
     agent.tools = list(dict.fromkeys(values.get("tools", agent.tools)))
     endpoint_id = values.get("endpoint_id", agent.endpoint_id)

@@ -52,14 +52,18 @@ class TeamRun:
     def __init__(
         self, context: RunContext, composition: Composition, evidence: SharedEvidence, opening: list[Passage]
     ) -> None:
-        self.context, self.composition, self.evidence, self.opening = context, composition, evidence, opening
+        self.context = context
+        self.composition = composition
+        self.evidence = evidence
+        self.opening = opening
         self.failures: Counter[str] = Counter()
         self.participants = self.participants_for(composition.members)
 
     def participants_for(self, agents: tuple[Agent, ...]) -> list[Participant]:
         participants = []
         for agent in agents:
-            endpoint, run = self.composition.endpoint_of(agent, self.context.actor.workspace), self.context.model
+            endpoint = self.composition.endpoint_of(agent, self.context.actor.workspace)
+            run = self.context.model
             if endpoint and run:
                 model = Session(endpoint, person=run.person, calls=run.calls)
                 participants.append(Participant(agent, model, self.context, self.evidence))
@@ -143,7 +147,8 @@ class TeamRun:
         self, participants: list[Participant], activity: str, work: Callable[[Participant], Position]
     ) -> list[Position]:
         """Run the agents in parallel. Slack keeps a step's summary for good, so that holds none of people's words."""
-        positions, futures = [], [start_in_thread(partial(work, participant)) for participant in participants]
+        positions = []
+        futures = [start_in_thread(partial(work, participant)) for participant in participants]
         for participant, future in zip(participants, futures, strict=True):
             try:
                 position = future.result()
@@ -151,7 +156,8 @@ class TeamRun:
                 summary = f"Stance: {position.stance}, with {count_with_noun(len(position.reasons), 'reason')}."
                 lines = position.lines
             except ModelFailed as error:
-                summary, lines = str(error), []
+                summary = str(error)
+                lines = []
                 self.context.notices.append(f"{participant.agent.name}: {error}")
             self.context.trace.ended(f"{participant.agent.name} {activity}", summary, [*participant.log, *lines])
             participant.log.clear()

@@ -69,7 +69,8 @@ def search_memory(participant: Participant, query: str) -> list[Passage]:
 
 def integrations_for(participant: Participant) -> list[Integration]:
     """An integration that writes is offered only if the question names it, so no other text can set it off."""
-    context, words = participant.context, set(query_terms(participant.context.run.question))
+    context = participant.context
+    words = set(query_terms(participant.context.run.question))
     named = [each for each in context.lookups.writers if words & terms_of_name(f"{each.name} {each.tool}")]
     readable = [each for each in context.lookups.readers if participant.model.endpoint.may_read(each.exposure)]
     return readable + (named if context.may_write else [])

@@ -14,7 +14,8 @@ from research.runs.lookups import live_passages, live_source
 
 WEB = "the web"
 LONGEST_QUERY = 200
-LONGEST_RESULT, LONGEST_PAGE = 400, 2400
+LONGEST_RESULT = 400
+LONGEST_PAGE = 2400
 
 
 def tokens_of(text: str) -> list[str]:

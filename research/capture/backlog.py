@@ -29,7 +29,8 @@ CALLS_AT_ONCE = 4
 FACTS_AT_ONCE = 200
 SECONDS_AFTER_FAILURE = 120
 # Measured on real chat: the tokens of context and linking, and of replies, for each token of messages.
-FURTHER_INPUT, OUTPUT = 0.25, 0.15
+FURTHER_INPUT = 0.25
+OUTPUT = 0.15
 
 
 def endpoint_of(workspace: Workspace | None) -> Endpoint | None:
@@ -74,11 +75,13 @@ def window_size_for(model: Session) -> int:
 
 def read_conversations(model: Session, workspace: Workspace, advance: Advance) -> None:
     """The newest first, and planned afresh after each few calls, so that live talk never waits behind old history."""
-    waiting, pausing = awaiting_model(workspace, model.endpoint.clearance), set[int]()
+    waiting = awaiting_model(workspace, model.endpoint.clearance)
+    pausing = set[int]()
     failed: dict[int, ModelFailed] = {}
     try:
         while True:
-            room, started = window_size_for(model), timezone.now()
+            room = window_size_for(model)
+            started = timezone.now()
             windows, later = next_windows(waiting.exclude(pk__in=[*pausing, *failed]), started, room)
             if not windows and not later:
                 break

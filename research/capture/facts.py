@@ -46,12 +46,14 @@ def proposed_for(model: Session, window: Window, passages: dict[int, Passage]) -
     """Raises `ModelFailed`."""
     if all(CONTEXT in each.notes for each in passages.values()):
         return []
-    exposure, prompt = exposure_of_channel(window.shown[0].channel), transcript(passages.values())
+    exposure = exposure_of_channel(window.shown[0].channel)
+    prompt = transcript(passages.values())
     return model.structured(ProposedFacts, purpose="capture", exposure=exposure, system=CAPTURE, prompt=prompt).entries
 
 
 def statements_from(proposed: Sequence[ProposedFact], passages: dict[int, Passage], window: Window) -> list[Statement]:
-    checker, statements = Checker(passages), {}
+    checker = Checker(passages)
+    statements = {}
     for each in proposed[:MOST_FACTS]:
         with suppress(Refused):
             statement = statement_from(each, checker)
@@ -101,7 +103,9 @@ def statement_from(proposed: ProposedFact, checker: Checker) -> Statement:
     )
     if words := verified(proposed.value):
         value = read_value(words, day, is_due_date=fact.due_on is not None)
-        fact.value, fact.value_type, fact.value_key = value.shown, value.type, value.key
+        fact.value = value.shown
+        fact.value_type = value.type
+        fact.value_key = value.key
     fact.owner = person_named(verified(proposed.owner), checker, fact)
     if fact.owner and fact.value.casefold() in (name := fact.owner.name.casefold(), name.partition(" ")[0]):
         set_person(fact, fact.owner)

@@ -53,7 +53,9 @@ class DeepSearch:
     def __init__(
         self, actor: Actor, question: str, plan: Plan, definitions: list[Definition], before: datetime | None
     ) -> None:
-        self.actor, self.plan, self.definitions = actor, plan, definitions
+        self.actor = actor
+        self.plan = plan
+        self.definitions = definitions
         self.query = query = read_query(actor, question, before)
         channels = dict(Channel.objects.visible_to(actor).filter(pk__in=query.channel_ids).values_list("pk", "name"))
         channels_by_name = {name: channels_named_after(self.aliases(name), channels) for name in self.names}
@@ -88,7 +90,8 @@ class DeepSearch:
         return list(dict.fromkeys(queries + spelled_out))
 
     def first_hop(self) -> Focus:
-        texts, finder = self.sub_queries(), self.pool.finder
+        texts = self.sub_queries()
+        finder = self.pool.finder
         try:
             vectors = current_embedder().embed(texts) if finder.probe else []
         except ModelUnavailable:
@@ -131,7 +134,8 @@ class DeepSearch:
 
     def next_hop(self, scored: ScoredPool, focus: Focus) -> int:
         """Read the top discussions to their ends, then look for what they link to and what resembles them."""
-        ranked, finder = scored.best_discussions("first"), self.pool.finder
+        ranked = scored.best_discussions("first")
+        finder = self.pool.finder
         ends = [scored.found[indexes[end]].candidate.pk for indexes in ranked[: 5 * TOP_DISCUSSIONS] for end in (0, -1)]
         named = {
             each
@@ -208,7 +212,8 @@ class DeepSearch:
         scored = self.scored_pool()
         if scored is None:
             return DeepResults(missing=self.names, hops=self.hops, notices=self.query.notices)
-        found, score = scored.found, scored.scores("second")
+        found = scored.found
+        score = scored.scores("second")
         discussions = [
             indexes
             for indexes in scored.best_discussions("second")

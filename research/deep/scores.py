@@ -112,7 +112,8 @@ def centre_of(vectors: Floats) -> Floats:
 
 def add_link_features(scored: ScoredPool, focus: Focus) -> None:
     """Add the second stage's features: how each discussion is linked to the best ones of the first stage."""
-    found, ranked = scored.found, scored.best_discussions("first")
+    found = scored.found
+    ranked = scored.best_discussions("first")
     first = scored.scores("first")
     strength = [math.exp((first[indexes].max() - first.max()) / 2) for indexes in ranked]
     named = [set().union(*(found[index].references for index in indexes)) for indexes in ranked]

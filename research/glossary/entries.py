@@ -25,7 +25,8 @@ def one_line(text: str, what: str, most: int) -> str:
 def term_define(*, actor: Actor, term: str, meaning: str, scope: Scope = WORKSPACE) -> GlossaryEntry:
     """Add a term or, as its author or a reviewer, change what it means."""
     require_scope(actor, scope)
-    term, meaning = one_line(term, "A term", LONGEST_TERM), one_line(meaning, "A meaning", LONGEST_MEANING)
+    term = one_line(term, "A term", LONGEST_TERM)
+    meaning = one_line(meaning, "A meaning", LONGEST_MEANING)
     entries = GlossaryEntry.objects.visible_to(actor).filter(term__iexact=term, **scope.columns())
     if entry := entries.first():
         require_may_change(actor, entry)
@@ -55,7 +56,8 @@ def term_erase(*, actor: Actor, entry_id: int) -> int:
     """Its words leave Lore for good, and so do the runs that quote them. Returns how many of those there were."""
     entry = entry_to_change(actor, entry_id)
     audit(actor=actor, event="term.erased", target=entry)
-    count = (runs := Run.objects.filter(terms=entry)).count()
+    runs = Run.objects.filter(terms=entry)
+    count = runs.count()
     runs.delete()
     entry.delete()
     return count

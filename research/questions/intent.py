@@ -40,7 +40,8 @@ def intent_of(question: str, today: date) -> Intent:
         return Intent(Wants.VALUE, question)
     period = next(periods_in(question, today, past=True), None)
     start, end = period.span if period else (0, 0)
-    opening, period_text = WHEN_WORDS.sub("", question[:start]), question[start:end]
+    opening = WHEN_WORDS.sub("", question[:start])
+    period_text = question[start:end]
     has_when_word = opening != question[:start] or WHEN_WORDS.match(period_text.split(" ")[0])
     is_upper_bound = UPPER_BOUND.search(opening + period_text)
     if period and (has_when_word or period.is_relative) and period.first <= today and not is_upper_bound:

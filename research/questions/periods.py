@@ -38,8 +38,10 @@ def period_in(text: str, today: date) -> tuple[Period | None, str]:
     named = sorted(periods_in(text, today, past=True), key=lambda each: each.span)
     if not named:
         return None, text
-    first, last = min(each.first for each in named), max(each.last for each in named)
-    before, words = text[: named[0].span[0]], text[slice(*named[0].span)]
+    first = min(each.first for each in named)
+    last = max(each.last for each in named)
+    before = text[: named[0].span[0]]
+    words = text[slice(*named[0].span)]
     if WEEK_OF.search(before):
         last = first + timedelta(days=6)
     elif not named[1:] and (SINCE.search(before) or SINCE.search(words) or re.search(rf"\b{AWAY}\b", before)):

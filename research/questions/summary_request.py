@@ -111,33 +111,37 @@ def request_in(
         request.thread = readable(actor).filter(named).first()
         request.obstacle = "" if request.thread else "I have no such message."
     text = without_channels(actor, text, request, [MARKED_CHANNEL])
-    if read_topic(actor, text, today, request):
+    if read_activity(actor, text, today, request) or read_topic(text, today, request):
         request.thread, request.topic = None, as_typed(request.topic, question)
         return request
     request.period, text = period_in(without_channels(actor, text, request, BARE_CHANNELS), today)
-    says_thread = bool(summary_phrases.THREAD.search(text))
-    if (
-        thread
-        and not re.search(r"\b(?:channel|last|previous)\b", text)
-        and (says_thread or not (request.channels or request.period or link))
-    ):
+    names_thread = bool(summary_phrases.THREAD.search(text))
+    has_scope = bool(request.channels or request.period or link)
+    points_elsewhere = re.search(r"\b(?:channel|last|previous)\b", text)
+    if thread and not points_elsewhere and (names_thread or not has_scope):
         request.thread = request.thread or thread
     if not read_kind(actor, text, request):
         return None
-    if request.topic or request.kind in (SummaryKind.LOG, SummaryKind.OVERDUE) or (request.people and not says_thread):
+    settle_scope(request, text, here, names_thread)
+    request.topic = as_typed(request.topic, question)
+    return request
+
+
+def settle_scope(request: SummaryRequest, text: str, here: Channel | None, names_thread: bool) -> None:
+    """Once the kind is known, decide whether the request is about a thread, this channel or everything."""
+    is_wider_than_thread = request.topic or request.kind in (SummaryKind.LOG, SummaryKind.OVERDUE)
+    if is_wider_than_thread or (request.people and not names_thread):
         request.thread = None
     if request.thread and request.kind in (SummaryKind.PERIOD, SummaryKind.CHANGES):
         request.kind = SummaryKind.THREAD
-    is_local = re.search(r"\b(?:here|this)\b", text) or (
-        request.kind in LOCAL_KINDS and not request.people and not (request.topic and request.kind == SummaryKind.LOG)
-    )
-    if here and (is_local or says_thread) and not (request.channels or summary_phrases.EVERYWHERE.search(text)):
+    is_log_of_topic = request.kind == SummaryKind.LOG and request.topic
+    is_local_by_kind = request.kind in LOCAL_KINDS and not request.people and not is_log_of_topic
+    means_here = is_local_by_kind or names_thread or re.search(r"\b(?:here|this)\b", text)
+    if here and means_here and not request.channels and not summary_phrases.EVERYWHERE.search(text):
         request.channels = [here]
-    if says_thread and not (request.thread or request.channels or request.period or request.obstacle):
+    if names_thread and not (request.thread or request.channels or request.period or request.obstacle):
         request.obstacle = "I can't tell which thread you mean. Ask me in it, or give me its link."
-    request.is_last_meeting = not request.period and bool(says_thread or summary_phrases.MEETING.search(text))
-    request.topic = as_typed(request.topic, question)
-    return request
+    request.is_last_meeting = not request.period and bool(names_thread or summary_phrases.MEETING.search(text))
 
 
 def as_typed(topic: str, question: str) -> str:
@@ -154,7 +158,8 @@ def without_channels(actor: Actor, text: str, request: SummaryRequest, patterns:
             return name
         alike = {each for key, each in known.items() if f"-{name}-" in f"-{key}-"} if "channel" in match[0] else set()
         if channel := known.get(name) or (alike.pop() if len(alike) == 1 else None):
-            request.channels += [] if channel in request.channels else [channel]
+            if channel not in request.channels:
+                request.channels.append(channel)
         elif match.re.pattern == MARKED_CHANNEL:
             request.obstacle = "There is no such channel that I can read here."
         else:
@@ -174,8 +179,10 @@ def content_words(text: str) -> list[str]:
 
 def people_named(actor: Actor, names: list[str]) -> list[Person]:
     """The people with this name, apart from any who hardly ever speak. Empty unless the words are just one name."""
+    if not names:
+        return []
     name = " ".join(names)
-    called = people_called(actor, [name]) or people_called(actor, [name.removesuffix("s")]) if names else set()
+    called = people_called(actor, [name]) or people_called(actor, [name.removesuffix("s")])
     people = Person.objects.filter(pk__in=called).order_by("name", "pk")
     counts = {each: Message.objects.visible_to(actor).filter(author=each).count() for each in people}
     return [each for each, count in counts.items() if 5 * count >= max(counts.values())]
@@ -185,41 +192,57 @@ def tidy(topic: str) -> str:
     return TRAILING_WORDS.sub("", " ".join(topic.strip(" .:-").split()))
 
 
-def read_topic(actor: Actor, text: str, today: date, request: SummaryRequest) -> bool:
-    """Whether it asks about a person's work, a matter's status or who knows it."""
-    if match := re.search(summary_phrases.ACTIVITY, text):
-        is_own = match["who"] == "i" and actor.person
-        names = [WORD.findall(match["who"])]
-        names = (
-            [[word] for word in content_words(text[: match.start()])]
-            if match["who"] in ("he", "she", "they")
-            else names
-        )
-        named = next(filter(None, (people_named(actor, each) for each in names[:MOST_NAMES])), [])
-        if people := [actor.require_person()] if is_own else named:
-            period, rest = period_in(CLAUSE_END.split(text[match.end() :])[0], today)
-            if not content_words(rest) or re.match(rf" ?{summary_phrases.ABOUT}\b", rest):
-                request.kind, request.people, request.period = SummaryKind.ACTIVITY, people, period
-                return True
+def read_activity(actor: Actor, text: str, today: date, request: SummaryRequest) -> bool:
+    """Whether it asks what someone has been working on. If so, the request is filled in."""
+    match = re.search(summary_phrases.ACTIVITY, text)
+    people = people_meant(actor, match) if match else []
+    if not (match and people):
+        return False
+    period, rest = period_in(CLAUSE_END.split(text[match.end() :])[0], today)
+    if content_words(rest) and not re.match(rf" ?{summary_phrases.ABOUT}\b", rest):
+        return False
+    request.kind = SummaryKind.ACTIVITY
+    request.people, request.period = people, period
+    return True
+
+
+def people_meant(actor: Actor, activity: re.Match[str]) -> list[Person]:
+    """Whose work is asked about. "She" stands for a name earlier in the text."""
+    who = activity["who"]
+    if who == "i" and actor.person:
+        return [actor.person]
+    if who not in ("he", "she", "they"):
+        return people_named(actor, WORD.findall(who))
+    for word in content_words(activity.string[: activity.start()])[:MOST_NAMES]:
+        if people := people_named(actor, [word]):
+            return people
+    return []
+
+
+def read_topic(text: str, today: date, request: SummaryRequest) -> bool:
+    """Whether it asks for a topic's status, or who knows about it. If so, the request is filled in."""
     for kind, patterns in (
         (SummaryKind.EXPERTS, summary_phrases.EXPERTS),
         (SummaryKind.STATUS, summary_phrases.STATUS),
     ):
         for match in filter(None, (re.search(each, text) for each in patterns)):
             if content_words(period_in(match["topic"], today)[1]):
-                request.kind, request.topic = kind, tidy(match["topic"])
+                request.kind = kind
+                request.topic = tidy(match["topic"])
                 return True
     return False
 
 
 def read_kind(actor: Actor, text: str, request: SummaryRequest) -> bool:
     """Whether it asks for a summary or a list. Chat around a plain request, such as "I was ill", is passed over."""
-    clauses, is_scoped = CLAUSE_END.split(text), bool(request.channels or request.period or request.thread)
+    clauses = CLAUSE_END.split(text)
+    is_scoped = bool(request.channels or request.period or request.thread)
     cued = [(cue, kind, each) for cue, kind in PLAIN_CUES + HINTS for each in clauses if cue.search(each)]
     if not cued:
         return False
     cue, request.kind, clause = cued[0]
-    is_plain, kinds = (cue, request.kind) in PLAIN_CUES, {kind for _, kind, _ in cued}
+    is_plain = (cue, request.kind) in PLAIN_CUES
+    kinds = {kind for _, kind, _ in cued}
     asks_decisions = re.search(r"\b(?:decid|decision|changed)", text)
     if request.kind == SummaryKind.OPEN and asks_decisions:
         request.kind = SummaryKind.PERIOD
@@ -258,7 +281,8 @@ def read_rest(clause: str, cue: re.Pattern[str], rest: list[str], request: Summa
         rf"{cue.pattern}(?: (?!i\b|we\b)\w+){{0,4}}? (?:(?:{summary_phrases.ABOUT}|before(?: we)?) )+(?P<topic>.+)",
         clause,
     )
-    named, names_channel_or_thread = tidy(topic["topic"]) if topic else "", bool(request.channels or request.thread)
+    named = tidy(topic["topic"]) if topic else ""
+    names_channel_or_thread = bool(request.channels or request.thread)
     if request.kind == SummaryKind.LOG:
         request.topic = named if content_words(named) else " ".join(rest)
         return True

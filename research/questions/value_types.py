@@ -38,7 +38,8 @@ def value_fits(question: str, fact: Fact, subjects: list[str]) -> bool:
     """Whether the fact's value alone answers. `subjects` are the names that its timeline goes by."""
     if not question:
         return True
-    asked, named = set(query_terms(question)), set(index_terms(" ".join(subjects)))
+    asked = set(query_terms(question))
+    named = set(index_terms(" ".join(subjects)))
     repeats_question = set(query_terms(fact.value)) <= asked
     is_on_subject = bool(asked & named) or not named
     expected = expected_types(question)

@@ -21,7 +21,8 @@ NEAREST = 3
 
 def answer_of(last: Round) -> Answer:
     replaced = sorted(last.named(last.proposed.replaced), key=lambda each: each.at, reverse=True)
-    claims, citations = [Claim(each.text, each.sources) for each in last.claims], cited_in(last.claims)
+    claims = [Claim(each.text, each.sources) for each in last.claims]
+    citations = cited_in(last.claims)
     if last.proposed.status == "unknown":
         near = [each.passage for each in citations] + last.named(last.proposed.nearest)
         near = list(dict.fromkeys(near))[:NEAREST]
@@ -64,7 +65,8 @@ def cited_in(claims: Iterable[Checked]) -> list[Citation]:
 
 
 def quotation_line(citation: Citation) -> str:
-    source, quote = citation.source, citation.quote or shortened(citation.passage.source["text"], 200)
+    source = citation.source
+    quote = citation.quote or shortened(citation.passage.source["text"], 200)
     if "document" in source:
         return f"{source['author']} says: “{quote}”"
     where = f" in #{source['channel']}" if source["channel"] else ""
@@ -101,7 +103,8 @@ def attach_timeline(answer: Answer, evidence: Evidence, claim: Checked, replaced
     if stated:
         _, fact, step, chain = max(stated, key=lambda each: each[0])
         agrees = all(any(states(each, old.facts) for each in replaced) for old in chain.replaced)
-        answer.chain, answer.facts = chain if agrees else Chain([step]), [fact]
+        answer.chain = chain if agrees else Chain([step])
+        answer.facts = [fact]
 
 
 def not_found(last: Round) -> str:

@@ -48,7 +48,8 @@ def model_answer(context: RunContext, builder: EvidenceBuilder, *, is_report: bo
         return None
     today, follows = context.today, context.run.follows
     live = [passage for each in context.lookups.results(context.trace) for passage in each.passages(context.question)]
-    question, earlier = context.run.question, follows.question if follows else ""
+    question = context.run.question
+    earlier = follows.question if follows else ""
     reader = ModelReader(context.model, question, today, earlier, live, is_report)
     try:
         last = reader.read(builder)

@@ -20,8 +20,11 @@ from research.reader import prompts
 from research.reader.prompts import ProposedAnswer, ProposedClaim
 
 MOST_CLAIMS = 8
-MOST_SEARCHES, LONGEST_SEARCH, MOST_READ = 3, 200, 2
-READ_WEIGHT, KEPT_WEIGHT = 3, 0.7
+MOST_SEARCHES = 3
+LONGEST_SEARCH = 200
+MOST_READ = 2
+READ_WEIGHT = 3
+KEPT_WEIGHT = 0.7
 REPORT_SIZE = 1.5
 LEAST_CHARACTERS = 600
 TOKENS_FOR_RETRY = 300
@@ -134,7 +137,8 @@ class ModelReader:
             passages = numbered([*passages_in(evidence, self.clearance), *live])
             if (tokens := tokens_of(transcript(passages.values(), evidence.adjacent))) <= room:
                 return evidence, passages
-            characters, live = int(0.9 * characters * room / tokens), live[: len(live) // 2]
+            characters = int(0.9 * characters * room / tokens)
+            live = live[: len(live) // 2]
         raise NotAsked("was not asked, as its context or this run's budget leaves no room for the evidence")
 
     def question_prompt(self, note: str) -> str:

@@ -13,7 +13,8 @@ from research.answering.from_timeline import day_of, speaker, value_of
 from research.reports.graph import subject_of
 from research.reports.report import Report
 
-ANSWER, SUMMARY = "Answer", "Summary"
+ANSWER = "Answer"
+SUMMARY = "Summary"
 MOST_STEPS = 20
 MOST_PEOPLE = 6
 MOST_LINKS = 8
@@ -25,7 +26,7 @@ class Discussion:
     messages: list[Message]
     """Oldest first."""
     best: list[Message]
-    """Those that bear most on the question, oldest first."""
+    """Those most relevant to the question, oldest first."""
 
 
 def write_answers(report: Report, answers: dict[str, Answer]) -> None:

@@ -55,7 +55,8 @@ def opening_evidence(context: RunContext, evidence: SharedEvidence) -> list[Pass
 
 
 def ask_approval(context: RunContext, action: Action, verdict: Verdict | None, evidence: SharedEvidence) -> Approval:
-    actor, briefing = context.actor, Briefing()
+    actor = context.actor
+    briefing = Briefing()
     if verdict and (actor.audience or all(each.exposure == Exposure.PUBLIC for each in evidence.passages)):
         sources = sources_in([verdict.position, *verdict.dissent])
         briefing = Briefing(advice_of(verdict), sources, evidence.messages, evidence.facts)

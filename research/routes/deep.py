@@ -37,7 +37,9 @@ DEFINITION_WEIGHT = 0.5
 
 
 def answer_by_research(context: RunContext) -> Reply:
-    actor, trace, before = context.actor, context.trace, end_of(context.as_of, context.actor)
+    actor = context.actor
+    trace = context.trace
+    before = end_of(context.as_of, context.actor)
     plan = plan_for(context.question)
     trace.ended("Plan", f"Split the question into {count_with_noun(len(plan.queries), 'search phrase')}.", plan.queries)
 
@@ -144,7 +146,7 @@ def answers_to(context: RunContext, plan: Plan, definitions: list[Definition]) -
 def chains_for(context: RunContext, answers: dict[str, Answer], results: DeepResults) -> list[Chain]:
     """The timelines that answer, then those of the decisions in the best messages."""
     chains = [each.chain for each in answers.values() if each.chain]
-    if any(each.worded_by for each in answers.values()):  # the model has said which ones bear on the question
+    if any(each.worded_by for each in answers.values()):  # the model has said which ones are relevant
         return chains
     top = [pk for pk in results.ranked[:BEST_MESSAGES] if any(pk in each for each in results.discussions[:DISCUSSIONS])]
     stated = Fact.objects.visible_to(context.actor).filter(Q(message__in=top) | Q(proposal__in=top))

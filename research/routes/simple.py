@@ -25,7 +25,9 @@ SUMMARIES = {
 
 
 def answer_simply(context: RunContext) -> Reply:
-    actor, question, asked_in = context.actor, context.question, context.run.asked_in
+    actor = context.actor
+    question = context.question
+    asked_in = context.run.asked_in
     nearby = nearby_messages(context)
     stage = next((stage for stage, messages in nearby.items() if is_enough(context, messages)), None)
     if stage:

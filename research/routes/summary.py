@@ -19,7 +19,9 @@ MOST_ENTRIES = 60
 
 
 def answer_with_summary(context: RunContext, request: SummaryRequest) -> Reply:
-    actor, model, before = context.actor, context.model, end_of(context.as_of, context.actor)
+    actor = context.actor
+    model = context.model
+    before = end_of(context.as_of, context.actor)
     context.run.rung = Run.Stage.SUMMARY
     if request.kind == SummaryKind.LOG and not request.obstacle:
         answer = log_answer(DecisionLog(actor, request.channels, request.topic, request.period, before))

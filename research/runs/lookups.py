@@ -73,7 +73,9 @@ class Lookups:
     """One question's calls to the integrations. Their results are never cached."""
 
     def __init__(self, actor: Actor, run: Run, notices: list[str]) -> None:
-        self.actor, self.run, self.notices = actor, run, notices
+        self.actor = actor
+        self.run = run
+        self.notices = notices
         self.readers = [] if run.as_of else list(integrations_for(actor).usable_by(actor).filter(is_read_only=True))
         self.pending: list[Exchange[str]] = []
         self.found: list[LookupResult] = []
@@ -138,7 +140,9 @@ def add_lookup_results(reply: Reply, question: str, found: list[LookupResult]) -
     is_open = reply.status == "unknown" and not reply.worded_by  # a model has read the results for itself
     if is_open and best and asked and shared(best) >= LEAST_SHARED_WORDS * len(asked):
         sources.sort(key=lambda source: source is not best)
-        reply.status, reply.summary, reply.nearest = "answered", "", []
+        reply.status = "answered"
+        reply.summary = ""
+        reply.nearest = []
         reply.claims = [Claim(quoted(source), [source]) for source in sources]
     else:
         reply.quotations = [*reply.quotations, *map(quoted, sources)]

@@ -41,7 +41,8 @@ def run_record(context: RunContext, reply: Reply) -> None:
     if not has_all_evidence or (run.follows_id and not Run.objects.filter(pk=run.follows_id).exists()):
         return
     reply.run_id = run.pk
-    run.outcome, run.answer = reply.status, reply.as_json()
+    run.outcome = reply.status
+    run.answer = reply.as_json()
     run.steps = run.answer.pop("steps")
     run.save(force_insert=True)
     run.messages.add(*reply.all_messages)

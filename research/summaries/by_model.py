@@ -46,7 +46,8 @@ def pieces_of(talk: list[Passage], room: int) -> Iterator[list[Passage]]:
         size = size_of([passage]) - size_of([])
         if piece and used + size > room:
             yield piece
-            piece, used = [], size_of([])
+            piece = []
+            used = size_of([])
         piece.append(passage)
         used += size
     yield piece
@@ -86,7 +87,8 @@ class ModelSummariser:
         return self.chosen(lines) if self.stages > 1 else lines
 
     def passages(self) -> list[Passage]:
-        material, said = self.material, set(self.material.said)
+        material = self.material
+        said = set(self.material.said)
         own = {fact for view in (*material.views, *material.commitments) for fact in view.step.facts}
         passages = [
             each
@@ -149,7 +151,8 @@ class ModelSummariser:
         return max([exposure_of_question(self.material.actor), *(each.exposure for each in passages)])
 
     def written(self, stage: list[Passage]) -> list[Line]:
-        passages, evidence = numbered(stage), self.material.evidence
+        passages = numbered(stage)
+        evidence = self.material.evidence
         self.shown += stage
         proposed = self.model.structured(
             ProposedSummary,
@@ -159,7 +162,8 @@ class ModelSummariser:
             prompt=f"{transcript(stage, evidence.adjacent or None)}\n\n{self.request_prompt()}",
         )
         checker = Checker(passages, f"{self.question} {self.request_prompt()}", self.material.today)
-        decisions, lines = decisions_in(evidence), []
+        decisions = decisions_in(evidence)
+        lines = []
         for each in proposed.lines[:MOST_LINES]:
             with suppress(Refused):
                 checked = checker.check(each.text, each.cited)
@@ -175,7 +179,8 @@ class ModelSummariser:
 
     def quotations_for_refused(self, proposed: ProposedSummary, checker: Checker, lines: list[Line]) -> list[Line]:
         """A line that failed on one word may be about what mattered most, so its message is quoted."""
-        cited, quotations = {message for line in lines for message in line.messages}, []
+        cited = {message for line in lines for message in line.messages}
+        quotations = []
         for each in (line for line in proposed.lines[:MOST_LINES] if line.sources):
             with suppress(Refused):
                 passage = checker.citation(*each.cited[0]).passage
@@ -191,7 +196,8 @@ class ModelSummariser:
         return quotations
 
     def line_of(self, checked: Checked, section: str) -> Line:
-        main_source, text = checked.passages[0], full_stop(checked.text)
+        main_source = checked.passages[0]
+        text = full_stop(checked.text)
         views = [
             view for view in (*self.material.commitments, *self.material.views) if states(main_source, [view.fact])
         ]

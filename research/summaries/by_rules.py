@@ -23,10 +23,12 @@ from research.summaries.quotations import (
 
 SHORT_QUOTE = 200
 REPORTED = re.compile(r'"[^"]{1,300}"|“[^”]{1,300}”')
-MAIN_POINTS, MOST_POINTS = 6, 8
+MAIN_POINTS = 6
+MOST_POINTS = 8
 LEAST_CLARITY = 0.4
 LONG_OVERDUE = timedelta(days=30)
-LONG_DISCUSSION, MOST_DISCUSSIONS = 20, 24
+LONG_DISCUSSION = 20
+MOST_DISCUSSIONS = 24
 TIME_TO_ANSWER = timedelta(hours=20)
 
 

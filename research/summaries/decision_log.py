@@ -107,10 +107,12 @@ class DecisionLog:
         among = candidates()
         among = among.filter(channel__in=self.channels) if self.channels else among
         if period := self.period:
-            first, end = start_of(period.first, self.actor), start_of(period.last + timedelta(days=1), self.actor)
+            first = start_of(period.first, self.actor)
+            end = start_of(period.last + timedelta(days=1), self.actor)
             among = among.filter(said_at__gte=first, said_at__lt=end)
         if self.topic:
-            hits, terms = search_facts(actor=self.actor, text=self.topic, limit=TOPIC_RESULTS), query_terms(self.topic)
+            hits = search_facts(actor=self.actor, text=self.topic, limit=TOPIC_RESULTS)
+            terms = query_terms(self.topic)
             chains = [hit.view.chain for hit in hits if 2 * len(terms_held(hit.view) & set(terms)) > len(terms)]
             among = among.filter(pk__in=[fact.pk for chain in chains for fact in chain.facts])
         # A restatement here would otherwise bring in the channel and the day of the first statement.

@@ -10,7 +10,8 @@ from memory.models import Message
 from research.summaries import cues
 from research.summaries.quotations import clarity, has_substance, sentences_of, terms_in, words_of
 
-SHORTEST, LONGEST = 6, 45
+SHORTEST = 6
+LONGEST = 45
 BREAK = timedelta(minutes=15)
 LONGEST_UNSPLIT = 15
 TICKET = re.compile(r"https?://\S+/\d+\b|\b[A-Z]{2,10}-\d+\b")
@@ -54,7 +55,8 @@ def centrality(discussion: Sequence[Message]) -> dict[Message, float]:
 
 
 def opening_of(discussion: Sequence[Message]) -> Message | None:
-    first, scores = discussion[0], centrality(discussion)
+    first = discussion[0]
+    scores = centrality(discussion)
     if discussion[-1].thread_ts == first.ts and scores and sentences_of(first):
         return first
     return max(scores, key=lambda each: scores[each] / (1 + discussion.index(each) / 3), default=None)
@@ -62,7 +64,8 @@ def opening_of(discussion: Sequence[Message]) -> Message | None:
 
 def replies_in(discussion: Sequence[Message], opening: Message, most: int) -> list[Message]:
     """The best statement of each stretch, in time order. An answer to the opening counts for more."""
-    scores, asked = centrality(discussion), terms_in(" ".join(sentences_of(opening)))
+    scores = centrality(discussion)
+    asked = terms_in(" ".join(sentences_of(opening)))
     later = [each for each in scores if each.at > opening.at]
     statements = [each for each in later if not words_of(each).endswith("?")]
     later = statements if len(later) > most else later

@@ -160,7 +160,8 @@ def commitment_notes(view: FactView, sentence: str) -> Iterator[str]:
 
 def fact_lines(actor: Actor, views: Sequence[FactView], section: Section = Section.DECISIONS) -> list[Line]:
     """A line for each, in the same order."""
-    openers, lines = openers_of(actor, (view.fact for view in views)), []
+    openers = openers_of(actor, (view.fact for view in views))
+    lines = []
     for view in views:
         sentence, quoted = fact_sentence(view, openers)
         facts = [view.fact, *(step.first for step in view.replaces)]

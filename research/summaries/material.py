@@ -27,10 +27,12 @@ MOST_FACTS = 300
 LONGEST_MESSAGE = 1200
 TOPIC_CHARACTERS = 26_000
 USUAL_DAYS = {SummaryKind.OPEN: 30, SummaryKind.ACTIVITY: 30}
-WEEK, LONGEST_ABSENCE = 7, 21
+WEEK = 7
+LONGEST_ABSENCE = 21
 LEAST_IN_A_MEETING = 15
 IN_CONTEXT = 8
-MOST_ON_TOPIC, LATEST_ON_TOPIC = 400, 20
+MOST_ON_TOPIC = 400
+LATEST_ON_TOPIC = 20
 # The share of a topic's words, weighted by rarity, that a message about it holds.
 LEAST_SHARE = 0.55
 RELEVANCE_BY_CONTEXT = 0.5
@@ -98,9 +100,12 @@ def material_for(
     """`since` starts the period within a day, as a digest does."""
     if request.topic and not request.thread:
         return about_topic(actor, request, today, before)
-    talk, facts, period = talk_in(actor, request, before), Fact.objects.all(), None
+    talk = talk_in(actor, request, before)
+    facts = Fact.objects.all()
+    period = None
     if request.thread:
-        within, facts = talk, facts.filter(message__in=talk.values("pk"))
+        within = talk
+        facts = facts.filter(message__in=talk.values("pk"))
     else:
         period = request.period or usual_period(actor, request, talk, today)
         start = since or start_of(period.first, actor)

@@ -13,7 +13,8 @@ from research.summaries import cues
 
 LONGEST_QUOTE = 280
 LONGEST_READ = 6000
-LEAST_TERMS, ENOUGH_TERMS = 4, 14
+LEAST_TERMS = 4
+ENOUGH_TERMS = 14
 CONTEXT_REACH = 6
 DECORATION = re.compile(r"`|@(?:channel|here)\b")
 EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=\w)([^*_\n]{1,200})(?<=\S)\1(?![\w*])")

@@ -92,7 +92,8 @@ def written_lines(summariser: ModelSummariser) -> list[Line]:
 
 
 def quoted_lines(material: Material, conversations: list[list[Message]]) -> list[Line]:
-    summariser, today = RuleSummariser(material, conversations), material.today
+    summariser = RuleSummariser(material, conversations)
+    today = material.today
     match material.request.kind:
         case SummaryKind.THREAD:
             return summariser.thread() if conversations else []
@@ -119,7 +120,8 @@ def quoted_lines(material: Material, conversations: list[list[Message]]) -> list
 def answer_of(material: Material, lines: list[Line]) -> Answer:
     if not lines:
         nearest = [hit.message for hit in material.evidence.hits[:3]]
-        claims, sources = [Claim(nothing_in(material))], list(map(message_source, nearest))
+        claims = [Claim(nothing_in(material))]
+        sources = list(map(message_source, nearest))
         return Answer("unknown", claims, nearest=sources, notices=material.notices, messages=nearest)
     shown, left_out = within_limits(lines)
     more = " and ".join(f"{count} under “{section}”" for section, count in left_out.items())
@@ -186,7 +188,9 @@ def scope_of(material: Material) -> str:
 
 
 def title_of(material: Material) -> str:
-    request, scope, said = material.request, scope_of(material), material.said
+    request = material.request
+    scope = scope_of(material)
+    said = material.said
     people = len({each.author_id for each in said})
     size = f"{count_with_noun(len(said), 'message')} from {people} {'person' if people == 1 else 'people'}"
     who = " or ".join(each.name for each in request.people)
@@ -201,7 +205,9 @@ def title_of(material: Material) -> str:
 
 
 def nothing_in(material: Material) -> str:
-    request, scope, period = material.request, scope_of(material), material.period
+    request = material.request
+    scope = scope_of(material)
+    period = material.period
     if request.kind in (SummaryKind.STATUS, SummaryKind.EXPERTS):
         return f"I found no discussion of {request.topic}{scope}."
     if request.kind in (SummaryKind.OPEN, SummaryKind.OVERDUE):

@@ -22,15 +22,21 @@ from research.summaries.quotations import (
     words_of,
 )
 
-LATEST, STEPS, BLOCKERS, PEOPLE, SHOWN_OF_EACH = 3, 4, 2, 4, 2
+LATEST = 3
+STEPS = 4
+BLOCKERS = 2
+PEOPLE = 4
+SHOWN_OF_EACH = 2
 LATELY = timedelta(days=7)
-SHORT_QUOTE, FOCUSED = 200, 350
+SHORT_QUOTE = 200
+FOCUSED = 350
 LEAST_SCORE = 0.12
 
 
 class Topic:
     def __init__(self, material: Material) -> None:
-        self.material, self.terms = material, query_terms(material.request.topic)
+        self.material = material
+        self.terms = query_terms(material.request.topic)
         self.scores = {
             each: relevance * clarity(each) * (0.2 if self.sentence(each).endswith("?") else 1) * self.focus(each)
             for each, relevance in material.relevance.items()
@@ -97,7 +103,8 @@ class Topic:
         lines = fact_lines(self.material.actor, owners, Section.PEOPLE)
         for person in sorted(expertise, key=lambda each: -expertise[each])[:PEOPLE]:
             if expertise[person] > max(expertise.values()) / 6:
-                shown, count = list(told[person].values())[:SHOWN_OF_EACH], len(told[person])
+                shown = list(told[person].values())[:SHOWN_OF_EACH]
+                count = len(told[person])
                 quotes = " and ".join(f"“{words_of(each, self.sentence(each), SHORT_QUOTE)}”" for each in shown)
                 text = f"{person.name} spoke of it in {count_with_noun(count, 'discussion')}: {quotes}"
                 lines.append(Line.quoting(Section.PEOPLE, text, *shown))
@@ -106,14 +113,18 @@ class Topic:
 
 def activity(material: Material, conversations: list[list[Message]]) -> list[Line]:
     """The discussions in which the person spoke of their own work or said most, each by their most telling message."""
-    found, said = [], set(material.said)
+    found = []
+    said = set(material.said)
     for part in (part for talk in conversations for part in discussions_in(talk)):
         scores = {m: s for m, s in centrality(part).items() if m in said and m.author in material.request.people}
         boosted = {each: score * (4 if cues.OWN_WORK.search(each.text) else 1) for each, score in scores.items()}
         if best := max(boosted, key=lambda each: boosted[each], default=None):
             sentence = next(filter(cues.OWN_WORK.search, sentences_of(best)), sentences_of(best)[0])
-            opening, text, cited = opening_of(part), quoted(best, sentence), [best]
+            opening = opening_of(part)
+            text = quoted(best, sentence)
+            cited = [best]
             if opening and opening.at < best.at and (best.thread_ts or needs_context(best, sentence)):
-                text, cited = f"{text} In reply to “{words_of(opening, most=SHORT_QUOTE // 2)}”", [best, opening]
+                text = f"{text} In reply to “{words_of(opening, most=SHORT_QUOTE // 2)}”"
+                cited = [best, opening]
             found.append((boosted[best] + len(scores) ** 0.5, Line.quoting(Section.TOPICS, text, *cited)))
     return [line for _, line in sorted(found, key=lambda each: -each[0])]

@@ -49,7 +49,9 @@ def backfill(actor: Actor) -> object:
 
 @console.page
 class SlackPage(Page):
-    route, name, template_name = "slack/", "slack", "console/slack.html"
+    route = "slack/"
+    name = "slack"
+    template_name = "console/slack.html"
     entry = Entry("Slack", "chat", Section.WORKSPACE, Role.OPERATOR, order=5, health=connection, progress=backfill)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -94,8 +96,11 @@ class SlackPage(Page):
 
 @console.page
 class JoinPage(Page):
-    route, name, template_name = "slack/join/", "slack_join", "console/slack_join.html"
-    entry, listed = SlackPage.entry, False
+    route = "slack/join/"
+    name = "slack_join"
+    template_name = "console/slack_join.html"
+    entry = SlackPage.entry
+    listed = False
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         try:

@@ -15,7 +15,9 @@ from slackbot.outreach.digests import digest_set, digest_stop, watched_channels
 
 @console.page
 class DigestsPage(Page):
-    route, name, template_name = "digests/", "digests", "console/digests.html"
+    route = "digests/"
+    name = "digests"
+    template_name = "console/digests.html"
     entry = Entry("Digests", "newspaper", Section.WORKSPACE, order=60)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -31,7 +33,8 @@ class DigestsPage(Page):
             messages.success(request, f"{channel} gets no digest.")
             return redirect("admin:digests")
         try:
-            weekday, clock = None if day == "daily" else WEEKDAYS.index(day), time.fromisoformat(at)
+            weekday = None if day == "daily" else WEEKDAYS.index(day)
+            clock = time.fromisoformat(at)
         except ValueError:
             raise InvalidInput("Choose a day, and a time such as 09:00.") from None
         clock = time(clock.hour, clock.minute)

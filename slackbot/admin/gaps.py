@@ -28,7 +28,9 @@ class AnswerForm(FilterForm):
 
 @console.page
 class GapsPage(Page):
-    route, name, template_name = "gaps/", "gaps", "console/gaps.html"
+    route = "gaps/"
+    name = "gaps"
+    template_name = "console/gaps.html"
     entry = Entry("Gaps", "help", Section.REVIEW, waiting=count_gaps, order=30)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

@@ -49,7 +49,8 @@ class RealTimeSearch:
         if not question.action_token or SCOPE not in slack.installation.scopes or is_spent:
             return []
         recent.append(time.monotonic())
-        token, words = decrypt(question.action_token), re.sub(r"[*_~`<>]", " ", query)
+        token = decrypt(question.action_token)
+        words = re.sub(r"[*_~`<>]", " ", query)
         reply = slack.call("assistant.search.context", query=words, action_token=token, limit=RESULTS)
         messages = mappings(mapping(reply.get("results")).get("messages"))
         sources = (source_of(each) for each in messages if not each.get("is_author_bot"))
@@ -68,7 +69,8 @@ class RealTimeSearch:
 
 
 def source_of(message: Json) -> Source | None:
-    channel, ts = slack_id(message.get("channel_id")), stamp(message.get("message_ts"))
+    channel = slack_id(message.get("channel_id"))
+    ts = stamp(message.get("message_ts"))
     if not (channel and ts):
         return None
     return {

@@ -20,12 +20,17 @@ from slackbot.outgoing.blocks import Card, actions, button, escape, section
 from slackbot.outgoing.posts import post_add, post_replace
 from slackbot.records import slack_id, stamp
 
-AT_WORK, DONE, STOPPED, FAILED = "Researching…", "Research done.", "Stopped.", "The research failed."
+AT_WORK = "Researching…"
+DONE = "Research done."
+STOPPED = "Stopped."
+FAILED = "The research failed."
 
 
 class Progress:
     def __init__(self, request: Request) -> None:
-        self.request, self.slack, self.question = request, request.slack, request.question
+        self.request = request
+        self.slack = request.slack
+        self.question = request.question
         self.phases: list[Phase] = []
         self.stream: dict[str, str] = {}
 
@@ -113,7 +118,8 @@ def research_stop(person: Person, **which: object) -> None:
 
 @on_interaction("research_stop")
 def stop_clicked(interaction: Interaction) -> None:
-    person, value = interaction.actor.require_person(), interaction.value
+    person = interaction.actor.require_person()
+    value = interaction.value
     if not (value.isdecimal() and Question.objects.filter(asker=person, pk=int(value)).exists()):
         raise NotAllowed("Only the person who asked can stop this.")
     research_stop(person, pk=int(value))
@@ -121,7 +127,8 @@ def stop_clicked(interaction: Interaction) -> None:
 
 @on_event("agent_session_stopped")
 def session_stopped(slack: Slack, event: Json) -> None:
-    channel, thread_ts = slack_id(event.get("channel")), stamp(event.get("thread_ts"))
+    channel = slack_id(event.get("channel"))
+    thread_ts = stamp(event.get("thread_ts"))
     if person := slack.workspace.people.filter(slack_id=slack_id(event.get("user"))).first():
         research_stop(person, channel_slack_id=channel, thread_ts=thread_ts)
     try_call(slack, "agents.sessions.setStatus", status="active", channel_id=channel, thread_ts=thread_ts)

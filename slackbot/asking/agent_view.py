@@ -42,7 +42,8 @@ def channel_viewed(person: Person) -> Channel | None:
 @on_event("app_home_opened", "app_context_changed")
 def view_opened(slack: Slack, event: Json) -> None:
     """A change of context may not say whose it is. The person's next message brings it along."""
-    user, direct_channel = slack_id(event.get("user")), slack_id(event.get("channel"))
+    user = slack_id(event.get("user"))
+    direct_channel = slack_id(event.get("channel"))
     if not (user and slack.installation.is_agent and event.get("tab", "messages") == "messages"):
         return
     note_viewing(person := person_for(slack, user), mapping(event.get("context")))

@@ -35,7 +35,9 @@ def on_message(slack: Slack, event: Json) -> None:
 
 
 def question_from_event(slack: Slack, event: Json, surface: Question.Surface) -> None:
-    channel, ts, user = slack_id(event.get("channel")), stamp(event.get("ts")), slack_id(event.get("user"))
+    channel = slack_id(event.get("channel"))
+    ts = stamp(event.get("ts"))
+    user = slack_id(event.get("user"))
     if event.get("bot_id") or not (channel and ts and user) or (asker := person_for(slack, user)).is_bot:
         return
     text = string(event.get("text")) or blocks_markup(event.get("blocks"))

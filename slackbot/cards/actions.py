@@ -111,7 +111,8 @@ def correct(form: Interaction) -> Card:
 @opens_modal("answer_correct")
 def open_answer_correction(click: Interaction) -> Block:
     run = run_get(actor=click.actor, run_id=UUID(click.value))
-    about, sources = [section(quote(run.answer["headline"]))], correctable_sources(run)
+    about = [section(quote(run.answer["headline"]))]
+    sources = correctable_sources(run)
     if (basis := basis_of(click.actor, run)) is None:
         blocks = [*about, context(NOT_FROM_MEMORY), text_input("value", "What is right")]
         return modal("Correct this answer", blocks, callback_id="answer_correction", submit="Remember")
@@ -125,7 +126,8 @@ def source_input(actor: Actor, run: Run) -> Block:
     choices = {}
     for index, source in correctable_sources(run).items():
         with suppress(NotFound):
-            basis, words = basis_of(actor, run, index), source.get("quote") or source["text"]
+            basis = basis_of(actor, run, index)
+            words = source.get("quote") or source["text"]
             for scope, label in audience_choices(basis.step(actor)) if basis else []:
                 choices[f"{index} {scope}"] = f"{label} · {source['author']}: {words}"
     return select_input("citation", "Who will read it, and which source is wrong?", choices)
@@ -135,7 +137,8 @@ def source_input(actor: Actor, run: Run) -> Block:
 def correct_answer(form: Interaction) -> Card:
     value, reason, scope = (form.fields.get(name, "") for name in ("value", "reason", "scope"))
     index, _, its_scope = form.fields.get("citation", "").partition(" ")
-    citation, run_id = int(index) if index.isdecimal() else None, UUID(form.value)
+    citation = int(index) if index.isdecimal() else None
+    run_id = UUID(form.value)
     view = run_correct(
         actor=form.actor, run_id=run_id, value=value, reason=reason, citation=citation, scope=its_scope or scope
     )

@@ -127,7 +127,8 @@ def rebuilt_answer(post: Post) -> Card | None:
     """The same subject as it stands now, from the sources that are left."""
     if "fact" not in post.arguments or not is_caught_up(post):
         return None
-    reader, main_id = post.reader, parse_id(post.arguments["fact"])
+    reader = post.reader
+    main_id = parse_id(post.arguments["fact"])
     others = list(post.facts.order_by("-said_at").values_list("pk", flat=True))
     views = fact_views(actor=reader, fact_ids=[main_id, *others])
     if (view := next((views[pk] for pk in (main_id, *others) if pk in views), None)) is None:

@@ -47,7 +47,8 @@ def approval_card(post: Post) -> Card | None:
     reader = post.reader
     if (approval := approval_list(reader).filter(pk=post.arguments[APPROVAL]).first()) is None:
         return None
-    shown, where = Shown.to(reader, approval), f" in #{approval.channel.name}" if approval.channel else ""
+    shown = Shown.to(reader, approval)
+    where = f" in #{approval.channel.name}" if approval.channel else ""
     title = escape(f"{approval.asker.name} asks for approval{where}")
     blocks = [section(f":vertical_traffic_light: *{title}*"), *verbatim(approval.request or "The request was deleted.")]
     if approval.action:

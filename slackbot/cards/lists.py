@@ -16,7 +16,8 @@ from slackbot.outgoing.blocks import Card, context, escape, link, notice, sectio
 
 
 def search_card(actor: Actor, found: dict[str, Any]) -> Card:
-    results, notices = found["results"], " ".join(found["notices"])
+    results = found["results"]
+    notices = " ".join(found["notices"])
     if not results:
         return notice(f"Nothing matches. {notices}".strip())
     blocks = []
@@ -42,6 +43,7 @@ def fact_line(card: Card, view: FactView, actor: Actor) -> str:
     """A row of a list, as a summary words it. The card then cites what the row holds."""
     (line,) = fact_lines(actor, [view])
     card.citing(line.facts, line.messages)
-    source, day = line.sources[0], day_of(line.at, actor.zone)
+    source = line.sources[0]
+    day = day_of(line.at, actor.zone)
     where = source.get("document") or (source["channel"] and f"#{source['channel']}")
     return f"• {escape(line.text, 700)} ({link(source['permalink'], f'{where}, {day}' if where else day)})"

@@ -14,7 +14,8 @@ MOST_BUTTONS = 12
 
 
 def summary_blocks(answer: Answer) -> list[Block]:
-    report, blocks = Report(answer.lead), []
+    report = Report(answer.lead)
+    blocks = []
     facts = [claim.fact for claim in answer.details if claim.fact and is_dismissable(claim.fact)]
     for title, claims in groupby(answer.details, key=lambda claim: claim.section):
         lines = [f"*{escape(title)}*"]

@@ -49,7 +49,8 @@ def brief_card(actor: Actor, channel: Channel | None, topic: str) -> Card | None
         standing = (each for each in views if each.fact.signal != Fact.Signal.CANCELLATION and not each.step.is_done)
         return [each for each in standing if kind_of(each) in kinds]
 
-    card, lately = Card("Briefing", []), timezone.now() - RECENT_REVERSAL
+    card = Card("Briefing", [])
+    lately = timezone.now() - RECENT_REVERSAL
     add_facts(card, "Recent reversals", [each for each in views if each.replaces and each.fact.said_at > lately], actor)
     add_facts(card, "Standing decisions", of_kind(Kind.DECISION, Kind.DEADLINE), actor)
     add_facts(card, "Owners", of_kind(Kind.OWNER), actor)

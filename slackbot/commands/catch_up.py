@@ -52,7 +52,8 @@ def show_log(request: Request, match: re.Match[str]) -> None:
 @on_interaction(SUMMARY_SHORTCUT)
 def summarise_this(shortcut: Interaction) -> None:
     """It becomes a question, since a model must not be waited for within the shortcut's transaction."""
-    payload, record = shortcut.payload, mapping(shortcut.payload.get("message"))
+    payload = shortcut.payload
+    record = mapping(shortcut.payload.get("message"))
     channel = channel_watched(shortcut.slack, slack_id(mapping(payload.get("channel")).get("id")))
     if channel is None:
         raise NotAllowed("I don't read this conversation, so I can't summarise it. Invite me first.")

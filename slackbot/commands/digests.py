@@ -35,7 +35,8 @@ def channel_of(request: Request, match: re.Match[str]) -> Channel:
     "a summary for this channel, at a time in your zone",
 )
 def configure_digest(request: Request, match: re.Match[str]) -> None:
-    channel, rest = channel_of(request, match), " ".join((match["rest"] or "").split())
+    channel = channel_of(request, match)
+    rest = " ".join((match["rest"] or "").split())
     if rest.lower() == "off":
         digest_stop(actor=request.actor, channel=channel)
     elif rest:
@@ -63,7 +64,8 @@ def configure_digest(request: Request, match: re.Match[str]) -> None:
     "stop what I send unprompted, to you or to this channel",
 )
 def switch_mute(request: Request, match: re.Match[str]) -> None:
-    channel, is_muted = channel_meant(request, match), not match["un"]
+    channel = channel_meant(request, match)
+    is_muted = not match["un"]
     mute_set(actor=request.actor, channel=channel, is_muted=is_muted)
     muted = f"I will send {channel or 'you'} nothing unprompted. Answers and reminders that were asked for still come."
     reply_privately(request, notice(muted if is_muted else f"Unmuted for {channel or 'you'}."))

@@ -93,7 +93,8 @@ def erase_clicked(click: Interaction) -> Card:
 
 @handles("slack.export")
 def run_export(job: Job) -> None:
-    slack, person = Slack.of(job.workspace), Person.objects.get(pk=int(job.key))
+    slack = Slack.of(job.workspace)
+    person = Person.objects.get(pk=int(job.key))
     if slack and person.is_active:
         actor = Actor.of(person, Door.SLACK)
         content = json.dumps(person_export(actor=actor) | requests_of(actor), default=str, ensure_ascii=False, indent=1)

@@ -53,7 +53,8 @@ def remember(request: Request, match: re.Match[str]) -> None:
         view = remember_message(request.slack, request.reader, request.channel, record)
         place = request.place
     else:
-        view, place = remember_text(request, text), request.private_place
+        view = remember_text(request, text)
+        place = request.private_place
     publish(request, place, ReplyCard(remembered_card(view, request.actor.zone), "answer", {"fact": str(view.fact.pk)}))
 
 
@@ -103,7 +104,9 @@ def remember_message(slack: Slack, actor: Actor, channel: Channel, record: Json)
 
 @on_interaction(REMEMBER_SHORTCUT)
 def remember_this(shortcut: Interaction) -> Card:
-    slack, actor, record = shortcut.slack, shortcut.actor, mapping(shortcut.payload.get("message"))
+    slack = shortcut.slack
+    actor = shortcut.actor
+    record = mapping(shortcut.payload.get("message"))
     where = slack_id(mapping(shortcut.payload.get("channel")).get("id"))
     if slack.is_own(record):
         raise InvalidInput("My own words never become facts. Remember the message that I cited instead.")
@@ -114,7 +117,8 @@ def remember_this(shortcut: Interaction) -> Card:
             "I don't work in this conversation, so I could not follow an edit or a deletion. Invite me first."
         )
     names = names_in(slack, record)
-    author, text = names.people.get(string(record.get("user")), "Someone"), message_text(record, names)
+    author = names.people.get(string(record.get("user")), "Someone")
+    text = message_text(record, names)
     if not text:
         raise InvalidInput("There is nothing in that message that I can keep.")
     scope = Scope(private_to=actor.require_person())

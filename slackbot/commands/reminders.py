@@ -70,7 +70,8 @@ def channel_to_remind(request: Request, match: re.Match[str]) -> Channel:
 
 @command(r"(?:(?:list|show|cancel) )?(?:my )?reminders?", "reminders", "list or cancel yours and this channel's")
 def list_reminders(request: Request, match: re.Match[str]) -> None:
-    asker, here = request.question.asker, Q(channel=request.channel) if request.channel else Q()
+    asker = request.question.asker
+    here = Q(channel=request.channel) if request.channel else Q()
     reminders = list(reminder_list(actor=request.actor).filter(Q(author=asker) | Q(recipient=asker) | here))
     blocks = [
         section(

@@ -41,6 +41,7 @@ def react(slack: Slack, message: Message, name: str, *, remove: bool = False) ->
 @handles("slack.reaction", lanes.FOLLOW_UPS)
 def run_reaction(job: Job) -> None:
     """The message has the reaction for as long as Lore keeps a fact from it."""
-    slack, message = Slack.of(job.workspace), Message.objects.filter(pk=int(job.key)).first()
+    slack = Slack.of(job.workspace)
+    message = Message.objects.filter(pk=int(job.key)).first()
     if slack and message and is_watched(slack, message.channel):
         react(slack, message, CAPTURED, remove=not message.facts.in_force().exists())

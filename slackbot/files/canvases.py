@@ -29,10 +29,12 @@ def canvas_fetch(slack: Slack, channel: Channel, file: Json, posting: Posting | 
 @handles("slack.canvas_read", lanes.FILES)
 def run_canvas(job: Job) -> None:
     channel_id, file_id = job.key.split(":", 1)
-    slack, channel = Slack.of(job.workspace), job.workspace.channels.filter(pk=int(channel_id)).first()
+    slack = Slack.of(job.workspace)
+    channel = job.workspace.channels.filter(pk=int(channel_id)).first()
     if not (slack and channel and is_watched(slack, channel) and job.workspace.policy.slack_files):
         return
-    stored, is_tab = mirror_of(channel, file_id), bool(job.payload.get("is_tab"))
+    stored = mirror_of(channel, file_id)
+    is_tab = bool(job.payload.get("is_tab"))
     if not (is_tab or (stored and (stored.is_imported or stored.shares.exists()))):
         return
     with suppress(Unreadable):  # the text that Lore has stays, and the next reading tries again

@@ -30,7 +30,8 @@ MEDIA = ("image/", "video/", "audio/")
 @handles("slack.file", lanes.FILES)
 def run_file(job: Job) -> None:
     message_id, file_id = job.key.split(":", 1)
-    slack, message = Slack.of(job.workspace), Message.objects.live().filter(pk=int(message_id)).first()
+    slack = Slack.of(job.workspace)
+    message = Message.objects.live().filter(pk=int(message_id)).first()
     if not (slack and message and is_watched(slack, message.channel)):
         return
     file: Json = {}
@@ -57,7 +58,8 @@ def name_of(file: Json) -> str:
 
 
 def read(slack: Slack, message: Message, file: Json) -> None:
-    name, kind = name_of(file), string(file.get("mimetype"))
+    name = name_of(file)
+    kind = string(file.get("mimetype"))
     if file.get("mode") == "external" or file.get("is_external"):
         raise unavailable("it is kept outside Slack")
     posting = Posting(message, file["id"], string(file.get("permalink")) or message.permalink)

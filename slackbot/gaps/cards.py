@@ -53,7 +53,8 @@ def ask_clicked(click: Interaction) -> Card:
 def question_card(post: Post) -> Card | None:
     if (lead := lead_for(post.reader, post.arguments["gap"])) is None:
         return None
-    gap, title = lead.gap, escape(f"{lead.gap.author.name} asks, and you may know:")
+    gap = lead.gap
+    title = escape(f"{lead.gap.author.name} asks, and you may know:")
     card = Card(f"{title} {escape(gap.text, 300)}", [section(f":raising_hand: *{title}*\n{quote(gap.text, 2000)}")])
     if gap.answer_id:
         card.blocks.append(context("This has been answered. Thank you."))
@@ -91,7 +92,8 @@ def answer_in_thread(request: Request, markup: str) -> Card | None:
 
 @builds("gap_answer")
 def answered_card(post: Post) -> Card | None:
-    reader, fact_id = post.reader, parse_id(post.arguments["fact"])
+    reader = post.reader
+    fact_id = parse_id(post.arguments["fact"])
     gap = Gap.objects.visible_to(reader).filter(pk=post.arguments["gap"]).first()
     if not (gap and (view := fact_views(actor=reader, fact_ids=[fact_id]).get(fact_id))):
         return None

@@ -54,7 +54,8 @@ def gap_note(*, actor: Actor, question: Question, text: str, link: str) -> Gap:
 
 def people_who_talked(actor: Actor, text: str) -> dict[Person, Message]:
     """Each with their most relevant message. Nobody is asked a question from a channel that they cannot read."""
-    terms, weights = set(query_terms(text)), Counter[Person]()
+    terms = set(query_terms(text))
+    weights = Counter[Person]()
     best: dict[Person, Message] = {}
     for hit in search_messages(actor=actor, text=text, limit=MESSAGES_WEIGHED).hits:
         message, person = hit.message, hit.message.author
@@ -120,7 +121,8 @@ def gap_answer(*, actor: Actor, gap_id: int, text: str) -> FactView:
 
 def statement_of(question: str, answer: str) -> str:
     """An answer that can be found, and understood, without its question."""
-    terms, question = set(query_terms(question)), question.rstrip("? ")
+    terms = set(query_terms(question))
+    question = question.rstrip("? ")
     if 2 * len(terms & set(query_terms(answer))) >= len(terms):
         return answer
     if (asked := WHAT_IS.fullmatch(question)) and len(answer.split()) <= LONGEST_BARE_VALUE:
@@ -133,5 +135,6 @@ def gap_fill(*, actor: Actor, gap: Gap, fact: Fact) -> None:
     audit(actor=actor, event="gap.answered", target=gap)
     posts_refresh(Post.objects.filter(workspace=actor.workspace, builder="gap_question", arguments__gap=gap.pk))
     if gap.author != actor.person:
-        key, arguments = f"gap:{gap.pk}:{fact.pk}", {"gap": gap.pk, "fact": str(fact.pk)}
+        key = f"gap:{gap.pk}:{fact.pk}"
+        arguments = {"gap": gap.pk, "fact": str(fact.pk)}
         post_add(key=key, place=Place.direct(gap.author), builder="gap_answer", arguments=arguments)

@@ -106,7 +106,8 @@ def workspace_connect(*, actor: Actor | None, bot_token: str, app_token: str) ->
     """Store a checked pair of tokens. With no actor, the caller is on the host's command line."""
     if actor:
         actor.require_role(Role.OPERATOR)
-    bot_token, app_token = bot_token.strip(), app_token.strip()
+    bot_token = bot_token.strip()
+    app_token = app_token.strip()
     identity = identify(bot_token, app_token)
     team = identity["team_id"]
     known = Workspace.objects.filter(slack_id=team)

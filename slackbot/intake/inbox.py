@@ -66,10 +66,12 @@ def subject_ts(payload: Json) -> str:
 def event_from(workspace: Workspace, body: Json) -> Event:
     if body.get("type") == "event_callback":
         payload = {**mapping(body.get("event")), "event_time": body.get("event_time")}
-        key, kind = body.get("event_id"), payload.get("type")
+        key = body.get("event_id")
+        kind = payload.get("type")
     else:
         payload = dict(body)
-        key, kind = body.get("trigger_id"), SLASH_COMMAND if "command" in body else body.get("type")
+        key = body.get("trigger_id")
+        kind = SLASH_COMMAND if "command" in body else body.get("type")
     if kind == "block_actions":  # it repeats the card, whose sources erasure could not trace from here
         payload["message"] = {"thread_ts": mapping(payload.get("message")).get("thread_ts")}
     if view := mapping(payload.get("view")):
@@ -94,7 +96,8 @@ def is_channel_message(event: Event) -> bool:
 
 def event_accept(workspace: Workspace, body: Json) -> None:
     """Store an event and its job, once. It wakes only this process's worker, since a broker may stall."""
-    started, event = time.perf_counter(), event_from(workspace, body)
+    started = time.perf_counter()
+    event = event_from(workspace, body)
     if not event.key:
         return
     kind = CHANNEL_MESSAGE if is_channel_message(event) else "slack.event"
@@ -158,7 +161,8 @@ def interact(slack: Slack, event: Event) -> None:
     payload = mapping(event.payload)
     if not (handler := INTERACTION_HANDLERS.get(handler_name(payload))):  # a link button, say
         return
-    interaction, origin = interaction_from(slack, payload), origin_of(payload)
+    interaction = interaction_from(slack, payload)
+    origin = origin_of(payload)
     with transaction.atomic():
         try:
             with transaction.atomic():

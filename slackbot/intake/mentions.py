@@ -27,7 +27,8 @@ def is_for_lore(slack: Slack, text: str) -> bool:
 
 def is_follow_up(slack: Slack, event: Json) -> bool:
     """A question needs no mention while the thread is still between its asker and Lore."""
-    text, thread_ts = string(event.get("text")), stamp(event.get("thread_ts"))
+    text = string(event.get("text"))
+    thread_ts = stamp(event.get("thread_ts"))
     if not thread_ts or not text.rstrip().endswith("?") or "<@" in text or "<!" in text:
         return False
     channel = slack_id(event.get("channel"))

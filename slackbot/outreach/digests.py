@@ -48,7 +48,9 @@ def digest_set(*, actor: Actor, channel: Channel, weekday: int | None, at: time,
     require_postable(actor, channel)
     digest = Digest.objects.select_for_update().filter(channel=channel).first() or Digest(channel=channel)
     before = {"schedule": str(digest)} if digest.pk else {}
-    digest.weekday, digest.time, digest.time_zone = weekday, at, zone_named(time_zone)
+    digest.weekday = weekday
+    digest.time = at
+    digest.time_zone = zone_named(time_zone)
     digest.next_at = digest.first_after(timezone.now())
     if digest.pk is None:
         digest.covered_until = digest.next_at - digest.period
@@ -70,7 +72,8 @@ def queue_due_digests() -> None:
     """After an outage, one digest covers all that was missed."""
     now = timezone.now()
     for digest in Digest.objects.filter(next_at__lte=now).select_for_update(skip_locked=True):
-        key, following = f"digest:{digest.channel_id}:{digest.next_at.isoformat()}", digest.first_after(now)
+        key = f"digest:{digest.channel_id}:{digest.next_at.isoformat()}"
+        following = digest.first_after(now)
         today, next_day = (each.astimezone(ZoneInfo(digest.time_zone)).date() for each in (now, following))
         stretch: dict[str, date] = {"since": digest.covered_until, "until": now, "today": today, "next_day": next_day}
         arguments = {name: moment.isoformat() for name, moment in stretch.items()}

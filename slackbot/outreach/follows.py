@@ -25,7 +25,8 @@ from slackbot.outgoing.posts import Place, builds, post_add
 
 @transaction.atomic
 def fact_follow(*, actor: Actor, fact_id: UUID | str) -> Follow:
-    view, person = fact_get(actor=actor, fact_id=fact_id), actor.require_person()
+    view = fact_get(actor=actor, fact_id=fact_id)
+    person = actor.require_person()
     lock_until_commit(f"follows:{person.pk}")
     if follow := Follow.objects.filter(person=person, facts__in=view.chain.facts).first():
         return follow
@@ -68,7 +69,8 @@ def tell_followers(workspace: Workspace) -> None:
         for chain in chains_of(Actor.of(follow.person, Door.SLACK), known):
             for fact in (step.first for step in [*chain.standing, *chain.upcoming]):
                 if fact.pk not in known and when_said(fact)[1] > follow.since and was_said_live(fact):
-                    key, arguments = f"follow:{follow.person_id}:{fact.pk}", {"fact": str(fact.pk), "follow": follow.pk}
+                    key = f"follow:{follow.person_id}:{fact.pk}"
+                    arguments = {"fact": str(fact.pk), "follow": follow.pk}
                     post_add(key=key, place=Place.direct(follow.person), builder="follow", arguments=arguments)
             follow.facts.add(*(fact for fact in chain.facts if fact.pk not in known))
 
@@ -76,12 +78,15 @@ def tell_followers(workspace: Workspace) -> None:
 @builds("follow")
 @unprompted
 def change_card(post: Post) -> Card | None:
-    reader, fact_id, follow_id = post.reader, parse_id(post.arguments["fact"]), post.arguments["follow"]
+    reader = post.reader
+    fact_id = parse_id(post.arguments["fact"])
+    follow_id = post.arguments["follow"]
     view = fact_views(actor=reader, fact_ids=[fact_id]).get(fact_id)
     if view is None or not (post.sent_at or Follow.objects.filter(pk=follow_id).exists()):
         return None
     answer = answer_from("", view.chain, view.chain.standing, reader.zone, None)
-    card, title = answer_card(answer, reader.zone), "A fact that you follow has changed"
+    card = answer_card(answer, reader.zone)
+    title = "A fact that you follow has changed"
     subject = next((fact.subject for fact in view.chain.facts if fact.subject), "")
     card.blocks.insert(0, context(f":bell: {title}{escape(f': {subject}', 120) if subject else ''}"))
     card.text = f"{title}. {card.text}"

@@ -64,7 +64,8 @@ def review(nudge: Nudge) -> None:
     step = open_step(nudge)
     at = time_for(nudge, step.first) if step else None
     if step and at and at <= timezone.now():
-        key, at = f"nudge:{step.first.pk}:{at.timestamp():.0f}", None
+        key = f"nudge:{step.first.pk}:{at.timestamp():.0f}"
+        at = None
         post_add(key=key, place=Place.direct(nudge.owner), builder="nudge", arguments={"nudge": nudge.pk})
     Nudge.objects.filter(pk=nudge.pk, snoozed_until=nudge.snoozed_until).update(next_at=at)
 

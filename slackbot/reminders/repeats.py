@@ -23,7 +23,8 @@ UNITS = {"daily": "day", "morning": "day", "evening": "day", "weekly": "week", "
 
 
 def parts_of(match: re.Match[str]) -> tuple[str, int, list[int]]:
-    word, count = (match["unit"] or match["adverb"] or "week").lower(), (match["count"] or "one").lower()
+    word = (match["unit"] or match["adverb"] or "week").lower()
+    count = (match["count"] or "one").lower()
     interval = 2 if count in ("other", "second") else max(small_count(count), 1)
     if word.startswith("fortnight"):
         word, interval = "week", 2

@@ -71,7 +71,8 @@ def reminder_add(
     link: str = "",
 ) -> tuple[Reminder, str]:
     """For the channel, a colleague or else the actor. Where the date is unclear, it comes with what to ask."""
-    person, text = actor.require_person(), checked_text(text)
+    person = actor.require_person()
+    text = checked_text(text)
     if not Slack.of(actor.workspace):
         raise InvalidInput("Reminders are sent in Slack, and this workspace is not connected to it.")
     if channel:
@@ -123,7 +124,8 @@ def reminder_date(*, actor: Actor, reminder_id: int, words: str) -> Reminder:
     if reminder.state not in (State.UNCLEAR, State.PENDING):
         raise InvalidInput("That reminder is over. Set a new one.")
     reminder.facts.clear()
-    reminder.time_zone, now = actor.zone.key, timezone.localtime(timezone=actor.zone)
+    reminder.time_zone = actor.zone.key
+    now = timezone.localtime(timezone=actor.zone)
     if reminder.state == State.UNCLEAR:
         reminder.text = split_when(reminder.text, now.date())[1]
     set_time(reminder, read_when(checked_text(words), now), None)
@@ -168,8 +170,10 @@ def stated_chain(actor: Actor, reminder: Reminder, day: date) -> Chain | None:
 
 
 def set_time(reminder: Reminder, when: When, facts_day: date | None) -> None:
-    now, day = timezone.now(), when.day or facts_day
-    reminder.time, reminder.days_before = when.time or reminder.time, when.days_before
+    now = timezone.now()
+    day = when.day or facts_day
+    reminder.time = when.time or reminder.time
+    reminder.days_before = when.days_before
     reminder.repeats, reminder.last_day = when.repeats, when.last_day
     if when.instant:
         due_at = when.instant
@@ -190,7 +194,8 @@ def set_time(reminder: Reminder, when: When, facts_day: date | None) -> None:
 def save(reminder: Reminder) -> None:
     reminder.save()
     if reminder.state == State.PENDING:
-        key, at = str(reminder.pk), reminder.due_at
+        key = str(reminder.pk)
+        at = reminder.due_at
         job_add(workspace=reminder.workspace, kind="slack.reminder", key=key, run_after=at, urgent=True, again=True)
 
 
@@ -199,13 +204,15 @@ def follow_fact(reminder: Reminder) -> None:
     if (chain := chain_now(reminder.reader, reminder.facts.values_list("pk", flat=True))) is None:
         return
     reminder.facts.set(chain.facts)
-    step, before = earliest_current_step(chain), (reminder.state, reminder.due_at)
+    step = earliest_current_step(chain)
+    before = (reminder.state, reminder.due_at)
     day = day_of_step(chain, step)
     if step.is_done or step.first.signal == Fact.Signal.CANCELLATION:
         reminder.state = State.DROPPED
     elif day and (due_at := reminder.on(day - timedelta(days=reminder.days_before))) != reminder.due_at:
         is_over = reminder.on(day + timedelta(days=1)) < timezone.now()
-        reminder.state, reminder.due_at = State.DROPPED if is_over else State.PENDING, due_at
+        reminder.state = State.DROPPED if is_over else State.PENDING
+        reminder.due_at = due_at
     elif day and due_at > timezone.now():
         reminder.state = State.PENDING
     if (reminder.state, reminder.due_at) == before:
@@ -233,7 +240,8 @@ def run_reminder(job: Job) -> None:
         return
     follow_fact(reminder)
     if reminder.state == State.PENDING and reminder.due_at and reminder.due_at <= timezone.now():
-        person, due_at = reminder.recipient or reminder.author, reminder.due_at
+        person = reminder.recipient or reminder.author
+        due_at = reminder.due_at
         place = Place.in_channel(reminder.channel) if reminder.channel else Place.direct(person)
         key = f"reminder:{reminder.pk}:{due_at.isoformat()}"
         arguments = {"reminder": reminder.pk, "due": due_at.isoformat()}

@@ -110,7 +110,8 @@ def day_in(text: str, today: date) -> tuple[date | None, str]:
         if unordered := EITHER_ORDER.search(text):
             raise Unclear(f"I can't tell which day “{unordered[0]}” is. Which is it, with the month by name?")
         return None, text
-    first, days = periods[0], [each for each in periods if each.first == each.last]
+    first = periods[0]
+    days = [each for each in periods if each.first == each.last]
     # In "on Friday that the launch is June 24", the date that comes first is the reminder's.
     is_reminders_date = BEFORE_DATE.fullmatch(text[: first.span[0]]) and re.match(
         r"\s*(?:to|that|about|of)\b", text[first.span[1] :]

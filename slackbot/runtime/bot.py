@@ -35,23 +35,26 @@ POLL_SECONDS = 0.5
 SECONDS_TO_FINISH_JOBS = 15
 SYNC_SECONDS = 3600
 # The SDK reconnects by itself. After this long with no socket or no database, Lore starts afresh and catches up.
-SHUT_SECONDS = 30
+RESTART_AFTER_SECONDS = 30
 LONGEST_WAIT_SECONDS = 60
 
 
 @dataclass
-class Line:
-    """One workspace's socket, and when it next needs something. By the wall clock, which runs during a suspend."""
+class SocketState:
+    """One workspace's socket, and when it next needs something.
+
+    The times are by the wall clock, because that keeps running while the machine is suspended.
+    """
 
     tokens: tuple[str, str]
     socket: "Socket | None" = None
-    open_at: float = 0
+    last_open_at: float = 0
     failures: int = 0
     next_try: float = 0
     next_heartbeat: float = 0
     next_sync: float = 0
 
-    def hang_up(self) -> None:
+    def close(self) -> None:
         if self.socket:  # the SDK takes seconds to close one
             threading.Thread(target=self.socket.close, name="slack-close").start()
             self.socket = None
@@ -61,28 +64,28 @@ class Bot:
     def __init__(self) -> None:
         import_module("slackbot.tasks")
         self.stopping = threading.Event()
-        self.lines: dict[int, Line] = {}
+        self.sockets: dict[int, SocketState] = {}
         self.settings_due: float | None = 0
 
     def run(self) -> None:
         while not self.stopping.is_set():
             try:
-                self.tend()
+                self.check_workspaces()
             except Error as error:
                 logger.info("Waiting for the database: %s", describe_failure(error))
                 connection.close()
             except Exception as error:
                 logger.error("%s", describe_failure(error))
             self.stopping.wait(WATCH_SECONDS)
-        for line in self.lines.values():
-            line.hang_up()
+        for state in self.sockets.values():
+            state.close()
         connection.close()
 
     def connect_settings(self) -> None:
         """A Slack that cannot be reached is tried again. Tokens that it refuses stop no other workspace."""
         if self.settings_due is None or time.time() < self.settings_due:
             return
-        self.settings_due = time.time() + SHUT_SECONDS
+        self.settings_due = time.time() + RESTART_AFTER_SECONDS
         try:
             connect_from_settings()
             self.settings_due = None
@@ -92,57 +95,59 @@ class Bot:
             logger.error("%s", error)
             self.settings_due = None
 
-    def tend(self) -> None:
+    def check_workspaces(self) -> None:
         self.connect_settings()
         wanted = Installation.objects.active().in_bulk()
-        for pk, line in list(self.lines.items()):
-            if pk not in wanted or line.tokens != (wanted[pk].bot_token, wanted[pk].app_token):
-                self.lines.pop(pk).hang_up()
+        for pk, state in list(self.sockets.items()):
+            if pk not in wanted or state.tokens != (wanted[pk].bot_token, wanted[pk].app_token):
+                self.sockets.pop(pk).close()
         for pk, installation in wanted.items():
-            line = self.lines.setdefault(pk, Line((installation.bot_token, installation.app_token)))
-            self.keep_up(installation, line)
+            state = self.sockets.setdefault(pk, SocketState((installation.bot_token, installation.app_token)))
+            self.check_socket(installation, state)
 
-    def keep_up(self, installation: Installation, line: Line) -> None:
+    def check_socket(self, installation: Installation, state: SocketState) -> None:
         now = time.time()
-        if line.socket and now - line.open_at > SHUT_SECONDS:
-            line.hang_up()
-        if line.socket is None and now >= line.next_try:
-            self.dial(installation, line)
-        if line.socket and line.socket.is_open:
+        if state.socket and now - state.last_open_at > RESTART_AFTER_SECONDS:
+            state.close()
+        if state.socket is None and now >= state.next_try:
+            self.open_socket(installation, state)
+        if state.socket and state.socket.is_open:
             try:
-                line.socket.check_app()
+                state.socket.check_app()
             except LoreError as error:
-                self.give_up(installation, line, error)
+                self.back_off(installation, state, error)
                 return
-            line.open_at = now
-            if line.socket.sockets_app:
-                line.failures = 0
-            if now >= line.next_heartbeat:
+            state.last_open_at = now
+            if state.socket.sockets_app:
+                state.failures = 0
+            if now >= state.next_heartbeat:
                 Installation.objects.filter(pk=installation.pk).update(seen_at=timezone.now(), error="")
-                line.next_heartbeat = now + HEARTBEAT.total_seconds()
-        if now >= line.next_sync:  # also with no socket: this is how an unheard uninstall is noticed
+                state.next_heartbeat = now + HEARTBEAT.total_seconds()
+        if now >= state.next_sync:  # also with no socket: this is how an unheard uninstall is noticed
             schedule_sync(installation.workspace)
-            line.next_sync = now + SYNC_SECONDS
+            state.next_sync = now + SYNC_SECONDS
 
-    def dial(self, installation: Installation, line: Line) -> None:
+    def open_socket(self, installation: Installation, state: SocketState) -> None:
         from slackbot.runtime.socket import Socket  # Bolt is slow to import
 
         Installation.objects.filter(pk=installation.pk).update(connected_at=timezone.now())
         try:
-            line.socket = Socket(installation)
-            line.socket.open()
+            state.socket = Socket(installation)
+            state.socket.open()
         except (LoreError, RetryLater) as error:
-            self.give_up(installation, line, error)
+            self.back_off(installation, state, error)
         else:
-            line.open_at, line.next_heartbeat, line.next_sync = time.time(), 0, 0
-            if line.socket.is_open:
+            state.last_open_at = time.time()
+            state.next_heartbeat = 0
+            state.next_sync = 0
+            if state.socket.is_open:
                 notice(f"Connected to Slack: {installation}.")
 
-    def give_up(self, installation: Installation, line: Line, error: LoreError | RetryLater) -> None:
-        line.hang_up()
-        line.failures += 1
-        wait = error.seconds if isinstance(error, RetryLater) else min(2**line.failures, LONGEST_WAIT_SECONDS)
-        line.next_try = time.time() + wait
+    def back_off(self, installation: Installation, state: SocketState, error: LoreError | RetryLater) -> None:
+        state.close()
+        state.failures += 1
+        wait = error.seconds if isinstance(error, RetryLater) else min(2**state.failures, LONGEST_WAIT_SECONDS)
+        state.next_try = time.time() + wait
         cause = "Slack asks Lore to wait." if isinstance(error, RetryLater) else str(error)
         logger.warning("%s is not connected. %s", installation, cause)
         Installation.objects.filter(pk=installation.pk).update(error=cause, seen_at=None)

@@ -30,15 +30,15 @@ logger = logging.getLogger(__name__)
 sdk_logger = logging.getLogger("slackbot.sdk")
 sdk_logger.setLevel(logging.WARNING)
 
-PATIENCE_SECONDS = 2.5  # Slack waits three for the ack
+RETRY_SECONDS = 2.5  # Slack waits three for the ack
 THREADS = 4
 # The SDK hands nothing on until a read ends where a message does, which small reads of a backlog seldom do.
 READ_BYTES = 128 * 1024
 
 
-def patiently[T](work: Callable[[], T]) -> T:
-    """Outlast a restart of Postgres, on a fresh connection."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def with_retries[T](work: Callable[[], T]) -> T:
+    """Try again on a fresh connection for a moment, in case Postgres is restarting."""
+    deadline = time.monotonic() + RETRY_SECONDS
     while True:
         try:
             return work()
@@ -52,7 +52,8 @@ def patiently[T](work: Callable[[], T]) -> T:
 class Socket:
     def __init__(self, installation: Installation) -> None:
         self.installation = installation
-        self.app_token, self.bot_token = decrypt(installation.app_token), decrypt(installation.bot_token)
+        self.app_token = decrypt(installation.app_token)
+        self.bot_token = decrypt(installation.bot_token)
         authorised = AuthorizeResult(
             enterprise_id=None,
             team_id=installation.workspace.slack_id,
@@ -82,7 +83,7 @@ class Socket:
             self.sockets_app = slack_id(mapping(json.loads(frame).get("connection_info")).get("app_id"))
 
     def check_app(self) -> None:
-        """The token names its app by custom only. Slack's first frame does so by contract."""
+        """Check that both tokens belong to one app. Slack's first frame names it more reliably than the token does."""
         check_same_app(self.bots_app, self.sockets_app or app_named_in(self.app_token))
 
     def open(self) -> None:
@@ -114,7 +115,7 @@ class Socket:
             next_()
             return None
         try:
-            patiently(lambda: event_accept(self.installation.workspace, body))
+            with_retries(lambda: event_accept(self.installation.workspace, body))
         except Exception as error:
             logger.error("An event was left for Slack to send again: %s", describe_failure(error))
             return BoltResponse(status=503)
@@ -122,7 +123,8 @@ class Socket:
 
     def open_modal(self, body: dict[str, Any], ack: Ack) -> None:
         ack()
-        slack, payload = Slack(self.installation), mapping(event_from(self.installation.workspace, body).payload)
+        slack = Slack(self.installation)
+        payload = mapping(event_from(self.installation.workspace, body).payload)
         try:
             try:
                 view = OPENERS[handler_name(payload)](interaction_from(slack, payload))

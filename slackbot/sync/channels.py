@@ -90,7 +90,8 @@ def channel_refresh(slack: Slack, slack_id: str) -> Channel | None:
             if known:
                 channel_leave(system_actor(slack), known)
             return None
-        incoming, is_member = channel_from(record), bool(record.get("is_member"))
+        incoming = channel_from(record)
+        is_member = bool(record.get("is_member"))
         if incoming is None or not (known or (is_member and slack.installation.allows(slack_id, incoming.name))):
             return None
         # Archiving a channel may empty it, and is no request to forget it.

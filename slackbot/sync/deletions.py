@@ -27,7 +27,8 @@ def ask_about_absent(slack: Slack, covered: QuerySet[Message], shown: Collection
 
 @handles("slack.absent")
 def erase_if_deleted(job: Job) -> None:
-    slack, message = Slack.of(job.workspace), Message.objects.filter(pk=int(job.key)).first()
+    slack = Slack.of(job.workspace)
+    message = Message.objects.filter(pk=int(job.key)).first()
     if not (slack and message and message.state != Message.State.ERASED and is_watched(slack, message.channel)):
         return
     channel_id, ts = message.channel.slack_id, message.ts

@@ -82,7 +82,8 @@ def channel_deleted(slack: Slack, event: Json) -> None:
 @on_event("channel_id_changed")
 @transaction.atomic
 def channel_id_changed(slack: Slack, event: Json) -> None:
-    old, new = slack_id(event.get("old_channel_id")), slack_id(event.get("new_channel_id"))
+    old = slack_id(event.get("old_channel_id"))
+    new = slack_id(event.get("new_channel_id"))
     if not new or not (channel := channel_known(slack, old)):
         return
     if duplicate := channel_known(slack, new):  # a message came under the new id first; its history is read again

@@ -75,7 +75,8 @@ def reads_whole(presence: Presence) -> bool:
 
 def oldest_to_read(presence: Presence) -> datetime:
     """How far back this reading goes."""
-    now, days = timezone.now(), presence.channel.workspace.policy.retention_days
+    now = timezone.now()
+    days = presence.channel.workspace.policy.retention_days
     kept_since = now - timedelta(days=days) if days else EPOCH
     if presence.read_at is None or reads_whole(presence):
         return kept_since
@@ -106,7 +107,9 @@ def read_page(slack: Slack, presence: Presence) -> None:
     channel = presence.channel
     if (reply := fetch(slack, presence, "conversations.history", channel=channel.slack_id)) is None:
         return
-    page, cursor, since = messages_by_ts(reply), next_cursor(reply), oldest_to_read(presence)
+    page = messages_by_ts(reply)
+    cursor = next_cursor(reply)
+    since = oldest_to_read(presence)
     records_store(slack, channel, [each for ts, each in page.items() if is_kept(presence, ts)])
     oldest = min(map(moment, page), default=presence.reached)
     # Slack may hold less than an export did, so only a gap in what it shows counts as a deletion.
@@ -147,7 +150,8 @@ def read_replies(slack: Slack, presence: Presence, thread: Thread) -> None:
     channel = presence.channel
     if (reply := fetch(slack, thread, "conversations.replies", channel=channel.slack_id, ts=thread.ts)) is None:
         return
-    page, cursor = messages_by_ts(reply), next_cursor(reply)
+    page = messages_by_ts(reply)
+    cursor = next_cursor(reply)
     kept = {ts: record for ts, record in page.items() if is_kept(presence, ts)}
     if presence.read_whole_at is None and presence.reading_since:
         unmark_lost_replies(system_actor(slack), channel, kept, erased_before=presence.reading_since)

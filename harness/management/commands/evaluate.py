@@ -36,8 +36,10 @@ class Command(LoreCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not 0 <= options["threshold"] <= 1:
             raise InvalidInput("--threshold is a share from 0 to 1, such as 0.8.")
-        workspace, file = workspace_find(options["workspace"]), Path(options["suite"])
-        host, self.reader = Actor.system(workspace, Door.CLI), command_actor(workspace, options["reader"])
+        workspace = workspace_find(options["workspace"])
+        file = Path(options["suite"])
+        host = Actor.system(workspace, Door.CLI)
+        self.reader = command_actor(workspace, options["reader"])
         self.is_from_file = file.is_file()
         with transaction.atomic():
             suite = suite_from(host, file) if self.is_from_file else suite_named(host, options["suite"])
