@@ -32,8 +32,8 @@ def check_database() -> Iterator[Finding]:
             "SELECT current_setting('server_version'), extversion FROM pg_extension WHERE extname = 'vector'"
         )
         postgres, pgvector = cursor.fetchone()
-    place = "at LORE_DATABASE_URL" if settings.CONFIG.database_url else f"embedded in {settings.CONFIG.home}"
-    detail = f"PostgreSQL {postgres.split()[0]} with pgvector {pgvector}, {place}."
+    where = "at LORE_DATABASE_URL" if settings.CONFIG.database_url else f"embedded in {settings.CONFIG.home}"
+    detail = f"PostgreSQL {postgres.split()[0]} with pgvector {pgvector}, {where}."
     if tuple(map(int, pgvector.split(".")[:2])) < LEAST_PGVECTOR:
         yield Finding("error", "database", detail, "Install pgvector 0.8 or later; run ALTER EXTENSION vector UPDATE.")
     else:

@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 
 
 class LoreError(Exception):
-    """A failure whose message is one line that a person can act on. Every door shows it as it is."""
+    """A failure whose message is one line that a person can act on. It is shown to them as it is."""
 
 
 class InvalidInput(LoreError):

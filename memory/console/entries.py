@@ -24,7 +24,7 @@ class Vital:
 
 @dataclass(frozen=True)
 class Entry:
-    """A screen's place in the sidebar, and who may open it."""
+    """A screen's item in the sidebar, and who may open it."""
 
     title: str
     icon: str

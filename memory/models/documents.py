@@ -15,7 +15,7 @@ TOPICS = ("topic", "purpose")
 """The slots of the documents that hold what a channel says of itself."""
 
 LIBRARY = "LIBRARY"
-"""In place of a Slack id, on the public channel that holds the documents of a whole workspace. Slack never sees it."""
+"""The `slack_id` of the public channel that holds a whole workspace's documents. Slack does not have that channel."""
 
 
 class DocumentQuerySet(models.QuerySet["Document"]):
@@ -67,9 +67,9 @@ class Document(models.Model):
         is_upload = self.is_imported and not (self.link or self.slot)
         return is_upload and self.author is not None and not Actor.of(self.author, Door.SYSTEM).has_role(Role.REVIEWER)
 
-    def stamp(self, place: int) -> str:
-        """The `ts` of a passage. Slack's own have six decimals, so the two never meet."""
-        return f"{self.pk}.{place:09}"
+    def stamp(self, position: int) -> str:
+        """The `ts` of a passage. Slack's timestamps have six decimals, so the two cannot collide."""
+        return f"{self.pk}.{position:09}"
 
     @property
     def is_dated(self) -> bool:

@@ -1,4 +1,4 @@
-"""How closely a text is held, which decides the model endpoints that may read it."""
+"""How private a text is, which decides the model endpoints that may read it."""
 
 from enum import IntEnum
 

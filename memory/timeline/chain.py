@@ -69,7 +69,7 @@ class Step:
 
     @property
     def history(self) -> list["Step"]:
-        """Every value that may be told as an earlier one of this, the latest first."""
+        """The steps that can be shown as earlier values of this one, the latest first."""
         found = self.interruptions[::-1] + self.was[::-1]
         seen = {self, *found}
         for step in found:
@@ -85,7 +85,10 @@ class Step:
 
     @property
     def authoritative(self) -> list[Fact]:
-        """Its statements, less those by people who could not replace it: repeating a value gives no say over it."""
+        """Its statements, without those whose authors could not have replaced it.
+
+        Repeating a value gives no authority over it.
+        """
         return [fact for fact in self.facts if may_replace(fact, self.facts)] or self.facts[:1]
 
     @property
@@ -107,13 +110,13 @@ class Chain:
 
     @property
     def standing(self) -> list[Step]:
-        """What an answer leads with: one step, several that add up, or the sides of a dispute.
+        """The steps that an answer gives first: one step, several that all hold, or the sides of a dispute.
 
-        Where nothing holds today, it is what will hold or what last did, and its status says so.
+        If nothing holds today, it is the next step that will hold or the last that did, and its status says so.
         """
         remaining = [step for step in self.steps if step.successor is None]
         holding = [step for step in remaining if step.timing == Status.CURRENT]
-        holding.sort(key=lambda step: not step.is_by_visitors)  # the last leads
+        holding.sort(key=lambda step: not step.is_by_visitors)  # an answer starts with the last, so members go last
         return holding or self.upcoming[:1] or remaining[-1:]
 
     @property
@@ -144,5 +147,8 @@ def ruling_on(a: Fact, b: Fact, rulings: Rulings) -> Ruling | None:
 
 
 def judge(step: Step, fact: Fact, chosen: Judgement | None = None) -> Judgement:
-    """The first statement of a value says most about it, and the last says who stands behind it now."""
+    """What a statement does to a step.
+
+    The value is taken from the step's first statement, and the author and time from its last.
+    """
     return within_authority(relate(step.authoritative[-1], fact, chosen, value_of=step.first), fact, step.facts)

@@ -1,4 +1,4 @@
-"""What a later statement does to an earlier one about the same subject. Pure, and the same for every door."""
+"""What a later statement does to an earlier one about the same subject. It is pure."""
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -17,7 +17,7 @@ class Judgement:
     is_explicit: bool = False
     """The statement itself says that something changes. Only such a one ends a dispute."""
     tells_was: bool = True
-    """Whether what it supersedes is certainly another value of the same thing."""
+    """Whether the value that it supersedes can be shown as "was": it is certainly another value of the same thing."""
 
 
 EDITED = Judgement(Relation.SUPERSEDES, "The message was edited.", tells_was=False)

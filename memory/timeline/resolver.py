@@ -1,7 +1,7 @@
-"""The resolver: from the statements about one subject to their timeline. Pure, and blind to order of arrival.
+"""The resolver turns the statements about one subject into their timeline.
 
-It replays the statements in the order in which they were said. Between them it lets stated dates come and go, and
-applies each ruling at the moment when it was made.
+It replays the statements in the order in which they were said. Between them, it starts and ends values on their stated
+dates, and applies each ruling at the time when it was made. It is pure, and the order of arrival does not matter.
 """
 
 from collections import defaultdict
@@ -38,19 +38,20 @@ def resolve(facts: Iterable[Fact], rulings: Rulings, ties: Ties, today: date) ->
     # What is tied to an earlier wording of a message is tied to its last one.
     pairs = sorted((pair for pair in ties if pair[0] in final and pair[1] in final), key=lambda pair: ties[pair].weight)
     replay = Replay(rulings, {(final[a].pk, final[b].pk): ties[a, b] for a, b in pairs}, final)
-    for fact in (fact for fact in facts if final[fact.pk] is fact):
+    for fact in [fact for fact in facts if final[fact.pk] is fact]:
         replay.advance(min(fact.said_at.date(), today), fact.said_at)
         replay.add(fact)
     replay.advance(today)
-    for fact in (fact for fact in facts if final[fact.pk] is not fact):
-        step = replay.placed[final[fact.pk].pk]
+    # Each earlier wording of an edited message becomes a step just before its last wording.
+    for fact in [fact for fact in facts if final[fact.pk] is not fact]:
+        step = replay.step_of[final[fact.pk].pk]
         step.why = step.why or EDITED
         replay.steps.insert(replay.steps.index(step), Step([fact], successor=step))
     return Chain(replay.steps)
 
 
 @dataclass(frozen=True)
-class Bearing:
+class Effect:
     """What a statement does to one step that holds or will hold."""
 
     step: Step
@@ -60,12 +61,14 @@ class Bearing:
 
 
 class Replay:
+    """The state of a timeline while its statements are replayed. A step is open while it holds or has yet to hold."""
+
     def __init__(self, rulings: Rulings, ties: Ties, final: dict[UUID, Fact]) -> None:
         self.ties = ties_by_fact(ties)
         self.final = final
         self.steps: list[Step] = []
         self.open: list[Step] = []  # those that hold or will hold
-        self.placed: dict[UUID, Step] = {}
+        self.step_of: dict[UUID, Step] = {}
         self.by_anchor: dict[str, Step] = {}
         self.overruled: dict[Step, list[Step]] = defaultdict(list)  # by the step that a person chose instead
         self.doubtful: set[Step] = set()  # those that took another's place on a weak link
@@ -76,45 +79,46 @@ class Replay:
                 self.rulings[anchor].append(ruling)
 
     def add(self, fact: Fact) -> None:
+        """Add the next statement: to the step whose value it repeats, or as a new step."""
         due = [each for each in self.rulings[fact.anchor] if {each.earlier, each.later} & self.by_anchor.keys()]
         self.waiting += due
         ruled = [self.by_anchor.get(each.earlier) or self.by_anchor[each.later] for each in due]
         ties = self.direct_ties(fact) | dict.fromkeys(ruled, CERTAIN)
-        bearings = [
+        effects = [
             replace(each, judgement=AWAITS_RULING) if each.step in ruled and not restates(each) else each
-            for each in self.bearings(fact, ties)
+            for each in self.effects_of(fact, ties)
         ]
-        is_objected_to = any(each.judgement.relation == Relation.CONFLICTS and holds(each.step) for each in bearings)
+        is_objected_to = any(each.judgement.relation == Relation.CONFLICTS and holds(each.step) for each in effects)
         is_for_later = bool(fact.holds_from and fact.holds_from > fact.said_at.date()) and not is_objected_to
-        bearings = [each for each in bearings if is_about_its_time(each, fact, is_for_later)]
-        if step := next((each.step for each in bearings if restates(each)), None):
-            self.repeat(step, fact, bearings)
-        elif step := echoed(fact, ties, bearings):
+        effects = [each for each in effects if concerns_same_time(each, fact, is_for_later)]
+        if step := next((each.step for each in effects if restates(each)), None):
+            self.repeat(step, fact, effects)
+        elif step := repeated_old_step(fact, ties, effects):
             step.facts.append(fact)
         else:
             step = Step([fact], starts_on=fact.holds_from, timing=Status.UPCOMING if is_for_later else Status.CURRENT)
             self.steps.append(step)
             self.open.append(step)
-            self.take_place(step, bearings, ties)
-        self.placed[fact.pk] = self.by_anchor[fact.anchor] = step
+            self.apply_effects(step, effects, ties)
+        self.step_of[fact.pk] = self.by_anchor[fact.anchor] = step
 
     def direct_ties(self, fact: Fact) -> dict[Step, Tie]:
-        """The steps that a statement was judged against, oldest first, each with its weightiest tie."""
-        if fact.amends_id in self.final and (amended := self.placed.get(self.final[fact.amends_id].pk)):
+        """The steps that a statement was compared with, oldest first, each with its strongest tie."""
+        if fact.amends_id in self.final and (amended := self.step_of.get(self.final[fact.amends_id].pk)):
             return {amended: CERTAIN}
         own = sorted(self.ties[fact.pk].items(), key=lambda item: item[1].weight)
-        ties = {self.placed[pk]: tie for pk, tie in own if pk in self.placed}
+        ties = {self.step_of[pk]: tie for pk, tie in own if pk in self.step_of}
         return {step: ties[step] for step in sorted(ties, key=lambda step: when_said(step.first))}
 
-    def bearings(self, fact: Fact, ties: dict[Step, Tie]) -> list[Bearing]:
-        """A statement bears on what stands in place of the steps that it is tied to, and on their rivals."""
+    def effects_of(self, fact: Fact, ties: dict[Step, Tie]) -> list[Effect]:
+        """What a statement does to each open step: those that it is tied to, their successors, and their rivals."""
         reached: dict[Step, Tie] = {}
         for step in (step for step in ties if ties[step].joins):
             stands = step.latest_successor or step
             tie = ties.get(stands)
-            # A language model leaves out a pair when in doubt, so what it did link counts for more.
+            # A language model calls a pair unrelated when in doubt, so a link that it did make counts for more.
             if tie is None or (tie.relation == Relation.UNRELATED and ties[step].relation in CONTRARY):
-                tie = self.carried(ties[step], stands, fact)
+                tie = self.inherited_tie(ties[step], stands, fact)
             reached[stands] = max(tie, reached.get(stands, tie), key=lambda each: each.weight)
         best = Tie(max((tie.score for tie in ties.values()), default=SAME_SUBJECT))
         reaches_what_holds = any(holds(step) for step in reached)
@@ -125,19 +129,19 @@ class Replay:
                 tie = reached.get(step) or ties.get(step, best)
                 reached[step] = best if step in rivals and not tie.relation else tie
         return [
-            self.bearing(step, fact, reached[step])
+            self.effect_on(step, fact, reached[step])
             for step in self.open
             if step in reached and reached[step].relation != Relation.UNRELATED and step.first is not fact
         ]
 
-    def carried(self, tie: Tie, stands: Step, fact: Fact) -> Tie:
-        """A tie to a replaced step, as it bears on the step that stands in its place."""
+    def inherited_tie(self, tie: Tie, stands: Step, fact: Fact) -> Tie:
+        """When a statement is tied to a step that has been replaced, the tie that it has to the successor."""
         if stands in self.doubtful:
             return DOUBTFUL
         is_for_rules = tie.relation == Relation.RESTATES or likeness_of(stands.first, fact) is Likeness.SAME
         return Tie(tie.score) if is_for_rules else tie
 
-    def bearing(self, step: Step, fact: Fact, tie: Tie) -> Bearing:
+    def effect_on(self, step: Step, fact: Fact, tie: Tie) -> Effect:
         chosen = Judgement(tie.relation, tie.reason, tie.relation == Relation.SUPERSEDES) if tie.relation else None
         judgement = judge(step, fact, chosen)
         is_disputed = bool(step.open_rivals)
@@ -152,14 +156,17 @@ class Replay:
                 judgement = REPEATS_OVERRULED
         if judgement.relation == Relation.CONFLICTS and not tie.is_firm:
             judgement = Judgement(Relation.ADDS, "It may be about another subject.")
-        return Bearing(step, judgement, is_firm, is_disputed)
+        return Effect(step, judgement, is_firm, is_disputed)
 
-    def repeat(self, step: Step, fact: Fact, bearings: list[Bearing]) -> None:
-        """Saying one side again ends a dispute only when the other side's author says it, and so gives way."""
+    def repeat(self, step: Step, fact: Fact, effects: list[Effect]) -> None:
+        """Add a statement to the step that it repeats.
+
+        That ends a dispute only if it is by the other side's author, who is then giving way.
+        """
         step.facts.append(fact)
         if not holds(step) and may_replace(fact, step.facts):
             step.starts_on = fact.holds_from or step.starts_on
-        for each in (each for each in bearings if each.step is not step and holds(each.step) == holds(step)):
+        for each in (each for each in effects if each.step is not step and holds(each.step) == holds(step)):
             tie = self.direct_ties(fact).get(each.step)
             is_decided = tie and tie.relation == each.judgement.relation == Relation.SUPERSEDES
             gives_way = each.step in step.rivals and fact.author_id == each.step.first.author_id
@@ -167,13 +174,14 @@ class Replay:
                 self.close(each.step, step)
                 step.was = step.was or each.step.was
 
-    def take_place(self, step: Step, bearings: list[Bearing], ties: dict[Step, Tie]) -> None:
-        for each in bearings:
+    def apply_effects(self, step: Step, effects: list[Effect], ties: dict[Step, Tie]) -> None:
+        """For a new step: open its conflicts, and close the steps that it supersedes."""
+        for each in effects:
             earlier, step.why = each.step, each.judgement
             if each.judgement.relation == Relation.CONFLICTS:
                 earlier.rivals.append(step)
                 step.rivals.append(earlier)
-            elif each.judgement.relation == Relation.SUPERSEDES and is_older_news(step, earlier):
+            elif each.judgement.relation == Relation.SUPERSEDES and is_backdated_before(step, earlier):
                 self.close(step, earlier)
                 return
             elif each.judgement.relation == Relation.SUPERSEDES:
@@ -184,12 +192,13 @@ class Replay:
                 if not each.is_firm and not step.was:
                     self.doubtful.add(step)
 
-    def earlier_values(self, bearing: Bearing, ties: dict[Step, Tie]) -> list[Step]:
-        earlier = bearing.step
-        if bearing.is_disputed or not holds(earlier):
+    def earlier_values(self, effect: Effect, ties: dict[Step, Tie]) -> list[Step]:
+        """The steps to show as "was" for a value that supersedes another."""
+        earlier = effect.step
+        if effect.is_disputed or not holds(earlier):
             return []
-        if bearing.is_firm:
-            return [earlier] if bearing.judgement.tells_was else earlier.was
+        if effect.is_firm:
+            return [earlier] if effect.judgement.tells_was else earlier.was
         # A stray statement may have come between two that belong together.
         return [
             step for step, tie in ties.items() if tie.is_firm and step.successor is earlier and earlier in self.doubtful
@@ -207,9 +216,13 @@ class Replay:
         for ruling in sorted(due, key=lambda ruling: (ruling.at, ruling.earlier, ruling.later)):
             self.settle(ruling)
         while (step := min(self.open, key=next_event, default=None)) and next_event(step)[0] <= today:
-            self.expire(step) if holds(step) else self.take_effect(step)
+            if holds(step):
+                self.expire(step)
+            else:
+                self.take_effect(step)
 
     def settle(self, ruling: Ruling) -> None:
+        """Apply a person's ruling on a conflict."""
         earlier, later = self.by_anchor[ruling.earlier], self.by_anchor[ruling.later]
         if earlier is later:
             return
@@ -229,23 +242,24 @@ class Replay:
             winner.was = winner.was or loser.was
 
     def take_effect(self, step: Step) -> None:
+        """An upcoming step's first day has come, so it replaces what held until then."""
         fact = step.first
         while fact.amends_id in self.final:  # a correction takes the place that the corrected statement would have
             fact = self.final[fact.amends_id]
         ties = {each: tie for each, tie in self.direct_ties(fact).items() if each is not step}
-        bearings = [each for each in self.bearings(fact, ties) if holds(each.step) and each.step not in step.rivals]
-        if fact is step.first and (same := next((each.step for each in bearings if restates(each)), None)):
+        effects = [each for each in self.effects_of(fact, ties) if holds(each.step) and each.step not in step.rivals]
+        if fact is step.first and (same := next((each.step for each in effects if restates(each)), None)):
             self.merge(step, same)
             return
         step.timing = Status.CURRENT
         self.steps.append(self.steps.pop(self.steps.index(step)))
-        replaced = [each for each in bearings if each.judgement.relation != Relation.ADDS]
+        replaced = [each for each in effects if each.judgement.relation != Relation.ADDS]
         effects = [replace(each, judgement=within_authority(TAKES_EFFECT, fact, each.step.facts)) for each in replaced]
-        self.take_place(step, effects, ties)
+        self.apply_effects(step, effects, ties)
 
     def merge(self, step: Step, same: Step) -> None:
         same.facts += step.facts
-        self.placed |= {each.pk: same for each in step.facts}
+        self.step_of |= {each.pk: same for each in step.facts}
         self.by_anchor |= {each.anchor: same for each in step.facts}
         self.close(step, same)
         self.steps.remove(step)
@@ -254,7 +268,7 @@ class Replay:
                 each.successor = same
 
     def expire(self, step: Step) -> None:
-        """A value that was given for a time gives its place back to the one that it interrupted."""
+        """A temporary value has ended, so the value that it interrupted holds again."""
         day = next_event(step)[0]
         step.timing = Status.EXPIRED
         self.open.remove(step)
@@ -274,14 +288,14 @@ def holds(step: Step) -> bool:
     return step.timing == Status.CURRENT
 
 
-def restates(bearing: Bearing) -> bool:
-    return bearing.judgement.relation == Relation.RESTATES
+def restates(effect: Effect) -> bool:
+    return effect.judgement.relation == Relation.RESTATES
 
 
-def echoed(fact: Fact, ties: dict[Step, Tie], bearings: list[Bearing]) -> Step | None:
-    """The replaced step that a language model says a statement repeats, where nothing shows a return to it."""
+def repeated_old_step(fact: Fact, ties: dict[Step, Tie], effects: list[Effect]) -> Step | None:
+    """The replaced step that a language model says a statement repeats, unless the statement brings that value back."""
     repeated = [step for step, tie in ties.items() if tie.relation == Relation.RESTATES and step.successor]
-    is_contrary = any(each.judgement.relation in CONTRARY for each in bearings)
+    is_contrary = any(each.judgement.relation in CONTRARY for each in effects)
     return repeated[-1] if repeated and not is_contrary and fact.signal == Fact.Signal.PLAIN else None
 
 
@@ -289,20 +303,21 @@ def next_event(step: Step) -> tuple[date, bool]:
     """The day on which a step begins or ceases to hold. Of two on one day, the beginning comes first."""
     if step.timing == Status.UPCOMING:
         return step.starts_on or date.max, False
-    return (ends_on + timedelta(days=1) if (ends_on := step.ends_on) else date.max), True
+    ends_on = step.ends_on
+    return ends_on + timedelta(days=1) if ends_on else date.max, True
 
 
-def is_about_its_time(bearing: Bearing, fact: Fact, is_for_later: bool) -> bool:
-    """A statement about today leaves plans alone, and one about a later day leaves today and other days alone."""
-    step = bearing.step
+def concerns_same_time(effect: Effect, fact: Fact, is_for_later: bool) -> bool:
+    """A statement about today does not affect plans. One about a later day affects only plans for that day."""
+    step = effect.step
     if holds(step):
         return not is_for_later
-    if fact.amends_id or restates(bearing):
+    if fact.amends_id or restates(effect):
         return True
     return step.starts_on == fact.holds_from if is_for_later else fact.signal == Fact.Signal.CANCELLATION
 
 
-def is_older_news(step: Step, standing: Step) -> bool:
+def is_backdated_before(step: Step, standing: Step) -> bool:
     """ "It went up back on 1 March" does not undo a change that was announced in April."""
     first = standing.first
     is_a_change = first.holds_from or first.signal == Fact.Signal.CHANGE or first.amends_id

@@ -1,8 +1,10 @@
-"""Sort statements into subjects, from judgements of pairs. Pure, and blind to order of arrival.
+"""Group statements into subjects, from the links between pairs. It is pure, and the order of arrival does not matter.
 
-Each statement, oldest first, is offered to the subject of its best match, and joins it if it fits the whole. One that a
-person has ruled on may join any. Local links never merge subjects, so one wrong link misplaces one statement and no
-more. A language model's links do, where it says that one statement replaces or repeats several.
+Each statement, oldest first, is compared with the subject of its best match, and joins it if it fits that subject as a
+whole. A statement that a person has ruled on is compared with the subjects of all its matches.
+
+Links from the local model never merge two subjects, so one wrong link misplaces only one statement. A language model's
+links do merge them, when it says that one statement replaces or repeats several.
 """
 
 from collections import defaultdict
@@ -15,6 +17,12 @@ from memory.timeline.series import are_siblings, have_other_labels, labels_in
 from memory.timeline.ties import SAME_SUBJECT, Tie, Ties, ties_by_fact
 
 MERGING = (Relation.RESTATES, Relation.SUPERSEDES, Relation.CONFLICTS)
+
+# How well a statement fits a subject. A person outranks a language model, and that outranks any local score (0 to 1).
+FIT_BY_RULING = 5
+FIT_BY_EDIT_OR_CORRECTION = 4
+FIT_BY_MODEL = 3
+FIT_BY_MODEL_AS_ADDITION = 2
 
 
 class Subject:
@@ -29,8 +37,10 @@ class Subject:
         self.facts.append(fact)
         self.ids.add(fact.pk)
         self.anchors.add(fact.anchor)
-        self.messages.update([fact.message_id] if fact.message_id else [])
-        self.documents.update([fact.document_id] if fact.document_id else [])
+        if fact.message_id:
+            self.messages.add(fact.message_id)
+        if fact.document_id:
+            self.documents.add(fact.document_id)
 
 
 def group(facts: Iterable[Fact], ties: Ties, rulings: Rulings) -> list[list[Fact]]:
@@ -40,44 +50,53 @@ def group(facts: Iterable[Fact], ties: Ties, rulings: Rulings) -> list[list[Fact
     verdicts: dict[str, dict[str, str]] = defaultdict(dict)
     for ruling in rulings.values():
         verdicts[ruling.earlier][ruling.later] = verdicts[ruling.later][ruling.earlier] = ruling.verdict
-    home: dict[UUID, Subject] = {}
+    subject_of: dict[UUID, Subject] = {}
     by_anchor: dict[str, Subject] = {}
     for fact in facts:
-        own = {by_id[pk]: tie for pk, tie in tied[fact.pk].items() if pk in home}
+        own_ties = {by_id[pk]: tie for pk, tie in tied[fact.pk].items() if pk in subject_of}
         ruled = {anchor: verdict for anchor, verdict in verdicts[fact.anchor].items() if anchor in by_anchor}
-        best = max((tie.score for tie in own.values()), default=0)
-        matches = [other for other, tie in own.items() if tie.joins and (tie.score == best or ruled)]
-        offered = [home[other.pk] for other in sorted(matches, key=when_said, reverse=True)]
-        offered += [by_anchor[anchor] for anchor in sorted(ruled)]
-        fits = {each: fit(each, fact, own, ruled) for each in offered}
-        subject = max((each for each in fits if fits[each] >= SAME_SUBJECT), key=fits.__getitem__, default=Subject())
+        best = max((tie.score for tie in own_ties.values()), default=0)
+        matches = [other for other, tie in own_ties.items() if tie.joins and (tie.score == best or ruled)]
+        candidates = [subject_of[other.pk] for other in sorted(matches, key=when_said, reverse=True)]
+        candidates += [by_anchor[anchor] for anchor in sorted(ruled)]
+        scores = {each: fit(each, fact, own_ties, ruled) for each in candidates}
+        fitting = [each for each in scores if scores[each] >= SAME_SUBJECT]
+        subject = max(fitting, key=scores.__getitem__, default=Subject())
         subject.add(fact)
-        for other in (each for each in fits if each is not subject and fits[each] >= SAME_SUBJECT):
-            if subject.documents & other.documents:
-                continue
-            if any(tie.relation in MERGING for each, tie in own.items() if each.pk in other.ids) and not any(
-                verdict == Ruling.Verdict.UNRELATED and anchor in subject.anchors
-                for each in other.anchors
-                for anchor, verdict in verdicts[each].items()
-            ):
+        for other in fitting:
+            if other is not subject and should_merge(subject, other, own_ties, verdicts):
                 for each in other.facts:
                     subject.add(each)
-                    home[each.pk] = by_anchor[each.anchor] = subject
-        home[fact.pk] = by_anchor[fact.anchor] = subject
-    return [sorted(subject.facts, key=when_said) for subject in dict.fromkeys(home.values())]
+                    subject_of[each.pk] = by_anchor[each.anchor] = subject
+        subject_of[fact.pk] = by_anchor[fact.anchor] = subject
+    return [sorted(subject.facts, key=when_said) for subject in dict.fromkeys(subject_of.values())]
+
+
+def should_merge(
+    subject: Subject, other: Subject, ties: Mapping[Fact, Tie], verdicts: Mapping[str, Mapping[str, str]]
+) -> bool:
+    """Whether the statement that has just joined `subject`, and has these `ties`, brings `other` in too."""
+    if subject.documents & other.documents:
+        return False
+    if not any(tie.relation in MERGING for fact, tie in ties.items() if fact.pk in other.ids):
+        return False
+    rulings = (ruling for anchor in other.anchors for ruling in verdicts[anchor].items())
+    return not any(verdict == Ruling.Verdict.UNRELATED and anchor in subject.anchors for anchor, verdict in rulings)
 
 
 def fit(subject: Subject, fact: Fact, ties: Mapping[Fact, Tie], ruled: Mapping[str, str]) -> float:
-    """People's word ranks above a language model's, and that above the local scores, which are at most 1."""
+    """How well a statement fits a subject. `ruled` has people's verdicts on it, by the other statement's anchor."""
     if verdicts := {verdict for anchor, verdict in ruled.items() if anchor in subject.anchors}:
-        return 0 if Ruling.Verdict.UNRELATED in verdicts else 5
+        return 0 if Ruling.Verdict.UNRELATED in verdicts else FIT_BY_RULING
     if fact.amends_id in subject.ids or fact.anchor in subject.anchors:
-        return 4
+        return FIT_BY_EDIT_OR_CORRECTION
     if fact.document_id in subject.documents or fact.dating == Document.Dating.NONE:
-        return 0  # order in a file is not time, and a file with no date came after nothing
+        return 0  # neither a later line of the same file nor an undated file is a newer statement
     known = {other: tie for other, tie in ties.items() if other.pk in subject.ids}
     if chosen := {tie.relation for tie in known.values() if tie.relation}:
-        return 3 if chosen.intersection(MERGING) else 2 if Relation.ADDS in chosen else 0
+        if chosen.intersection(MERGING):
+            return FIT_BY_MODEL
+        return FIT_BY_MODEL_AS_ADDITION if Relation.ADDS in chosen else 0
     if not known or fact.message_id in subject.messages:  # two statements of one message are two subjects
         return 0
     # A statement that names no year could otherwise bridge two years.

@@ -1,4 +1,4 @@
-"""What the timeline needs of stored links."""
+"""Stored links, as the timeline reads them."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from uuid import UUID
 from memory.models import Relation
 
 SAME_SUBJECT = 0.5
-# Below this the newer statement still leads, but the older is not told as its earlier value.
+# Below this score the newer statement is still the answer, but the older is not shown as its earlier value.
 FIRM = 0.65
 FIRM_ACROSS_KINDS = 0.9  # between a name and a quantity
 
@@ -29,7 +29,7 @@ class Tie:
 
     @property
     def weight(self) -> tuple[bool, int, float]:
-        """Of several ties to one value, the weightiest decides."""
+        """A sort key. Of several ties to one value, the strongest decides."""
         return self.joins and self.relation is not None, WEIGHTS.index(self.relation), self.score
 
     @property

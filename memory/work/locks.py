@@ -1,4 +1,4 @@
-"""Locks that a killed process gives back by itself."""
+"""Locks that are released by themselves when a process is killed."""
 
 import fcntl
 import hashlib
