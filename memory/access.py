@@ -1,7 +1,7 @@
 """Who is acting, and the one filter that says what they may read.
 
 Every read starts with `Model.objects.visible_to(actor)`. Each of those is built from the two conditions here,
-and no role widens them.
+and no role widens them. A written statement starts from the same condition, through `memory.sql.conditions`.
 """
 
 from dataclasses import dataclass, replace
@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
 from django.db.models import Q
+from django.db.models.expressions import RawSQL
 
 from memory.errors import NotAllowed
+from memory.sql.conditions import column_where
 
 if TYPE_CHECKING:
     from memory.models import Channel, Person, Workspace
@@ -98,12 +100,14 @@ def readable_channels(actor: Actor) -> Q:
     """The condition on `Channel` rows."""
     if not actor.is_active:
         return NOTHING
-    readable = Q(workspace=actor.workspace)
+    readable = Q(workspace=actor.workspace.pk)
     if actor.sees_everything:
         return readable
     if actor.door in (Door.REST, Door.MCP):
         readable &= Q(slack_only=False)
-    joined = Q(pk__in=actor.person.channels.values("pk")) if actor.person and not actor.public_only else NOTHING
+    joined = NOTHING
+    if actor.person and not actor.public_only:
+        joined = Q(pk__in=column_where(actor.person.channels.through, "channel_id", Q(person=actor.person.pk)))
     public = Q(is_private=False) if actor.reads_public else NOTHING
     if actor.audience is None:
         return readable & (public | joined)
@@ -112,6 +116,10 @@ def readable_channels(actor: Actor) -> Q:
     if actor.person and (actor.audience.is_private or not actor.person.is_full_member):
         here &= joined
     return readable & (public | here)
+
+
+def readable_channel_ids(actor: Actor) -> RawSQL:
+    return column_where(actor.workspace.channels.model, "id", readable_channels(actor))
 
 
 def reviewed_by(actor: Actor) -> Q:
@@ -129,9 +137,10 @@ def readable_scopes(actor: Actor) -> Q:
         return NOTHING
     if actor.sees_everything:
         return Q(workspace=actor.workspace.pk)
-    readable = Q(channel__in=actor.workspace.channels.filter(readable_channels(actor)).values("pk"))
+    readable = Q(channel__in=readable_channel_ids(actor))
     if actor.reads_public:
         readable |= Q(channel__isnull=True, group__isnull=True, private_to__isnull=True)
     if actor.person and actor.audience is None and not actor.public_only:
-        readable |= Q(private_to=actor.person.pk) | Q(group__in=actor.person.groups.values("pk"))
+        groups = column_where(actor.person.groups.through, "group_id", Q(person=actor.person.pk))
+        readable |= Q(private_to=actor.person.pk) | Q(group__in=groups)
     return Q(workspace=actor.workspace.pk) & readable

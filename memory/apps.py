@@ -7,5 +7,6 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
+        import_module("memory.sql.statements")
         import_module("memory.documents.erasure")
         import_module("memory.guidance.receivers")

@@ -119,6 +119,7 @@ def analyse() -> None:
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE memory_message, memory_embedding, memory_termcount, memory_fact, memory_link")
         cursor.execute("ANALYZE memory_channel, memory_person, memory_channel_members")
+        cursor.execute("SELECT gin_clean_pending_list('message_terms'), gin_clean_pending_list('fact_terms')")
 
 
 def embed(workspace: Workspace, meter: Meter) -> None:

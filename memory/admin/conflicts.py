@@ -19,7 +19,7 @@ from memory.facts.remember import MOST_CHARACTERS
 from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import Conflict, conflict_list, conflicting_ids, conflicts_in, fact_get
 from memory.models import Fact, Role
-from memory.timeline.selectors import bare_chains_of
+from memory.timeline.selectors import chains_without_sources
 from memory.undo import Kind, ruled
 
 LISTED = 20
@@ -33,8 +33,8 @@ def choices(actor: Actor, conflict: Conflict) -> list[str]:
 
 
 def count_to_settle(actor: Actor) -> int:
-    """Every page shows this count, so it reads no text."""
-    chains = bare_chains_of(actor, Fact.objects.visible_to(actor), conflicting_ids(actor))
+    """Every page shows this count, so it loads no message."""
+    chains = chains_without_sources(actor, conflicting_ids(actor))
     conflicts = [each for chain in chains for each in conflicts_in(chain)]
     if actor.has_role(Role.REVIEWER):
         return len(conflicts)

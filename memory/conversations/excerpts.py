@@ -22,11 +22,17 @@ def wording_before(message: Message, before: datetime | None) -> str:
     return message.text
 
 
+def pieces_of(sentence: str) -> list[str]:
+    if len(sentence) <= LONGEST_PIECE and sentence.isprintable():  # what `wrap` gives, without its slow search
+        return [sentence.rstrip()] if sentence.strip() else []
+    return textwrap.wrap(sentence, LONGEST_PIECE)
+
+
 def excerpt(text: str, weights: Mapping[str, float], most: int) -> str:
     """About `most` characters on one line: the opening, the sentences with the weightiest terms, and what follows."""
     if len(whole := " ".join(text.split())) <= most:
         return whole
-    pieces = [piece for sentence in SENTENCE_END.split(text) for piece in textwrap.wrap(sentence, LONGEST_PIECE)]
+    pieces = [piece for sentence in SENTENCE_END.split(text) for piece in pieces_of(sentence)]
     own = [sum(weights.get(term, 0) for term in index_terms(piece)) for piece in pieces]
     worth = [score + 0.5 * earlier for score, earlier in zip(own, [0, *own], strict=False)]
     kept, room = {0}, most - len(pieces[0])

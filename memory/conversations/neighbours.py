@@ -1,11 +1,10 @@
 """The talk around a message."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import NamedTuple
 
-from django.db import connection
+from memory.sql.statements import fetch_rows, id_array
 
 # In a quiet channel the answer to a message may come the next morning, outside any thread.
 REACH = timedelta(hours=20)
@@ -19,15 +18,17 @@ NEIGHBOURS = """
            ARRAY({ids} AND thread_ts = m.ts ORDER BY at LIMIT %(count)s),
            ARRAY({ids} AND thread_ts = coalesce(nullif(m.thread_ts, ''), m.ts) AND at > m.at
                  ORDER BY at DESC LIMIT %(last)s)
-    FROM memory_message m WHERE m.id = ANY(%(ids)s)""".format(
+    FROM memory_message m WHERE m.id = ANY(%(ids)s::bigint[])""".format(
     ids="""SELECT id FROM memory_message WHERE channel_id = m.channel_id AND state = 'live'
            AND at < coalesce(%(before)s, 'infinity'::timestamptz)""",
-    beside="thread_ts = m.thread_ts AND (m.thread_ts <> '' OR at BETWEEN m.at - %(reach)s AND m.at + %(reach)s)",
+    # Written as two bounds, so that the index stops at them.
+    beside="""thread_ts = m.thread_ts
+              AND at >= CASE m.thread_ts WHEN '' THEN m.at - %(reach)s ELSE '-infinity' END
+              AND at <= CASE m.thread_ts WHEN '' THEN m.at + %(reach)s ELSE 'infinity' END""",
 )
 
 
-@dataclass(frozen=True)
-class Neighbours:
+class Neighbours(NamedTuple):
     """Ids of live messages in the same channel, nearest first. Whoever may see the message may see these."""
 
     opening: list[int]
@@ -38,13 +39,16 @@ class Neighbours:
     outcome: list[int]
     """The last messages of its thread."""
 
+    def nearest(self, count: int) -> "Neighbours":
+        return Neighbours(self.opening, self.earlier[:count], self.later[:count], self.outcome)
+
 
 def neighbours_of(message_ids: Collection[int], count: int, before: datetime | None = None) -> dict[int, Neighbours]:
-    parameters: dict[str, Any] = {"ids": list(message_ids), "count": count, "before": before}
-    parameters |= {"last": OUTCOME_MESSAGES, "reach": REACH}
-    with connection.cursor() as cursor:
-        cursor.execute(NEIGHBOURS, parameters)
-        return {
-            pk: Neighbours(opening, earlier, replies or later, outcome)
-            for pk, opening, earlier, later, replies, outcome in cursor.fetchall()
-        }
+    if not message_ids:
+        return {}
+    parameters = {"ids": id_array(message_ids), "count": count, "before": before}
+    rows = fetch_rows(NEIGHBOURS, parameters | {"last": OUTCOME_MESSAGES, "reach": REACH})
+    return {
+        pk: Neighbours(opening, earlier, replies or later, outcome)
+        for pk, opening, earlier, later, replies, outcome in rows
+    }

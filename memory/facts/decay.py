@@ -12,7 +12,7 @@ from memory.audit import audit, audited_once
 from memory.ingest.erasure import facts_erase, messages_erase
 from memory.models import Fact, Message, Workspace
 from memory.pipeline import schedule_catch_up
-from memory.timeline.selectors import bare_chains_of, views_of
+from memory.timeline.selectors import chains_without_sources, views_of
 
 BATCH = 500
 
@@ -25,7 +25,7 @@ def decay(workspace: Workspace) -> int:
     actor, now, changed = Actor.system(workspace), timezone.now(), 0
     facts = Fact.objects.visible_to(actor)
     for page in batched(list(facts.values_list("pk", "faded_at")), BATCH):
-        views = views_of(bare_chains_of(actor, facts, [pk for pk, _ in page]))
+        views = views_of(chains_without_sources(actor, [pk for pk, _ in page]))
         for faded in (True, False):
             ids = [pk for pk, at in page if pk in views and views[pk].strength.is_faded == faded and bool(at) != faded]
             changed += Fact.objects.filter(pk__in=ids).update(faded_at=now if faded else None)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Q
+
 from memory.access import Actor
 from memory.errors import InvalidInput
 from memory.guidance.drafts import checked_tags
@@ -9,6 +11,7 @@ from memory.guidance.selectors import entries_in_force, in_full
 from memory.models import Fact
 from memory.search.facts import narrowed, relevance_of, search_facts
 from memory.search.query import read_query
+from memory.sql.conditions import rows_in
 
 MOST_RESULTS = 50
 BOOSTS: dict[str, float] = {Fact.Priority.MUST: 0.15, Fact.Priority.SHOULD: 0.08, Fact.Priority.CONTEXT: 0}
@@ -20,18 +23,18 @@ def guidance_search(
     """Each with its status. With `tags`, only entries that carry one of them."""
     if not 1 <= limit <= MOST_RESULTS:
         raise InvalidInput(f"The limit must be from 1 to {MOST_RESULTS}.")
-    query, among = read_query(actor, text), Fact.objects.all()
+    query, among = read_query(actor, text), Q()
     if kind:
-        among = among.filter(kind=kind)
+        among &= Q(kind=kind)
     if tags := checked_tags(tags):
-        among = among.filter(tags__overlap=tags)
-    entries = among & entries_in_force(actor)
-    scores = relevance_of(narrowed(entries, query).only("pk"), query.text, limit)
+        among &= Q(tags__overlap=tags)
+    entries = entries_in_force(actor).filter(among)
+    scores = relevance_of(rows_in(narrowed(entries, query)), query.text, limit)
     found = [
         (scores[each.pk] + BOOSTS[each.priority], each, "active") for each in in_full(entries).filter(pk__in=scores)
     ]
     promoted = {entry.promoted_from_id for _, entry, _ in found}
-    for hit in search_facts(actor=actor, text=text, limit=2 * limit, among=among.exclude(origin=Fact.Origin.GOVERNED)):
+    for hit in search_facts(actor=actor, text=text, limit=2 * limit, among=among & ~Q(origin=Fact.Origin.GOVERNED)):
         # A match on an old wording leads to the value that holds now.
         step = hit.view.step.latest_successor or hit.view.step
         if step.first.pk not in promoted and all(step.first != fact for _, fact, _ in found):

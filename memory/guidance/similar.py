@@ -12,6 +12,7 @@ from memory.models import Fact
 from memory.search.embedder import current_embedder
 from memory.search.facts import shares_of_words
 from memory.search.query import FILTER
+from memory.sql.conditions import rows_in
 from memory.text.terms import index_terms
 
 CANDIDATES = 4
@@ -33,7 +34,7 @@ def lookalikes(actor: Actor, entry: Fact) -> list[SimilarFact]:
         return []
     waiting = in_full(entries_for(actor).filter(state=Fact.State.PENDING_REVIEW))
     found = [fact for fact, _ in guidance_search(actor=actor, text=words, limit=CANDIDATES)]
-    found += waiting.filter(pk__in=shares_of_words(waiting, words, CANDIDATES))
+    found += waiting.filter(pk__in=shares_of_words(rows_in(waiting), words, CANDIDATES))
     others = [fact for fact in found if fact.pk not in (entry.pk, entry.replaces_id, entry.promoted_from_id)]
     close = sorted(zip(similarities(entry, others), others, strict=True), key=lambda pair: -pair[0])
     return [compare(entry, fact, score) for score, fact in close if score >= SAME_TOPIC]

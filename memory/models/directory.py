@@ -7,8 +7,9 @@ from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
-from memory.access import NOTHING, Actor, readable_channels
+from memory.access import NOTHING, Actor, readable_channel_ids, readable_channels
 from memory.models.policy import Policy
+from memory.sql.conditions import column_where
 
 
 class Role(models.TextChoices):
@@ -42,13 +43,17 @@ class Workspace(models.Model):
         return Policy.of(self.choices)
 
 
+def visible_people(actor: Actor) -> models.Q:
+    people = models.Q(workspace=actor.workspace.pk) if actor.is_active else NOTHING
+    if actor.person is None or actor.person.is_full_member:
+        return people
+    colleagues = column_where(Channel.members.through, "person_id", models.Q(channel__in=readable_channel_ids(actor)))
+    return people & (models.Q(pk__in=colleagues) | models.Q(pk=actor.person.pk))
+
+
 class PersonQuerySet(models.QuerySet["Person"]):
     def visible_to(self, actor: Actor) -> Self:
-        people = self.filter(workspace=actor.workspace) if actor.is_active else self.filter(NOTHING)
-        if actor.person is None or actor.person.is_full_member:
-            return people
-        colleagues = Channel.members.through.objects.filter(channel__in=Channel.objects.visible_to(actor))
-        return people.filter(models.Q(pk__in=colleagues.values("person")) | models.Q(pk=actor.person.pk))
+        return self.filter(visible_people(actor))
 
 
 class Person(models.Model):

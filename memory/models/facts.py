@@ -15,21 +15,29 @@ from pgvector.django import HalfVectorField
 
 from memory.access import NOTHING, Actor, readable_scopes, reviewed_by
 from memory.models.directory import Person, Role, Workspace
-from memory.models.messages import Message
+from memory.models.messages import PENDING_KILOBYTES, Message
 from memory.models.scoped import Scoped
+
+
+def facts_in_force() -> models.Q:
+    return (models.Q(expires_at=None) | models.Q(expires_at__gt=Now())) & models.Q(state=Fact.State.ACTIVE)
+
+
+def visible_facts(actor: Actor) -> models.Q:
+    """What may answer. A promoted entry does not: the fact that it copies answers, and follows its changes."""
+    return readable_scopes(actor) & facts_in_force() & models.Q(promoted_from=None)
 
 
 class FactQuerySet(models.QuerySet["Fact"]):
     def in_force(self) -> Self:
-        return self.filter(models.Q(expires_at=None) | models.Q(expires_at__gt=Now()), state=Fact.State.ACTIVE)
+        return self.filter(facts_in_force())
 
     def within_reach_of(self, actor: Actor) -> Self:
         """Rows in the actor's scopes, in any state. The caller narrows them by state and role."""
         return self.filter(readable_scopes(actor))
 
     def visible_to(self, actor: Actor) -> Self:
-        """What may answer. A promoted entry does not: the fact that it copies answers, and follows its changes."""
-        return self.within_reach_of(actor).in_force().filter(promoted_from=None)
+        return self.filter(visible_facts(actor))
 
     def forgotten_for(self, actor: Actor) -> Self:
         """Auditors read these. Reviewers restore them, and so does whoever forgot one."""
@@ -155,7 +163,7 @@ class Fact(Scoped):
             models.Index(fields=["workspace", "said_at"], name="fact_by_time"),
             models.Index(fields=["workspace"], condition=models.Q(is_linked=False), name="fact_unlinked"),
             models.Index(fields=["workspace", "state"], condition=models.Q(origin="governed"), name="fact_entries"),
-            GinIndex(fields=["terms"], name="fact_terms"),
+            GinIndex(fields=["terms"], name="fact_terms", gin_pending_list_limit=PENDING_KILOBYTES),
         ]
         constraints = [
             models.CheckConstraint(

@@ -7,9 +7,16 @@ from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from pgvector.django import HalfVectorField
 
-from memory.access import Actor
+from memory.access import Actor, readable_channel_ids
 from memory.models.directory import Channel, Person
 from memory.models.documents import Document
+
+# Every search reads a GIN index's list of new entries in full. At Postgres's default of 4 MB that takes 15 ms.
+PENDING_KILOBYTES = 256
+
+
+def visible_messages(actor: Actor) -> models.Q:
+    return models.Q(state=Message.State.LIVE, channel__in=readable_channel_ids(actor))
 
 
 class MessageQuerySet(models.QuerySet["Message"]):
@@ -17,7 +24,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
         return self.filter(state=Message.State.LIVE)
 
     def visible_to(self, actor: Actor) -> Self:
-        return self.live().filter(channel__in=Channel.objects.visible_to(actor).values("pk"))
+        return self.filter(visible_messages(actor))
 
 
 class Message(models.Model):
@@ -78,7 +85,7 @@ class Message(models.Model):
             models.Index(fields=["document"], condition=models.Q(document__isnull=False), name="message_document"),
             models.Index(fields=["at"], condition=models.Q(awaits_model=True), name="message_awaits_model"),
             models.Index(fields=["reading"], condition=models.Q(reading__isnull=False), name="message_reading"),
-            GinIndex(fields=["terms"], name="message_terms"),
+            GinIndex(fields=["terms"], name="message_terms", gin_pending_list_limit=PENDING_KILOBYTES),
         ]
 
     def __str__(self) -> str:

@@ -12,6 +12,7 @@ from memory.search.indexes import EXACT_SCAN_MESSAGES, message_index, walking
 from memory.search.query import Query
 from memory.search.vectors import vector_literal
 from memory.search.vocabulary import Keywords
+from memory.sql.statements import fetch_rows, id_array
 
 HITS = 120
 SCORED_ROWS = 6_000
@@ -22,6 +23,10 @@ TYPICAL_TERMS = 20
 class Probe(NamedTuple):
     model: str
     vector: Floats
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        return {"model": self.model, "vector": vector_literal(self.vector)}
 
 
 class Candidate(NamedTuple):
@@ -60,19 +65,22 @@ class Finder:
     def allowed(self) -> str:
         return f"m.channel_id = ANY(%(channels)s::bigint[]) AND m.state = 'live'{self.narrowing}"
 
-    def rows(self, statement: str, **extra: Any) -> list[Any]:
+    @property
+    def parameters(self) -> dict[str, Any]:
         query = self.query
         parameters: dict[str, Any] = {
-            "channels": query.channel_ids,
-            "authors": query.author_ids,
+            "channels": id_array(query.channel_ids),
+            "authors": id_array(query.author_ids or ()),
             "after": query.after,
             "before": query.before,
         }
-        if self.probe:
-            parameters |= {"model": self.probe.model, "vector": vector_literal(self.probe.vector)}
+        return parameters | {f"term{i}": term for i, term in enumerate(self.keywords.counts)}
+
+    def ids(self, statement: str, **extra: Any) -> list[int]:
+        """Planned afresh each time, since the best plan depends on the words, channels and filters."""
         with connection.cursor() as cursor:
-            cursor.execute(statement, parameters | extra)
-            return list(cursor.fetchall())
+            cursor.execute(f"SELECT ARRAY({statement})", self.parameters | extra)
+            return list(cursor.fetchone()[0])
 
     def by_keyword(self, limit: int = HITS) -> list[int]:
         """BM25 over the messages that hold a rare term. Common terms add to a score, but select no rows."""
@@ -94,11 +102,10 @@ class Finder:
                 WHERE {self.allowed} AND m.terms {{}} %(selecting)s::text[] LIMIT {SCORED_ROWS}
             ) m ORDER BY ({score}) / (0.8 + 0.2 * cardinality(m.terms)::float8 / {TYPICAL_TERMS}) DESC, at DESC
             LIMIT {limit}"""
-        named = {f"term{i}": term for i, term in enumerate(terms)}
         # When every term is common, ask for the rarest ones together.
         for operator, selecting in [("&&", rare)] if rare else [("@>", terms[:count]) for count in (3, 2, 1)]:
-            if found := self.rows(statement.format(operator), selecting=selecting, **named):
-                return [pk for (pk,) in found]
+            if found := self.ids(statement.format(operator), selecting=selecting):
+                return found
         return []
 
     def by_meaning(self, limit: int = HITS) -> list[int]:
@@ -112,29 +119,25 @@ class Finder:
         if self.keywords.messages > EXACT_SCAN_MESSAGES and message_index(self.probe.model).exists():
             size = len(self.probe.vector)
             with walking(200):
-                found = self.rows(
-                    f"{select} ORDER BY e.vector::halfvec({size}) <#> %(vector)s::halfvec({size}) LIMIT {limit}"
+                found = self.ids(
+                    f"{select} ORDER BY e.vector::halfvec({size}) <#> %(vector)s::halfvec({size}) LIMIT {limit}",
+                    **self.probe.parameters,
                 )
             if len(found) == limit:
-                return [pk for (pk,) in found]
-        return [pk for (pk,) in self.rows(f"{select} ORDER BY e.vector <#> %(vector)s::halfvec LIMIT {limit}")]
+                return found
+        return self.ids(f"{select} ORDER BY e.vector <#> %(vector)s::halfvec LIMIT {limit}", **self.probe.parameters)
 
     def latest(self, limit: int) -> list[int]:
-        return [
-            pk
-            for (pk,) in self.rows(
-                f"SELECT id FROM memory_message m WHERE {self.allowed} ORDER BY at DESC LIMIT {limit}"
-            )
-        ]
+        return self.ids(f"SELECT id FROM memory_message m WHERE {self.allowed} ORDER BY at DESC LIMIT {limit}")
 
     def describe(self, hits: list[int], seeds: list[int]) -> list[Candidate]:
         """The hits, and the conversations around the seeds, each with how well it matches."""
-        similarity = "-(e.vector <#> %(vector)s::halfvec)" if self.probe else "0"
-        vectors = "LEFT JOIN memory_embedding e ON e.message_id = m.id AND e.model = %(model)s" if self.probe else ""
-        named = {f"term{i}": term for i, term in enumerate(self.keywords.counts)}
-        matches = ", ".join(f"CASE WHEN %({name})s = ANY(unpacked) THEN %({name})s END" for name in named)
+        similarity = "SELECT -(vector <#> %(vector)s::halfvec) FROM memory_embedding"
+        similarity += " WHERE message_id = m.id AND model = %(model)s"
+        terms = (f"%(term{i})s::text" for i in range(len(self.keywords.counts)))
+        matches = ", ".join(f"CASE WHEN {term} = ANY(unpacked) THEN {term} END" for term in terms)
         beside = "SELECT id FROM memory_message WHERE channel_id = s.channel_id"
-        rows = self.rows(
+        rows = fetch_rows(
             f"""WITH wanted AS (
                     SELECT unnest(%(hits)s::bigint[]) AS id
                     UNION
@@ -147,12 +150,12 @@ class Finder:
                 SELECT m.id, m.channel_id, m.ts, m.thread_ts, m.at, m.author_id, m.bot_name <> '',
                        strpos(right(m.text, 120), '?') > 0, cardinality(unpacked),
                        array_remove(ARRAY[{matches}]::text[], NULL),
-                       coalesce({similarity}, 0)
+                       coalesce(({similarity if self.probe else 0}), 0)::float8
                 FROM wanted, LATERAL (
-                    SELECT *, terms[:] AS unpacked FROM memory_message WHERE id = wanted.id OFFSET 0) m {vectors}
+                    SELECT *, terms[:] AS unpacked FROM memory_message WHERE id = wanted.id OFFSET 0) m
                 WHERE {self.allowed}""",
-            hits=hits,
-            seeds=seeds,
-            **named,
+            self.parameters
+            | (self.probe.parameters if self.probe else {})
+            | {"hits": id_array(hits), "seeds": id_array(seeds)},
         )
-        return [Candidate(*row) for row in rows]
+        return list(map(Candidate._make, rows))

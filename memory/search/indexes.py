@@ -9,10 +9,11 @@ from typing import Any
 import psutil
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Model, Q, QuerySet
 from psycopg import sql
 
 from memory.models import Embedding, Fact
+from memory.sql.statements import fetch_rows
 from memory.work.locks import database_lock
 
 EXACT_SCAN_MESSAGES = 25_000
@@ -24,15 +25,18 @@ GRAPH_BYTES_A_ROW = 800
 @dataclass(frozen=True)
 class VectorIndex:
     name: str
-    rows: QuerySet[Any]
+    table: type[Model]
+    condition: Q
     needed_past: int
     model: str | None = None
     """The column of message vectors holds any size, so each model gets a partial index of its own."""
 
+    @property
+    def rows(self) -> QuerySet[Any]:
+        return self.table._base_manager.filter(self.condition)
+
     def exists(self) -> bool:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT to_regclass(%s) IS NOT NULL", [self.name])
-            return bool(cursor.fetchone()[0])
+        return bool(fetch_rows("SELECT to_regclass(%(name)s) IS NOT NULL", {"name": self.name})[0][0])
 
     def is_needed(self) -> bool:
         return not self.exists() and self.rows.order_by()[self.needed_past :].exists()
@@ -43,7 +47,7 @@ class VectorIndex:
             return
         statement = sql.SQL("CREATE INDEX IF NOT EXISTS {} ON {} USING hnsw ({} halfvec_ip_ops) {}").format(
             sql.Identifier(self.name),
-            sql.Identifier(self.rows.model._meta.db_table),
+            sql.Identifier(self.table._meta.db_table),
             sql.SQL("(vector::halfvec({}))").format(size) if self.model else sql.SQL("vector"),
             sql.SQL("WHERE model = {}").format(self.model) if self.model else sql.SQL(""),
         )
@@ -56,11 +60,11 @@ class VectorIndex:
 
 def message_index(model: str) -> VectorIndex:
     name = f"embedding_hnsw_{hashlib.sha256(model.encode()).hexdigest()[:12]}"
-    return VectorIndex(name, Embedding.objects.filter(model=model), EXACT_SCAN_MESSAGES, model)
+    return VectorIndex(name, Embedding, Q(model=model), EXACT_SCAN_MESSAGES, model)
 
 
 def fact_index() -> VectorIndex:
-    return VectorIndex("fact_hnsw", Fact.objects.exclude(vector=None), EXACT_SCAN_FACTS)
+    return VectorIndex("fact_hnsw", Fact, Q(vector__isnull=False), EXACT_SCAN_FACTS)
 
 
 def every_index() -> list[VectorIndex]:

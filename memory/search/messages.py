@@ -1,5 +1,6 @@
 """Hybrid search over the messages that a reader may see."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -7,11 +8,15 @@ from typing import NamedTuple
 from memory.access import Actor
 from memory.errors import InvalidInput, ModelUnavailable
 from memory.models import Message
+from memory.models.messages import visible_messages
 from memory.search.candidates import HITS, Candidate, Finder, Probe
 from memory.search.embedder import current_embedder
 from memory.search.query import Query, read_query
 from memory.search.ranking import scores, signals
 from memory.search.vocabulary import keywords_for
+from memory.sql.conditions import rows_where
+from memory.sql.objects import Loader
+from memory.sql.statements import id_array
 
 MOST_RESULTS = 200
 SEEDS = 16
@@ -19,6 +24,7 @@ SEEDS = 16
 LEAST_SIMILARITY = 0.2
 # Nonsense is about that like any short message, so a query of words that nobody has used needs more.
 LEAST_SIMILARITY_ALONE = 0.35
+WITH_SOURCES = Loader(Message, ["channel", "author", "document"], deferred=["terms"])
 
 
 @dataclass(frozen=True)
@@ -50,11 +56,17 @@ def search_messages(*, actor: Actor, text: str, limit: int = 10, before: datetim
 
 def results_of(actor: Actor, finder: Finder, limit: int) -> Results:
     ranked = [(each.pk, each.score) for each in rank(finder, limit)[:limit]]
-    rows = Message.objects.visible_to(actor).select_related("channel", "author").defer("terms")
-    messages = rows.in_bulk([pk for pk, _ in ranked])
-    for message in messages.values():
-        message.channel.workspace = actor.workspace  # for its permalink
+    messages = load_messages(actor, [pk for pk, _ in ranked])
     return Results([Hit(messages[pk], score) for pk, score in ranked if pk in messages], finder.query.notices)
+
+
+def load_messages(actor: Actor, ids: Iterable[int]) -> dict[int, Message]:
+    """Those that the actor may see, with all that it takes to cite them."""
+    visible = rows_where(Message, visible_messages(actor))
+    messages = WITH_SOURCES.load(visible, "t0.id = ANY(%(ids)s::bigint[])", ids=id_array(ids))
+    for channel in {message.channel_id: message.channel for message in messages}.values():
+        channel.workspace = actor.workspace  # for the permalinks
+    return {message.pk: message for message in messages}
 
 
 def finder_for(query: Query) -> Finder:
@@ -87,9 +99,10 @@ def rank(finder: Finder, limit: int) -> list[Ranked]:
     found = signals(candidates, finder.query, finder.keywords)
     own = found["words"] + found["all_words"] + found["meaning"]
     least = LEAST_SIMILARITY if finder.keywords.counts else LEAST_SIMILARITY_ALONE
+    columns = (scores(found).tolist(), own.tolist(), found["words_nearby"].tolist())
     scored = [
-        (float(score), each.at, Ranked(each.pk, float(score), float(match), each.matched))
-        for each, score, match, words in zip(candidates, scores(found), own, found["words_nearby"], strict=True)
+        (score, each.at, Ranked(each.pk, score, match, each.matched))
+        for each, score, match, words in zip(candidates, *columns, strict=True)
         if words or each.similarity >= least
     ]
     return [ranked for _, _, ranked in sorted(scored, reverse=True)]

@@ -6,17 +6,17 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
-from typing import Any
 
-from django.db.models import F, Func, Q, TextField, Value
-from django.db.models.functions import Lower
 from django.utils import timezone
 
-from memory.access import Actor
+from memory.access import Actor, readable_channels
 from memory.errors import InvalidInput
 from memory.models import Channel, Person
+from memory.models.directory import visible_people
 from memory.models.exposure import Exposure, exposure_of_question
 from memory.screening.redact import clean
+from memory.sql.conditions import rows_where
+from memory.sql.statements import fetch_rows
 from memory.text.dates import Period, parse_day, period_named
 from memory.text.terms import query_terms
 
@@ -60,7 +60,8 @@ def read_query(actor: Actor, raw: str, before: datetime | None = None) -> Query:
     filters: dict[str, list[str]] = {}
     for name, value in FILTER.findall(raw):
         filters.setdefault(name.lower(), []).append(value.lstrip("#@").rstrip("?,").strip('"'))
-    channels = list(Channel.objects.visible_to(actor).values_list("pk", "slack_id", "name"))
+    visible = rows_where(Channel, readable_channels(actor))
+    channels = fetch_rows(f"SELECT id, slack_id, name FROM {visible.sql} channel", visible.parameters)
     query = Query(" ".join(FILTER.sub("", raw).split()), [pk for pk, _, _ in channels], exposure_of_question(actor))
 
     def midnight(day: date) -> datetime:
@@ -113,17 +114,11 @@ def people_named_in(actor: Actor, text: str) -> set[int]:
 
 
 def people_called(actor: Actor, names: list[str]) -> set[int]:
-    names = [name.lower() for name in names]
-    first_name = Func(Lower(F("name")), Value(" "), Value(1), function="split_part", output_field=TextField())
-    keys: dict[str, Func[Any]] = {
-        "first": first_name,
-        "full": Lower("name"),
-        "short": Lower("handle"),
-        "shown": Lower("display_name"),
-        "code": Lower("slack_id"),
-    }
-    called = Q(*((f"{key}__in", names) for key in keys), _connector=Q.OR)
-    return set(Person.objects.visible_to(actor).alias(**keys).filter(called).values_list("pk", flat=True))
+    visible = rows_where(Person, visible_people(actor))
+    keys = ("split_part(lower(name), ' ', 1)", "lower(name)", "lower(handle)", "lower(display_name)", "lower(slack_id)")
+    called = " OR ".join(f"{key} = ANY(%(names)s::text[])" for key in keys)
+    parameters = visible.parameters | {"names": [name.lower() for name in names]}
+    return {pk for (pk,) in fetch_rows(f"SELECT id FROM {visible.sql} person WHERE {called}", parameters)}
 
 
 def channels_named(shared: dict[int, set[str]]) -> dict[int, float]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.db.models import Q
+
 from memory.access import Actor
 from memory.citations.sources import Source, message_source, statement_source
 from memory.models import Fact
@@ -30,7 +32,7 @@ def search(
     ]
     leading: list[Source] = []
     trailing: list[Source] = []
-    for hit in search_facts(actor=actor, text=text, limit=limit, among=Fact.objects.filter(message=None)):
+    for hit in search_facts(actor=actor, text=text, limit=limit, among=Q(message=None)):
         successor = hit.view.step.latest_successor
         for fact in (fact for fact in hit.view.step.facts if fact.message_id is None):
             source = marked(statement_source(fact), successor.first if successor else None)

@@ -3,14 +3,16 @@
 import math
 import re
 import string
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db import connection
 
 from memory.models import Channel
-from memory.text.terms import STOP_WORDS, fold, query_terms, stem
+from memory.sql.statements import fetch_rows, id_array
+from memory.text.terms import STOP_WORDS, fold, query_terms, stem, stems
 
 EVERY_MESSAGE = ""
 MOST_QUERY_TERMS = 32
@@ -25,7 +27,7 @@ class Keywords:
     channel_shares: dict[int, float]
     """From 0 to 1: how much of the query each channel is known for talking about."""
 
-    @property
+    @cached_property
     def weights(self) -> dict[str, float]:
         return {term: math.log(1 + (self.messages - n + 0.5) / (n + 0.5)) for term, n in self.counts.items()}
 
@@ -51,29 +53,31 @@ def count_terms(channel: Channel, *, added: Iterable[list[str]] = (), removed: I
             )
 
 
-def frequencies(terms: Iterable[str], channel_ids: list[int]) -> dict[str, int]:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """SELECT term, sum(count) FROM memory_termcount
-               WHERE term = ANY(%s) AND channel_id = ANY(%s) GROUP BY term""",
-            [list(terms), channel_ids],
-        )
-        return dict(cursor.fetchall())
+def counts_by_channel(terms: Iterable[str], channel_ids: list[int]) -> dict[str, dict[int, int]]:
+    """For each of the terms that occurs, how many messages of each channel hold it."""
+    rows = fetch_rows(
+        """SELECT term, array_agg(channel_id), array_agg(count) FROM memory_termcount
+           WHERE term = ANY(%(terms)s::text[]) AND channel_id = ANY(%(channels)s::bigint[]) GROUP BY term""",
+        {"terms": list(terms), "channels": id_array(channel_ids)},
+    )
+    return {term: dict(zip(channels, counts, strict=True)) for term, channels, counts in rows}
 
 
 def keywords_for(text: str, channel_ids: list[int]) -> Keywords:
-    """Look up a query's terms. A word that occurs nowhere is replaced by the commonest word one slip away."""
+    """Look up a query's terms. A word that occurs nowhere is replaced by the commonest word one typo away."""
     terms = query_terms(text)
-    counts = frequencies([EVERY_MESSAGE, *terms, *other_spellings(terms)], channel_ids)
-    messages = counts.pop(EVERY_MESSAGE, 0)
+    used = counts_by_channel([EVERY_MESSAGE, *terms, *other_spellings(terms)], channel_ids)
+    messages = sum(used.pop(EVERY_MESSAGE, {}).values())
     words = re.findall(r"\b[a-z]{4,24}\b", fold(text).lower())
-    unknown = [word for word in words if word not in STOP_WORDS and stem(word) not in counts]
+    unknown = [word for word in words if word not in STOP_WORDS and stem(word) not in used]
     for word in unknown[:MOST_CORRECTIONS]:
-        if near := frequencies({stem(each) for each in slips(word)}, channel_ids):
-            best = max(near, key=lambda term: (near[term], term))
-            counts[best] = near[best]
+        if near := counts_by_channel(set(stems(one_typo_from(word))), channel_ids):
+            _, commonest = max((sum(by_channel.values()), term) for term, by_channel in near.items())
+            used[commonest] = near[commonest]
+    counts = {term: sum(by_channel.values()) for term, by_channel in used.items()}
     rarest = sorted(counts, key=lambda term: (counts[term], term))[:MOST_QUERY_TERMS]
-    return Keywords({term: counts[term] for term in rarest}, messages, channel_shares(rarest, channel_ids))
+    shares = channel_shares([used[term] for term in rarest], len(channel_ids))
+    return Keywords({term: counts[term] for term in rarest}, messages, shares)
 
 
 def other_spellings(terms: list[str]) -> list[str]:
@@ -82,22 +86,18 @@ def other_spellings(terms: list[str]) -> list[str]:
     return [f"{each}.0" if each.count(".") == 1 else each.removesuffix(".0") for each in versions]
 
 
-def channel_shares(terms: list[str], channel_ids: list[int]) -> dict[int, float]:
+def channel_shares(used: list[dict[int, int]], channel_count: int) -> dict[int, float]:
     """BM25 with whole channels as the documents: a term that few channels use points at those."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """SELECT channel_id, sum(rarity * count / (count + 3.0)) FROM (
-                   SELECT channel_id, count, ln((%s + 1.0) / count(*) OVER (PARTITION BY term)) AS rarity
-                   FROM memory_termcount WHERE term = ANY(%s) AND channel_id = ANY(%s)
-               ) used GROUP BY channel_id""",
-            [len(channel_ids), terms, channel_ids],
-        )
-        scores = {pk: float(score) for pk, score in cursor.fetchall()}
+    scores: dict[int, float] = defaultdict(float)
+    for by_channel in used:
+        rarity = math.log((channel_count + 1) / len(by_channel))
+        for pk, count in by_channel.items():
+            scores[pk] += rarity * count / (count + 3)
     best = max([*scores.values(), 1])
     return {pk: score / best for pk, score in scores.items()}
 
 
-def slips(word: str) -> set[str]:
+def one_typo_from(word: str) -> set[str]:
     """The words that one dropped, added, wrong or swapped letter turns into this one."""
     cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
     near = {head + letter + tail for head, tail in cuts for letter in string.ascii_lowercase}

@@ -6,6 +6,7 @@ Postgres's own parser neither splits Chinese and Japanese nor keeps `PAY-1042` w
 import re
 import threading
 import unicodedata
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import Stemmer
@@ -29,11 +30,15 @@ STOP_WORDS = frozenset(
 stemmers = threading.local()
 
 
-@lru_cache(maxsize=100_000)
-def stem(word: str) -> str:
+def stems(words: Iterable[str]) -> list[str]:
     if not hasattr(stemmers, "english"):  # a stemmer is not safe to share between threads
-        stemmers.english = Stemmer.Stemmer("english")
-    return str(stemmers.english.stemWord(word))
+        stemmers.english = Stemmer.Stemmer("english", 0)
+    return list(stemmers.english.stemWords(words))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    return stems([word])[0]
 
 
 def fold(text: str) -> str:
@@ -43,7 +48,8 @@ def fold(text: str) -> str:
     return DIGIT_GROUP.sub("", text)
 
 
-def token_terms(token: str) -> list[str]:
+@lru_cache(maxsize=50_000)
+def token_terms(token: str) -> Sequence[str]:
     word = CONTRACTION.sub("", token.casefold())
     if word.isalpha():
         parts = CAMEL_PART.findall(token) if not (token.islower() or token.istitle()) else []

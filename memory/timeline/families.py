@@ -5,18 +5,17 @@ Walking every link would cover most of a workspace whose talk is repetitive.
 """
 
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.core.exceptions import EmptyResultSet
-from django.db import connection
-from django.db.models import QuerySet
-
-from memory.models import Fact, Link, Relation
-from memory.timeline.ties import SAME_SUBJECT, Tie, Ties
+from memory.models import Link, Relation
+from memory.sql.conditions import Rows
+from memory.sql.statements import fetch_rows, id_array
+from memory.timeline.ties import SAME_SUBJECT, Tie
 
 # Each OFFSET 0 keeps a lookup a lookup. The planner cannot tell how few rows a recursion has, and would scan.
 FAMILIES = f"""
-    WITH RECURSIVE readable(id) AS NOT MATERIALIZED ({{}}),
+    WITH RECURSIVE readable(id) AS NOT MATERIALIZED (SELECT id FROM {{}} fact),
     tie(earlier, later) AS NOT MATERIALIZED (
         SELECT earlier_id, later_id FROM memory_link link
         WHERE score >= {SAME_SUBJECT} AND (
@@ -28,30 +27,34 @@ FAMILIES = f"""
         SELECT a.id, b.id FROM memory_ruling JOIN memory_fact a ON a.anchor = earlier
                                              JOIN memory_fact b ON b.anchor = later),
     reached(id) AS (
-        SELECT id FROM readable WHERE id = ANY(%s::uuid[])
+        SELECT id FROM readable WHERE id = ANY(%(wanted)s::uuid[])
         UNION
         SELECT near.id FROM reached, LATERAL (
             SELECT earlier FROM tie WHERE later = reached.id
             UNION ALL SELECT later FROM tie WHERE earlier = reached.id OFFSET 0) near(id)
         WHERE EXISTS (SELECT FROM readable WHERE id = near.id OFFSET 0))
-    SELECT id, link.* FROM reached LEFT JOIN LATERAL (
+    SELECT id, origin.*, link.* FROM reached
+    LEFT JOIN LATERAL (
+        SELECT document_id, (SELECT dating FROM memory_document WHERE id = document_id) FROM memory_message
+        WHERE id = (SELECT message_id FROM memory_fact WHERE id = reached.id) OFFSET 0) origin ON true
+    LEFT JOIN LATERAL (
         SELECT earlier_id, score, CASE WHEN reader = '{Link.Reader.MODEL}' THEN relation END,
                CASE WHEN reader = '{Link.Reader.MODEL}' THEN reason ELSE '' END
         FROM memory_link WHERE later_id = reached.id OFFSET 0) link ON true"""
 
 
-def families_of(readable: QuerySet[Fact], wanted: Collection[UUID]) -> tuple[set[UUID], Ties]:
-    """The ids of the readable facts that grouping needs, and the ties among them."""
-    try:
-        select, parameters = readable.values("pk").query.sql_with_params()
-    except EmptyResultSet:
-        return set(), {}
-    with connection.cursor() as cursor:
-        cursor.execute(FAMILIES.format(select), [*parameters, list(wanted)])
-        rows = cursor.fetchall()
-    ids = {row[0] for row in rows}
-    return ids, {
-        (earlier, later): Tie(score, relation and Relation(relation), reason)
-        for later, earlier, score, relation, reason in rows
-        if earlier in ids
-    }
+@dataclass
+class Families:
+    documents: dict[UUID, tuple[int | None, str | None]] = field(default_factory=dict)
+    """Every fact that was reached, with the id and the dating of the document that it came from, if any."""
+    ties: dict[tuple[UUID, UUID], Tie] = field(default_factory=dict)
+
+
+def families_of(readable: Rows, wanted: Collection[UUID]) -> Families:
+    """The readable facts that grouping needs, and the ties among them."""
+    rows = fetch_rows(FAMILIES.format(readable.sql), readable.parameters | {"wanted": id_array(wanted)})
+    families = Families({pk: (document_id, dating) for pk, document_id, dating, *_ in rows})
+    for later, _, _, earlier, score, relation, reason in rows:
+        if earlier in families.documents:
+            families.ties[earlier, later] = Tie(score, relation and Relation(relation), reason)
+    return families

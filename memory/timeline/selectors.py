@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet, prefetch_related_objects
+from django.db.models import Q, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from memory.access import Actor
 from memory.models import Confirmation, Fact, Ruling
+from memory.models.facts import visible_facts
+from memory.sql.conditions import Rows, rows_where
+from memory.sql.objects import Loader
+from memory.sql.statements import id_array
 from memory.timeline.chain import Chain, Rulings, Status, Step
 from memory.timeline.families import families_of
 from memory.timeline.resolver import resolve
@@ -18,10 +22,11 @@ from memory.timeline.strength import Strength, strength_of
 from memory.timeline.subjects import group
 from memory.timeline.ties import Tie
 
-RESOLVER_FIELDS = ["workspace", "anchor", "said_at", "edited_at", "message", "proposal", "amends", "author", "owner"]
-RESOLVER_FIELDS += ["origin", "kind", "signal", "value", "value_key", "value_type", "due_on", "subject", "text"]
-RESOLVER_FIELDS += ["holds_from", "holds_until", "learned_at", "is_unwitnessed"]
-RESOLVER_FIELDS += ["author__is_guest", "author__is_outsider", "channel__is_private"]
+SOURCE_PARTS = ("", "__author", "__channel", "__document")
+SOURCES = [source + part for source in ("message", "proposal") for part in SOURCE_PARTS]
+WITH_SOURCES = Loader(Fact, ["author", "owner", "channel", *SOURCES], deferred=["vector", "terms"])
+WITHOUT_SOURCES = Loader(Fact, ["author", "channel"], deferred=["vector", "terms", "passage"])
+RULINGS = Loader(Ruling)
 
 
 @dataclass(frozen=True)
@@ -76,32 +81,42 @@ def with_sources(facts: QuerySet[Fact]) -> QuerySet[Fact]:
     return facts.defer("vector", "terms", "message__terms", "proposal__terms")
 
 
+def load_facts(actor: Actor, readable: Rows, ids: Iterable[UUID], loader: Loader[Fact] = WITH_SOURCES) -> list[Fact]:
+    facts = loader.load(readable, "t0.id = ANY(%(ids)s::uuid[])", ids=id_array(ids))
+    for fact in facts:
+        fact.workspace = actor.workspace  # as a related manager would, to spare each a query
+        for message in filter(None, (fact.message, fact.proposal)) if loader is WITH_SOURCES else ():
+            message.channel.workspace = actor.workspace
+    return facts
+
+
 def rulings_on(actor: Actor, facts: Iterable[Fact]) -> Rulings:
-    anchors = [fact.anchor for fact in facts]
-    rows = Ruling.objects.filter(Q(earlier__in=anchors) | Q(later__in=anchors), workspace=actor.workspace)
-    return {frozenset((ruling.earlier, ruling.later)): ruling for ruling in rows}
+    rulings = RULINGS.load(
+        rows_where(Ruling, Q(workspace=actor.workspace.pk)),
+        "t0.earlier = ANY(%(anchors)s::text[]) OR t0.later = ANY(%(anchors)s::text[])",
+        anchors=[fact.anchor for fact in facts],
+    )
+    return {frozenset((ruling.earlier, ruling.later)): ruling for ruling in rulings}
 
 
 def chains_of(actor: Actor, fact_ids: Iterable[UUID], *, before: datetime | None = None) -> list[Chain]:
     """The chains that hold these facts, as they stood `before` a moment or stand now."""
-    return chains_among(actor, readable_facts(actor, before), set(fact_ids), before)
+    return load_chains(actor, set(fact_ids), WITH_SOURCES, before)
 
 
-def bare_chains_of(actor: Actor, facts: QuerySet[Fact], fact_ids: Iterable[UUID]) -> list[Chain]:
-    """For a caller that shows no source: only the resolver's columns are loaded. `facts` are visible to the actor."""
-    return chains_among(actor, facts.select_related("author", "channel").only(*RESOLVER_FIELDS), set(fact_ids))
+def chains_without_sources(actor: Actor, fact_ids: Iterable[UUID]) -> list[Chain]:
+    """Quicker, for a caller that shows no message."""
+    return load_chains(actor, set(fact_ids), WITHOUT_SOURCES)
 
 
-def chains_among(
-    actor: Actor, readable: QuerySet[Fact], wanted: set[UUID], before: datetime | None = None
-) -> list[Chain]:
+def load_chains(actor: Actor, wanted: set[UUID], loader: Loader[Fact], before: datetime | None = None) -> list[Chain]:
     if not wanted:
         return []
-    ids, ties = families_of(readable, wanted)
-    origins = {"document_id": F("message__document"), "dating": F("message__document__dating")}
-    facts = list(readable.filter(pk__in=ids).annotate(**origins))
+    readable = rows_where(Fact, visible_facts(actor) & (bearing_on(actor, before) if before else Q()))
+    families = families_of(readable, wanted)
+    facts, ties = load_facts(actor, readable, families.documents, loader), families.ties
     for fact in facts:
-        fact.workspace = actor.workspace  # as a related manager would, to spare each a query
+        fact.document_id, fact.dating = families.documents[fact.pk]
     rulings = rulings_on(actor, facts)
     subjects = [subject for subject in group(facts, ties, rulings) if any(fact.pk in wanted for fact in subject)]
     ties_to: dict[UUID, dict[tuple[UUID, UUID], Tie]] = defaultdict(dict)

@@ -6,18 +6,20 @@ from datetime import datetime
 from functools import cached_property
 
 import numpy as np
-from django.db.models import Q
-from django.db.models.functions import Length
 
 from memory.access import Actor
 from memory.conversations.excerpts import excerpt, wording_before
 from memory.conversations.grouping import grouped
-from memory.models import Channel, Embedding, Fact, Message
+from memory.models import Channel, Fact, Message
 from memory.models.exposure import Exposure, exposure_of_channel
+from memory.models.facts import visible_facts
+from memory.models.messages import visible_messages
 from memory.search.candidates import Finder, Probe
-from memory.search.facts import narrowed, relevance_of
-from memory.search.messages import Hit, finder_for, rank
+from memory.search.facts import query_filters, relevance_of
+from memory.search.messages import Hit, finder_for, load_messages, rank
 from memory.search.query import MOST_CHARACTERS, read_query
+from memory.sql.conditions import rows_where
+from memory.sql.statements import fetch_rows, id_array
 from memory.timeline.chain import Chain
 from memory.timeline.selectors import chains_of
 from research.answering.selection import Selection, best
@@ -99,8 +101,10 @@ class EvidenceBuilder:
     @cached_property
     def asking_ids(self) -> set[int]:
         channel, _, ts = self.asked_in.partition("/")
+        if not ts:
+            return set()
         asking = Message.objects.visible_to(self.actor).filter(channel__slack_id=channel, ts=ts)
-        return set(asking.values_list("pk", flat=True)) if ts else set()
+        return set(asking.values_list("pk", flat=True))
 
     def search(self, text: str = "", weight: float = 1, *, whole: int = WHOLE_HITS) -> None:
         """Search for the question, or for other words within the question's filters."""
@@ -133,18 +137,25 @@ class EvidenceBuilder:
         """A change is often worded unlike the question, so look for what came later and resembles the best hits."""
         if self.finder is None or (probe := self.finder.probe) is None:
             return
-        followed = Embedding.objects.filter(message__in=list(self.scores)[:HITS_FOLLOWED], model=probe.model)
-        for vector, at in followed.order_by("message__at").values_list("vector", "message__at"):
+        followed = fetch_rows(
+            """SELECT vector::real[], at FROM memory_embedding JOIN memory_message ON id = message_id
+               WHERE message_id = ANY(%(ids)s::bigint[]) AND model = %(model)s ORDER BY at""",
+            {"ids": id_array(list(self.scores)[:HITS_FOLLOWED]), "model": probe.model},
+        )
+        for vector, at in followed:
             both = Probe(probe.model, probe.vector + np.array(vector, np.float32))
             later = replace(self.finder, query=replace(self.query, after=at), probe=both).by_meaning(LATER_HITS)
             self.selection.add([pk for pk in later if pk not in self.asking_ids], LATER_WEIGHT, leading=0)
             self.later += later[:1]
 
     def timelines(self) -> list[Chain]:
-        visible = narrowed(Fact.objects.visible_to(self.actor), self.query)
-        leading = [*self.first, *list(self.scores)[:HITS_WITH_TIMELINES]]
-        stated = visible.filter(Q(message__in=leading) | Q(proposal__in=leading)).values_list("pk", flat=True)
-        wanted = list(stated)
+        visible = rows_where(Fact, visible_facts(self.actor) & query_filters(self.query))
+        stated = fetch_rows(
+            f"""SELECT id FROM {visible.sql} fact
+                WHERE message_id = ANY(%(ids)s::bigint[]) OR proposal_id = ANY(%(ids)s::bigint[])""",
+            visible.parameters | {"ids": id_array([*self.first, *list(self.scores)[:HITS_WITH_TIMELINES]])},
+        )
+        wanted = [pk for (pk,) in stated]
         for text in self.fact_texts:
             scores = relevance_of(visible, text, FACTS)
             wanted += sorted(scores, key=lambda pk: -scores[pk])[:FACTS]
@@ -152,7 +163,7 @@ class EvidenceBuilder:
 
     def build(self, characters: int = USUAL_CHARACTERS, clearance: Exposure = Exposure.SLACK_ONLY) -> Evidence:
         """Messages held more closely than `clearance` take no room. They stay among the hits and timelines."""
-        chains, worth = self.timelines(), self.selection.worth.copy()
+        chains, worth = self.timelines(), self.selection.worth()
         for chain in chains:
             steps = dict.fromkeys([*chain.steps[:1], *chain.steps[-LATEST_STEPS:]])
             for pk in message_ids(fact for step in steps for fact in (step.first, step.facts[-1])):
@@ -160,21 +171,13 @@ class EvidenceBuilder:
         for pk in self.seen & worth.keys():
             worth[pk] *= SEEN_SHARE
         standing = message_ids(step.first for chain in chains if chain.steps[1:] for step in chain.standing)
-        channels = Channel.objects.visible_to(self.actor).in_bulk()
-        visible = Message.objects.visible_to(self.actor).filter(**({"at__lt": self.before} if self.before else {}))
-        candidates = visible.filter(pk__in=worth.keys() - self.asking_ids)
-        lengths = {
-            pk: min(length, self.longest(pk, document))
-            for pk, channel, document, length in candidates.order_by("at", "ts").values_list(
-                "pk", "channel", "document", Length("text") - Length("section")
-            )
-            if length and channel in channels and exposure_of_channel(channels[channel]) <= clearance
-        }
+        lengths = self.shown_lengths(worth.keys() - self.asking_ids, clearance)
         chosen = best(worth, lengths, characters, [*self.first[:1], *standing, *self.first])
-        rows = visible.select_related("author", "document").defer("terms").in_bulk([*chosen, *self.scores, *self.later])
-        for message in rows.values():
-            message.channel = channels[message.channel_id]
-            message.channel.workspace, message.text = self.actor.workspace, wording_before(message, self.before)
+        rows = load_messages(self.actor, {*chosen, *self.scores, *self.later})
+        if self.before:
+            rows = {pk: message for pk, message in rows.items() if message.at < self.before}
+            for message in rows.values():
+                message.text = wording_before(message, self.before)
         shown = [rows[pk] for pk in chosen if pk in rows]
         return Evidence(
             actor=self.actor,
@@ -191,6 +194,25 @@ class EvidenceBuilder:
             later=[rows[pk] for pk in self.later if pk in rows and pk not in self.asking_ids],
             notices=list(dict.fromkeys(self.query.notices)),
         )
+
+    def shown_lengths(self, ids: Iterable[int], clearance: Exposure) -> dict[int, int]:
+        """How many characters each message would take, oldest first. Those that may not be shown are left out."""
+        visible = rows_where(Message, visible_messages(self.actor))
+        rows = fetch_rows(
+            f"""SELECT id, channel_id, document_id, length(text) - length(section) FROM {visible.sql} message
+                WHERE id = ANY(%(ids)s::bigint[]) AND at < coalesce(%(before)s, 'infinity'::timestamptz)
+                ORDER BY at, ts""",
+            visible.parameters | {"ids": id_array(ids), "before": self.before},
+        )
+        closed: set[int] = set()
+        if clearance < max(Exposure):
+            channels = Channel.objects.filter(pk__in={channel for _, channel, _, _ in rows})
+            closed = {each.pk for each in channels if exposure_of_channel(each) > clearance}
+        return {
+            pk: min(length, self.longest(pk, document))
+            for pk, channel, document, length in rows
+            if length and channel not in closed
+        }
 
     def longest(self, pk: int, document_id: int | None) -> int:
         if document_id:  # a list or a row means little in part

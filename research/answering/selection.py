@@ -4,18 +4,25 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
+from typing import NamedTuple
 
-from memory.conversations.neighbours import neighbours_of
+from memory.conversations.neighbours import Neighbours, neighbours_of
 
 LEADING_HITS = 12
 LEADING_NEIGHBOURS, OTHER_NEIGHBOURS = 24, 3
 # A hit often only raises the matter, and the answer comes some messages later. So worth fades more slowly forwards.
-NEXT, FADE_FORWARDS = 0.7, 0.82
-PREVIOUS, FADE_BACKWARDS = 0.45, 0.7
+LATER_SHARES = [0.7 * 0.82**step for step in range(LEADING_NEIGHBOURS)]
+EARLIER_SHARES = [0.45 * 0.7**step for step in range(LEADING_NEIGHBOURS)]
 OPENING, OUTCOME = 0.8, 0.4
 RANK_OFFSET = 6
 CHARACTERS_BESIDE_TEXT = 22
 LENGTH_PENALTY = 0.5
+
+
+class HitList(NamedTuple):
+    ranked: Sequence[int]
+    weight: float
+    leading: int
 
 
 class Selection:
@@ -23,28 +30,50 @@ class Selection:
 
     def __init__(self, before: datetime | None) -> None:
         self.before = before
-        self.worth: dict[int, float] = defaultdict(float)
+        self.lists: list[HitList] = []
         self.adjacent: set[tuple[int, int]] = set()
-        """Pairs of messages with nothing between them."""
+        """Pairs of messages with nothing between them. `worth` fills it."""
 
     def add(self, ranked: Sequence[int], weight: float = 1, *, leading: int = LEADING_HITS) -> None:
         """Take in hits, best first. The first `leading` are followed far into their conversations."""
-        near = neighbours_of(ranked[:leading], LEADING_NEIGHBOURS, self.before)
-        near |= neighbours_of(ranked[leading:], OTHER_NEIGHBOURS, self.before)
-        lent: dict[int, float] = defaultdict(float)
-        for rank, pk in enumerate(ranked):
-            worth, around = weight * RANK_OFFSET / (rank + RANK_OFFSET), near[pk]
-            shares = {pk: 1.0} | {each: NEXT * FADE_FORWARDS**step for step, each in enumerate(around.later)}
-            shares |= {each: PREVIOUS * FADE_BACKWARDS**step for step, each in enumerate(around.earlier)}
-            for ids, share in ((around.opening, OPENING), (around.outcome, OUTCOME)):
-                shares |= {each: max(share, shares.get(each, 0)) for each in ids}
-            for each, share in shares.items():
-                lent[each] = max(lent[each], worth * share)
-            is_from_start = len(around.earlier) < (LEADING_NEIGHBOURS if rank < leading else OTHER_NEIGHBOURS)
-            start = around.opening if is_from_start else []
-            self.adjacent |= set(pairwise([*start, *around.earlier[::-1], pk, *around.later]))
-        for pk, worth in lent.items():
-            self.worth[pk] += worth
+        self.lists.append(HitList(ranked, weight, leading))
+
+    def worth(self) -> defaultdict[int, float]:
+        leading = {pk for hits in self.lists for pk in hits.ranked[: hits.leading]}
+        others = {pk for hits in self.lists for pk in hits.ranked} - leading
+        near = neighbours_of(leading, LEADING_NEIGHBOURS, self.before)
+        near |= neighbours_of(others, OTHER_NEIGHBOURS, self.before)
+        total: defaultdict[int, float] = defaultdict(float)
+        for hits in self.lists:
+            for pk, worth in self.worth_from(hits, near).items():
+                total[pk] += worth
+        return total
+
+    def worth_from(self, hits: HitList, near: Mapping[int, Neighbours]) -> dict[int, float]:
+        """A message near several hits of one list counts once, for the best of them."""
+        found: dict[int, float] = {}
+        for rank, pk in enumerate(hits.ranked):
+            if pk not in near:  # its file was erased since the search
+                continue
+            count = LEADING_NEIGHBOURS if rank < hits.leading else OTHER_NEIGHBOURS
+            worth, around = hits.weight * RANK_OFFSET / (rank + RANK_OFFSET), near[pk].nearest(count)
+            for each, share in shares_around(pk, around):
+                if worth * share > found.get(each, -1):
+                    found[each] = worth * share
+            start = around.opening if len(around.earlier) < count else []
+            self.adjacent.update(pairwise([*start, *around.earlier[::-1], pk, *around.later]))
+        return found
+
+
+def shares_around(pk: int, around: Neighbours) -> list[tuple[int, float]]:
+    """The share of a hit's worth that goes to it, and to each of its neighbours."""
+    return [
+        (pk, 1),
+        *zip(around.later, LATER_SHARES, strict=False),
+        *zip(around.earlier, EARLIER_SHARES, strict=False),
+        *((each, OPENING) for each in around.opening),
+        *((each, OUTCOME) for each in around.outcome),
+    ]
 
 
 def best(worth: Mapping[int, float], lengths: Mapping[int, int], room: int, first: Sequence[int]) -> list[int]:

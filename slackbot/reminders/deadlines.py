@@ -48,7 +48,7 @@ def day_of_chain(chain: Chain) -> date | None:
 def chain_about(reader: Actor, topic: str, day: date | None) -> Chain | None:
     if not (terms := set(query_terms(topic))):
         return None
-    dated = Fact.objects.filter(Q(due_on__isnull=False) | Q(value_type=ValueType.DATE))
+    dated = Q(due_on__isnull=False) | Q(value_type=ValueType.DATE)
     for hit in search_facts(actor=reader, text=topic, limit=5, among=dated):
         chain = hit.view.chain
         held = {term for fact in chain.facts for term in query_terms(f"{fact.subject} {fact.text}")}

@@ -1,0 +1,39 @@
+"""Each query costs every search or question its time, so a new one must be a choice."""
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from memory.search.results import search
+from research.answering.evidence import searched
+from research.respond import respond
+from tests.cast import actor
+
+QUESTION = "What is the price of the Pro plan?"
+
+
+def count_queries(work):
+    with CaptureQueriesContext(connection) as captured:
+        work()
+    return len(captured)
+
+
+def counts_for(reader):
+    return {
+        "search": count_queries(lambda: search(actor=reader, text=QUESTION, limit=50)),
+        "evidence": count_queries(lambda: searched(reader, QUESTION).build()),
+        "ask": count_queries(lambda: respond(actor=reader, question=QUESTION)),
+    }
+
+
+def test_search_and_ask_take_a_fixed_number_of_queries(cast):
+    cast.post(cast.pricing, cast.member, "The price of the Pro plan is $29 a month.", "2026-03-02 10:00")
+    cast.say(cast.pricing, cast.member, "We changed the price of the Pro plan to $49 a month.", "2026-04-02 10:00")
+    few = counts_for(actor(cast.member))
+    assert (few["search"], few["evidence"]) == (0, 0)
+    assert few["ask"] <= 0
+
+    for day, person in enumerate(cast.staff * 2, 1):
+        opening = cast.post(cast.general, person, "Is the Pro plan selling?", f"2026-03-{day:02} 11:00")
+        cast.post(cast.general, cast.colleague, "No idea, sorry", f"2026-03-{day:02} 11:05", reply_to=opening)
+    cast.settle()
+    assert counts_for(actor(cast.member)) == few
