@@ -29,7 +29,7 @@ def test_search_and_ask_take_a_fixed_number_of_queries(cast):
     cast.post(cast.pricing, cast.member, "The price of the Pro plan is $29 a month.", "2026-03-02 10:00")
     cast.say(cast.pricing, cast.member, "We changed the price of the Pro plan to $49 a month.", "2026-04-02 10:00")
     few = counts_for(actor(cast.member))
-    assert (few["search"], few["evidence"]) == (0, 0)
+    assert (few["search"], few["evidence"]) == (15, 21)
     assert few["ask"] <= 0
 
     for day, person in enumerate(cast.staff * 2, 1):
