@@ -15,7 +15,7 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Fact, Link, Relation, Workspace
 from memory.neural.encoders import encoder
-from memory.search.indexes import fact_index, walking
+from memory.search.indexes import fact_index, using_hnsw
 from memory.search.vectors import vector_literal
 from memory.signals import changed
 from memory.text.values import ValueType, comparable
@@ -104,7 +104,7 @@ def place(facts: Sequence[Fact]) -> None:
 def nearest_by_index(parameters: dict[str, Any]) -> list[UUID] | None:
     """None where the index finds too few: then they are rare enough to scan."""
     near: list[UUID] = []
-    with connection.cursor() as cursor, walking(NEIGHBOURS):
+    with connection.cursor() as cursor, using_hnsw(NEIGHBOURS):
         for among in ("true", IS_PUBLIC):  # private facts must not crowd out the public ones
             cursor.execute(
                 f"""SELECT id, {IS_PUBLIC} FROM memory_fact e WHERE {EARLIER} AND {COMPARABLE} AND {among}

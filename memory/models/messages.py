@@ -80,6 +80,7 @@ class Message(models.Model):
         constraints = [models.UniqueConstraint(fields=["channel", "ts"], name="one_message_per_ts")]
         indexes = [
             models.Index(fields=["channel", "thread_ts", "at"], name="message_neighbours"),
+            models.Index(fields=["at"], name="message_by_time"),
             models.Index(fields=["embedded_with", "id"], condition=models.Q(state="live"), name="message_embedded"),
             models.Index(fields=["channel", "at"], condition=models.Q(unread__gt=0), name="message_unread"),
             models.Index(fields=["document"], condition=models.Q(document__isnull=False), name="message_document"),

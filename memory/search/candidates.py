@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.db import connection
 
 from memory.neural.checkpoint import Floats
-from memory.search.indexes import EXACT_SCAN_MESSAGES, message_index, walking
+from memory.search.indexes import EXACT_SCAN_MESSAGES, message_index, using_hnsw
 from memory.search.query import Query
 from memory.search.vectors import vector_literal
 from memory.search.vocabulary import Keywords
@@ -18,6 +18,7 @@ HITS = 120
 SCORED_ROWS = 6_000
 NEIGHBOURS = 10
 TYPICAL_TERMS = 20
+INDEX_BREADTH, BREADTH_A_HIT = 200, 8
 
 
 class Probe(NamedTuple):
@@ -109,23 +110,31 @@ class Finder:
         return []
 
     def by_meaning(self, limit: int = HITS) -> list[int]:
+        """By the HNSW index where there is much to search, and by an exact scan where it finds too few."""
         if self.probe is None:
             return []
-        source = "memory_embedding e"
-        if self.narrowing:
-            source += f" JOIN memory_message m ON m.id = e.message_id {self.narrowing}"
-        select = f"""SELECT e.message_id FROM {source}
-                     WHERE e.channel_id = ANY(%(channels)s::bigint[]) AND e.model = %(model)s"""
-        if self.keywords.messages > EXACT_SCAN_MESSAGES and message_index(self.probe.model).exists():
-            size = len(self.probe.vector)
-            with walking(200):
-                found = self.ids(
-                    f"{select} ORDER BY e.vector::halfvec({size}) <#> %(vector)s::halfvec({size}) LIMIT {limit}",
-                    **self.probe.parameters,
-                )
+        messages = sum(self.keywords.channel_sizes.get(pk, 0) for pk in self.query.channel_ids)
+        if messages > EXACT_SCAN_MESSAGES and message_index(self.probe.model).exists():
+            vector_type = f"halfvec({len(self.probe.vector)})"
+            with using_hnsw(min(INDEX_BREADTH, BREADTH_A_HIT * limit)):
+                found = self.nearest(f"e.vector::{vector_type} <#> %(vector)s::{vector_type}", limit)
             if len(found) == limit:
                 return found
-        return self.ids(f"{select} ORDER BY e.vector <#> %(vector)s::halfvec LIMIT {limit}", **self.probe.parameters)
+        return self.by_exact_scan(limit)
+
+    def by_exact_scan(self, limit: int) -> list[int]:
+        return self.nearest("e.vector <#> %(vector)s::halfvec", limit)  # no index serves a vector of any size
+
+    def nearest(self, distance: str, limit: int) -> list[int]:
+        if self.probe is None:
+            return []
+        messages = f"JOIN memory_message m ON m.id = e.message_id {self.narrowing}" if self.narrowing else ""
+        return self.ids(
+            f"""SELECT e.message_id FROM memory_embedding e {messages}
+                WHERE e.channel_id = ANY(%(channels)s::bigint[]) AND e.model = %(model)s
+                ORDER BY {distance} LIMIT {limit}""",
+            **self.probe.parameters,
+        )
 
     def latest(self, limit: int) -> list[int]:
         return self.ids(f"SELECT id FROM memory_message m WHERE {self.allowed} ORDER BY at DESC LIMIT {limit}")

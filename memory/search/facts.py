@@ -12,7 +12,7 @@ from memory.models import Fact
 from memory.models.facts import visible_facts
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
-from memory.search.indexes import fact_index, walking
+from memory.search.indexes import fact_index, using_hnsw
 from memory.search.query import Query, checked_text, read_query
 from memory.search.vectors import vector_literal
 from memory.sql.conditions import Rows, rows_in, rows_where
@@ -22,7 +22,7 @@ from memory.timeline.selectors import FactView, chains_of, views_of
 
 LEAST_SIMILARITY = 0.35
 KEYWORD_WEIGHT = 0.4
-WALK_BREADTH = 100
+INDEX_BREADTH = 100
 STATUS_PENALTY = {"superseded": 0.15, "expired": 0.15, "faded": 0.08}
 
 
@@ -53,7 +53,7 @@ def similarities(facts: Rows, vector: Floats, limit: int) -> dict[UUID, float]:
                  WHERE vector IS NOT NULL"""
     parameters, found = facts.parameters | {"vector": vector_literal(vector)}, []
     if fact_index().exists():
-        with walking(max(WALK_BREADTH, limit)):
+        with using_hnsw(max(INDEX_BREADTH, limit)):
             found = sorted(fetch_rows(f"{select} ORDER BY distance LIMIT {limit:d}", parameters))
     if len(found) < limit:  # OFFSET 0 keeps the index out of it
         found = fetch_rows(f"SELECT * FROM ({select} OFFSET 0) f ORDER BY distance, anchor LIMIT {limit:d}", parameters)

@@ -72,7 +72,7 @@ def every_index() -> list[VectorIndex]:
 
 
 @contextmanager
-def walking(breadth: int) -> Iterator[None]:
+def using_hnsw(breadth: int) -> Iterator[None]:
     """HNSW filters after it walks, so let it walk on until enough readable rows have turned up."""
     with transaction.atomic():
         with connection.cursor() as cursor:

@@ -23,13 +23,15 @@ MOST_CORRECTIONS = 4
 class Keywords:
     counts: dict[str, int]
     """The query's terms that occur at all, rarest first."""
-    messages: int
+    channel_sizes: dict[int, int]
+    """How many messages each channel holds."""
     channel_shares: dict[int, float]
     """From 0 to 1: how much of the query each channel is known for talking about."""
 
     @cached_property
     def weights(self) -> dict[str, float]:
-        return {term: math.log(1 + (self.messages - n + 0.5) / (n + 0.5)) for term, n in self.counts.items()}
+        messages = sum(self.channel_sizes.values())
+        return {term: math.log(1 + (messages - n + 0.5) / (n + 0.5)) for term, n in self.counts.items()}
 
 
 def count_terms(channel: Channel, *, added: Iterable[list[str]] = (), removed: Iterable[list[str]] = ()) -> None:
@@ -67,7 +69,7 @@ def keywords_for(text: str, channel_ids: list[int]) -> Keywords:
     """Look up a query's terms. A word that occurs nowhere is replaced by the commonest word one typo away."""
     terms = query_terms(text)
     used = counts_by_channel([EVERY_MESSAGE, *terms, *other_spellings(terms)], channel_ids)
-    messages = sum(used.pop(EVERY_MESSAGE, {}).values())
+    channel_sizes = used.pop(EVERY_MESSAGE, {})
     words = re.findall(r"\b[a-z]{4,24}\b", fold(text).lower())
     unknown = [word for word in words if word not in STOP_WORDS and stem(word) not in used]
     for word in unknown[:MOST_CORRECTIONS]:
@@ -77,7 +79,7 @@ def keywords_for(text: str, channel_ids: list[int]) -> Keywords:
     counts = {term: sum(by_channel.values()) for term, by_channel in used.items()}
     rarest = sorted(counts, key=lambda term: (counts[term], term))[:MOST_QUERY_TERMS]
     shares = channel_shares([used[term] for term in rarest], len(channel_ids))
-    return Keywords({term: counts[term] for term in rarest}, messages, shares)
+    return Keywords({term: counts[term] for term in rarest}, channel_sizes, shares)
 
 
 def other_spellings(terms: list[str]) -> list[str]:
