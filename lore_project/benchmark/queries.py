@@ -1,7 +1,6 @@
 """Search, ask and research, as a member and as a guest who sees one message in a hundred."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from statistics import mean
 
 from lore_project.benchmark.company import GUEST, MEMBER, Company
@@ -42,10 +41,9 @@ def reader_figures(measure: str, actor: Actor, queries: list[str], messages: int
 def share_of_exact(actor: Actor, text: str) -> float:
     """By similarity rather than by id, since equal texts tie."""
     finder = finder_for(read_query(actor, text))
-    scanning = replace(finder, keywords=replace(finder.keywords, messages=0))  # so few that no index is used
     found, exact = (
-        sorted((each.similarity for each in finder.describe(which.by_meaning(), [])), reverse=True)[:TOP]
-        for which in (finder, scanning)
+        sorted((each.similarity for each in finder.describe(ids, [])), reverse=True)[:TOP]
+        for ids in (finder.by_meaning(), finder.by_exact_scan(TOP))
     )
     return sum(similarity >= exact[-1] for similarity in found) / len(exact) if exact else 1
 
