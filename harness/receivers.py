@@ -1,6 +1,7 @@
 """How the harness hears of runs, of what people make of them, and of erasure."""
 
 from collections.abc import Collection
+from datetime import timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -15,19 +16,23 @@ from memory.models import Fact
 from memory.signals import erasing, vouched
 from memory.work.jobs import job_add
 from memory.work.locks import take_turn_with_erasure
+from memory.work.question_queue import is_crowded
 from research.models import Route, Run
 from research.runs.ratings import rated
 from research.runs.store import recorded
 
 JUDGE = "harness.judge"
 KEEP_VERDICT = "harness.keep_verdict"
+# Scoring an answer takes CPU too, so it is put off while other people are waiting for theirs.
+JUDGE_DELAY = timedelta(minutes=10)
 
 
 @receiver(recorded)
 def schedule_judging(*, run: Run, **_: Any) -> None:
     """The sweep finds the job within seconds, so the asker does not wait for the broker."""
     if run.outcome != Run.Outcome.STOPPED and run.route != Route.HIGH_CONSEQUENCE:  # a request to act has no answer
-        job_add(workspace=run.workspace, kind=JUDGE, key=str(run.pk), wake=False)
+        run_after = timezone.now() + JUDGE_DELAY if is_crowded() else None
+        job_add(workspace=run.workspace, kind=JUDGE, key=str(run.pk), run_after=run_after, wake=False)
 
 
 @receiver(rated)

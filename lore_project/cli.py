@@ -40,10 +40,19 @@ def main() -> None:
 
 def set_up_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "lore_project.settings"
-    gc.disable()  # what start-up makes lasts, and searching it for garbage only slows the start
-    django.setup()
-    gc.freeze()
-    gc.enable()
+    with importing():
+        django.setup()
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """What an import makes lasts, and searching it for garbage only slows the start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager
@@ -113,7 +122,8 @@ def run_with_servers(name: str, arguments: list[str]) -> None:
 
 
 def load_command(name: str) -> BaseCommand:
-    return load_command_class(get_commands()[name], name)
+    with importing():
+        return load_command_class(get_commands()[name], name)
 
 
 def print_commands() -> None:

@@ -1,18 +1,25 @@
 """What every HTTP request passes first: it gets an id, waits for its turn, and leaves a line in the log."""
 
 import asyncio
+import json
 import time
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from django.conf import settings
 from django.urls import Resolver404, resolve
 
 from lore_project.mcp.routing import STREAMABLE_PATHS, Application
+from memory.errors import Busy
 from memory.monitoring.tracing import record_step, traced
+from memory.rest.errors import failure_of
+from memory.work.question_queue import MOST_QUESTIONS
 
 # Each holds a thread and a database connection, so a crowd waits here rather than use up the server's connections.
-MOST_AT_ONCE = 32
+# Questions can take only some of the places, however slow a language model is.
+MOST_AT_ONCE = MOST_QUESTIONS + 16
+MOST_WAITING = 128
 DOORS = {"api": "rest", "mcp": "mcp", "console": "console", "static": "static", "healthz": "probe", "metrics": "probe"}
 
 
@@ -24,10 +31,30 @@ def route_of(path: str) -> str:
         return ""
 
 
-class Entrance:
+async def refuse(send: Any, *, is_page: bool) -> None:
+    """Without Django, which would need a thread."""
+    busy = Busy()
+    status, failure = failure_of(busy)
+    kind, body = ("text/plain", str(busy)) if is_page else ("application/json", json.dumps(failure))
+    headers = [(b"Content-Type", kind.encode()), (b"Retry-After", str(busy.seconds).encode())]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body.encode()})
+
+
+class RequestMiddleware:
     def __init__(self, application: Application) -> None:
         self.application = application
         self.turns = asyncio.Semaphore(MOST_AT_ONCE)
+        self.admitted = 0
+
+    @asynccontextmanager
+    async def take_turn(self) -> AsyncIterator[None]:
+        self.admitted += 1
+        try:
+            async with self.turns:
+                yield
+        finally:
+            self.admitted -= 1
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         started = time.perf_counter()
@@ -48,9 +75,12 @@ class Entrance:
 
         with traced() as trace:
             try:
+                if not is_routine and self.admitted >= MOST_AT_ONCE + MOST_WAITING:
+                    await refuse(send_with_id, is_page=door == "console")
+                    return
                 async with turn:
                     if not is_routine:
-                        await turn.enter_async_context(self.turns)
+                        await turn.enter_async_context(self.take_turn())
                     await self.application(scope, receive, send_with_id)
             finally:
                 if not is_routine:

@@ -30,7 +30,7 @@ from lore_project.apps import declared
 from memory.access import Actor, Door
 from memory.auth.callers import Caller, NotSignedIn, TooManyRequests, open_to
 from memory.console.session import actor_for_user
-from memory.errors import LoreError
+from memory.errors import Busy, LoreError
 from memory.rest.errors import failure_of
 from memory.work.jobs import describe_failure
 
@@ -123,6 +123,8 @@ def error_response(request: HttpRequest, error: Exception | type[Exception]) -> 
     match error:
         case TooManyRequests():
             return failure(429, "too_many_requests", str(error), **{"Retry-After": str(error.seconds)})
+        case Busy():
+            return JsonResponse(failure_of(error)[1], status=503, headers={"Retry-After": str(error.seconds)})
         case LoreError():
             status, body = failure_of(error)
             return JsonResponse(body, status=status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else {})

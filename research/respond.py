@@ -9,6 +9,7 @@ from integrations.llm.session import Session
 from memory.access import Actor
 from memory.errors import InvalidInput, OverLimit
 from memory.models import Person
+from memory.work.question_queue import question_turn
 from research.agents.composition import Composition
 from research.models import Route, Run
 from research.routes.action import request_approval
@@ -42,6 +43,7 @@ def respond(
     return answer_routed(routed, listener=listener, may_write=may_write)
 
 
+@question_turn()
 def answer_routed(
     routed: RoutedQuestion, *, listener: Listener | None = None, live: LiveSearch | None = None, may_write: bool = True
 ) -> Reply:
@@ -69,6 +71,7 @@ def answer_routed(
     return reply
 
 
+@question_turn()
 def run_trial(composition: Composition, actor: Actor, question: str, as_of: date | None = None) -> Reply:
     """See how a composition would answer. Apart from what its model calls cost, a trial leaves nothing behind."""
     routed = route_to(composition, actor, AskedQuestion(question, as_of))

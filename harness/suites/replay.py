@@ -9,7 +9,7 @@ from harness.models import Case, Evaluation, Result
 from harness.setups import SetupPreview
 from harness.suites.grades import FIRST_CITATIONS, grade
 from memory.citations.sources import all_stand, stored
-from memory.errors import ModelUnavailable, NotFound
+from memory.errors import Busy, ModelUnavailable, NotFound
 from memory.work.jobs import describe_failure
 from memory.work.locks import take_turn_with_erasure
 from research.models import Route
@@ -45,7 +45,7 @@ def replay_case(case: Case, preview: SetupPreview) -> tuple[Result, Reply | None
     composition, day = preview.composition(case.channel_id, kind), case.at.astimezone(actor.zone).date()
     try:
         reply = run_trial(composition, actor, case.question, as_of=day)
-    except (DatabaseError, ModelUnavailable):
+    except (Busy, DatabaseError, ModelUnavailable):
         raise
     except Exception as error:  # one case that breaks an answer must not stall the rest
         result.outcome, result.reason = Result.Outcome.FAILED, f"The run failed: {describe_failure(error)}"

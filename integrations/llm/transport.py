@@ -11,6 +11,7 @@ from integrations.llm.models import Endpoint
 from integrations.llm.wire import Completion, ModelFailed, Nonsense, Provider, Request, TimedOut
 from integrations.secrets import MASK, SecretUnreadable, decrypt
 from memory.screening.redact import screen
+from memory.work.question_queue import end_turn
 
 MOST_CHARACTERS = 100_000
 MOST_TOKENS = 10_000_000
@@ -59,6 +60,7 @@ def send(endpoint: Endpoint, request: Request, timeout: float, on_text: Callable
         except Exception:  # the libraries do not check a reply's shape, so an odd one fails in any way
             events.put(ModelFailed("sent something that is not a chat reply", may_retry=True))
 
+    end_turn()
     threading.Thread(target=pump, name="model-call", daemon=True).start()
     deadline = time.monotonic() + timeout
     text = ""

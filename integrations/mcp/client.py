@@ -13,6 +13,7 @@ from integrations.mcp.models import Integration
 from integrations.secrets import SecretUnreadable
 from memory.errors import LoreError
 from memory.screening.redact import REDACTED, screen
+from memory.work.question_queue import end_turn
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -58,6 +59,7 @@ class Exchange[T]:
         threading.Thread(target=self.run, name="integration", daemon=False).start()
 
     def result(self) -> T:
+        end_turn()
         try:
             return self.future.result(max(0, self.deadline - time.monotonic()))
         except TimeoutError:

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from channels.db import database_sync_to_async
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
@@ -14,6 +13,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from lore_project.apps import declared
 from memory.auth.callers import Caller, Tool
 from memory.errors import LoreError
+from memory.rest.threads import in_thread
 
 INSTRUCTIONS = (
     "Lore is this team's shared memory. Call lore_bootstrap once at the start of a session, and follow its [must] "
@@ -60,7 +60,7 @@ def served(tool: Tool, identify: Identify) -> Callable[..., Awaitable[CallToolRe
             raise ToolError(str(error)) from None
 
     async def call(context: Context[Any, Any], **arguments: Any) -> CallToolResult:
-        result = await database_sync_to_async(run, thread_sensitive=False)(context, arguments)
+        result = await in_thread(lambda: run(context, arguments))
         return CallToolResult(
             content=[TextContent(text=str(result))], structured_content=result.model_dump(mode="json")
         )

@@ -4,7 +4,6 @@ import asyncio
 import contextvars
 from typing import Any
 
-from channels.db import database_sync_to_async
 from django.conf import settings
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
@@ -19,6 +18,7 @@ from integrations.credentials.limits import throttled
 from lore_project.mcp.server import build_server
 from memory.access import Door
 from memory.auth.callers import Caller, Capability, NotSignedIn, TooManyRequests
+from memory.rest.threads import in_thread
 
 MOST_BODY_BYTES = 256_000
 CALLER = "lore.caller"
@@ -66,10 +66,7 @@ async def admit(request: Request, resource: str) -> Response | None:
     site = site_url(request.headers["host"])
     token = bearer_of(request.headers.get("authorization", ""))
     try:
-        check = database_sync_to_async(
-            lambda: throttled(caller_for(token, Door.MCP, site + resource)), thread_sensitive=False
-        )
-        caller = await check()
+        caller = await in_thread(lambda: throttled(caller_for(token, Door.MCP, site + resource)))
     except TooManyRequests as error:
         body = {"error": "too_many_requests", "error_description": str(error)}
         return JSONResponse(body, 429, {"Retry-After": str(error.seconds)})

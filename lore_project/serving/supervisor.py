@@ -1,6 +1,5 @@
 """Run Lore's parts as processes, start one again when it ends, and stop them all together."""
 
-import gc
 import multiprocessing
 import os
 import sys
@@ -10,6 +9,7 @@ from contextlib import suppress
 
 from django.db import connections
 
+from lore_project.cli import importing
 from lore_project.serving.address import Address
 from lore_project.serving.part import SECONDS_TO_FINISH, WATCHDOG, run_part
 from lore_project.serving.presence import PARTS
@@ -76,9 +76,10 @@ def serve(names: Collection[str], address: Address, when_ready: Callable[[], Non
 
 
 def prepare_to_fork() -> None:
-    load_handlers()  # between them, they import most of Lore
+    """The imports are frozen, or each child's garbage collector would write to every shared page."""
+    with importing():
+        load_handlers()  # between them, they import most of Lore
     connections.close_all()
-    gc.freeze()  # a child's collector would write to every shared page
 
 
 def wait_for_web(web: Part, address: Address) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 
-from memory.errors import InvalidInput, LoreError, NotAllowed, NotFound
+from memory.errors import Busy, InvalidInput, LoreError, NotAllowed, NotFound
 
 SEEN = "seen"
 """The hidden field that holds a `snapshot`."""
@@ -17,7 +17,7 @@ class NeedsConfirmation(LoreError):
     """Its message is a question. The script puts it to the person, and posts the form again if they agree."""
 
 
-STATUSES = {NotFound: 404, NotAllowed: 403, NeedsConfirmation: 409}
+STATUSES = {NotFound: 404, NotAllowed: 403, NeedsConfirmation: 409, Busy: 503}
 
 
 def confirm(request: HttpRequest, question: str) -> None:
@@ -35,9 +35,12 @@ def respond_to(
         response = view()
     except LoreError as error:
         status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 400)
-        if not is_script:
-            return refusal_page(error, status)
-        return JsonResponse({"question" if status == 409 else "problem": str(error)}, status=status)
+        if is_script:
+            response = JsonResponse({"question" if status == 409 else "problem": str(error)}, status=status)
+        else:
+            response = refusal_page(error, status)
+        if isinstance(error, Busy):
+            response["Retry-After"] = error.seconds
     if is_script and "Location" in response:
         return JsonResponse({"go": response["Location"]})
     return response

@@ -3,7 +3,7 @@
 from typing import Any
 
 from memory.auth.callers import NotSignedIn
-from memory.errors import InvalidInput, LoreError, NotAllowed, NotFound, OverLimit
+from memory.errors import Busy, InvalidInput, LoreError, NotAllowed, NotFound, OverLimit
 from memory.rest.idempotency import KeyReused
 
 STATUS_AND_CODE = [
@@ -13,6 +13,7 @@ STATUS_AND_CODE = [
     (KeyReused, 409, "key_reused"),
     (OverLimit, 429, "over_limit"),
     (InvalidInput, 400, "invalid_input"),
+    (Busy, 503, "busy"),
     (LoreError, 503, "unavailable"),
 ]
 

@@ -55,10 +55,10 @@ def question_turn() -> Iterator[None]:
 
     with lock:
         require_room()
+        turns().submit(hold_turn)
         admitted.add(ended)
     token = current_turn.set(ended)
     try:
-        turns().submit(hold_turn)
         begun.wait()
         yield
     finally:

@@ -8,7 +8,6 @@ from itertools import groupby
 from typing import Any, Literal
 from uuid import UUID
 
-from channels.db import database_sync_to_async
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
@@ -23,7 +22,9 @@ from memory.rest.actors import caller_of, reader, writer
 from memory.rest.fields import Body, Day
 from memory.rest.pagination import Page, Paging
 from memory.rest.streams import KEEP_ALIVE, STREAM, event, event_stream
+from memory.rest.threads import in_thread
 from memory.search.query import checked_text
+from memory.work.question_queue import require_room
 from research.answering.evidence import Evidence
 from research.answering.passages import passages_in
 from research.models import Run
@@ -137,6 +138,7 @@ def ask_with_trace(request: HttpRequest, body: Question) -> StreamingHttpRespons
     """A `step` event as each phase of the run ends, then `answer` or `error`. Hanging up stops the run."""
     actor = reader(request)
     checked_text(body.question)
+    require_room()  # while the refusal can still be an HTTP status
     return event_stream(traced(actor, body, holds_write(request)))
 
 
@@ -149,9 +151,7 @@ async def traced(actor: Actor, question: Question, may_write: bool) -> AsyncIter
             raise Stopped
         loop.call_soon_threadsafe(phases.put_nowait, phase)
 
-    run = asyncio.ensure_future(
-        database_sync_to_async(answer, thread_sensitive=False)(actor, question, listen, may_write)
-    )
+    run = asyncio.ensure_future(in_thread(lambda: answer(actor, question, listen, may_write)))
     run.add_done_callback(lambda _: phases.put_nowait(None))
     try:
         while True:

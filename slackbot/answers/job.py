@@ -1,7 +1,7 @@
 """The job that takes a question: a command if it is one, and otherwise an answer or research."""
 
 from memory.access import Actor
-from memory.errors import InvalidInput, NotAllowed, NotFound, OverLimit
+from memory.errors import Busy, InvalidInput, NotAllowed, NotFound, OverLimit
 from memory.models import Channel, Job
 from memory.work.jobs import RetryLater, handles
 from research.models import Route
@@ -37,6 +37,7 @@ NOT_HERE = "I don't work in this conversation. Ask me in a direct message, or wi
 IN_TROUBLE = (
     "Something went wrong with your question. I'll keep trying, and operators see it in the console if I can't."
 )
+BUSY = "I have a lot of questions just now. I will answer yours as soon as I can, so there is no need to ask again."
 FAILURES_BEFORE_TELLING = 3
 
 
@@ -55,6 +56,9 @@ def run_question(job: Job) -> None:
                 handle_text(request, question.text or "")
             except (InvalidInput, NotAllowed, NotFound, OverLimit) as refusal:
                 reply_privately(request, notice(str(refusal)))
+            except Busy:
+                post_add(key=f"busy:{question.key}", place=request.private_place, card=notice(BUSY))
+                raise  # the job waits, and runs again
     if not row.update(text=None, response_url="", action_token="") and question:  # deleted while being answered
         erase_asked_in(job.workspace, [question.key])
 

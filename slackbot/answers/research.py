@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from memory.access import Actor
 from memory.errors import InvalidInput
+from memory.work.question_queue import require_room
 from research.models import Route
 from research.routing import RoutedQuestion
 from research.runs.trace import Stopped
@@ -36,6 +37,7 @@ def research_asked(request: Request, match: re.Match[str]) -> None:
 
 
 def reply_with_report(request: Request, routed: RoutedQuestion) -> None:
+    require_room()  # before any progress is shown
     note = "I'm researching that. The trace and the report go to our direct message."
     request = moved_to_direct_message(request, note)
     live = RealTimeSearch(request)

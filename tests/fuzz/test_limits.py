@@ -9,7 +9,7 @@ import pytest
 from integrations.llm.replies import final_json
 from integrations.llm.session import Shape
 from integrations.llm.wire import Nonsense
-from lore_project.middleware import MOST_AT_ONCE, Entrance
+from lore_project.middleware import MOST_AT_ONCE, MOST_WAITING, RequestMiddleware
 from memory.errors import InvalidInput
 from memory.facts.remember import fact_remember
 from memory.guidance.rules_files import rules_import
@@ -81,9 +81,39 @@ def test_a_crowd_waits_its_turn_and_an_open_stream_holds_none():
             await send({"type": "http.response.start", "status": 200})
             await all_begun.wait()
 
-        entrance, scope = Entrance(streaming), {"path": "/mcp"}
-        requests = [entrance(scope, None, lambda message: asyncio.sleep(0)) for _ in range(all_begun.parties)]
+        middleware, scope = RequestMiddleware(streaming), {"path": "/mcp"}
+        requests = [middleware(scope, None, lambda message: asyncio.sleep(0)) for _ in range(all_begun.parties)]
         await asyncio.wait_for(asyncio.gather(*requests), 60)
 
     asyncio.run(crowd())
     assert max(most) == MOST_AT_ONCE
+
+
+def test_past_those_who_wait_a_request_is_refused_at_once_and_a_probe_is_not():
+    sent = []
+
+    async def crowd():
+        may_end = asyncio.Event()
+
+        async def stuck(scope, receive, send):
+            if scope["path"] == "/mcp":
+                await may_end.wait()
+            await send({"type": "http.response.start", "status": 200})
+
+        async def request(path):
+            await middleware({"path": path}, None, lambda message: asyncio.sleep(0, sent.append(message)))
+
+        middleware = RequestMiddleware(stuck)
+        waiting = asyncio.gather(*(request("/mcp") for _ in range(MOST_AT_ONCE + MOST_WAITING)))
+        await asyncio.sleep(0)
+        await request("/api/v1/whoami")
+        await request("/healthz")
+        may_end.set()
+        await waiting
+        await request("/api/v1/whoami")
+
+    asyncio.run(crowd())
+    refusal, body, *others = sent
+    assert (refusal["status"], dict(refusal["headers"])[b"Retry-After"]) == (503, b"5")
+    assert b'"code": "busy"' in body["body"]
+    assert [each["status"] for each in others] == [200] * (MOST_AT_ONCE + MOST_WAITING + 2)
