@@ -22,7 +22,7 @@ from memory.audit import audit_entries
 from memory.errors import NotAllowed, NotFound
 from memory.models import Job, Person
 from memory.work.jobs import run_due_jobs
-from research.actions.tool_choice import Argument, typed
+from research.actions.tool_choice import Argument, typed_value
 from research.agents.composition import Composition
 from research.glossary.client import server_environment
 from research.models import Route
@@ -143,7 +143,10 @@ def test_only_a_draft_that_cannot_be_used_gives_way_to_the_requests_words(cast, 
     ],
 )
 def test_a_drafted_argument_stays_text_only_where_the_tool_takes_text(declared, value):
-    assert typed(Argument(name="a", value="[12]"), ServerTool("t", "", {"properties": {"a": declared}}, False)) == value
+    assert (
+        typed_value(Argument(name="a", value="[12]"), ServerTool("t", "", {"properties": {"a": declared}}, False))
+        == value
+    )
 
 
 def test_rejected_or_expired_it_never_runs(cast, tickets, deployer):

@@ -6,7 +6,7 @@ import pytest
 
 from harness.models import Finding, Proposal, Result
 from harness.proposals.descriptions import description_of
-from harness.proposals.findings import halves, improvement_seek
+from harness.proposals.findings import improvement_seek, split_in_half
 from harness.proposals.services import proposal_accept, proposal_list, proposal_reject, proposal_roll_back
 from harness.setups import current_setup
 from harness.suites.cases import CaseInput, case_add, suite_save
@@ -84,7 +84,7 @@ def test_cases_that_share_a_source_are_never_split(operator, suite):
     first = suite.cases.first()
     for number in range(4):
         case_add(actor=operator, suite_id=suite.pk, given=CaseInput(f"Wording {number}?", [], [first.sources[0].ref]))
-    sharing = [sum(case.sources == first.sources for case in half) for half in halves(list(suite.cases.all()))]
+    sharing = [sum(case.sources == first.sources for case in half) for half in split_in_half(list(suite.cases.all()))]
     assert sorted(sharing) == [0, 5]
 
 
@@ -97,7 +97,7 @@ def test_with_too_few_cases_it_says_so(operator):
 def test_the_cases_that_got_worse_are_shown(cast, operator, suite, passing):
     for number in range(8):
         case_add(actor=operator, suite_id=suite.pk, given=CaseInput(f"<b>Question {number}</b>?", status="unknown"))
-    loser = halves(list(suite.cases.all()))[1][0]
+    loser = split_in_half(list(suite.cases.all()))[1][0]
     passing(lambda setup, case: (setup["answer_threshold"] < 0) != (case == loser))
     assert sought(operator).difference.worse == [loser.pk]
     page = browser(cast.operator).get("/console/harness/")
