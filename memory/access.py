@@ -4,9 +4,11 @@ Every read starts with `Model.objects.visible_to(actor)`. Each of those is built
 and no role widens them. A written statement starts from the same condition, through `memory.sql.conditions`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
@@ -22,7 +24,14 @@ if TYPE_CHECKING:
 NOTHING = Q(pk__in=[])
 
 
+def any_of(conditions: Iterable[Q]) -> Q:
+    """The conditions joined with OR. With none, it matches no row."""
+    return reduce(or_, conditions, NOTHING)
+
+
 class Door(StrEnum):
+    """The interface through which a request came."""
+
     CLI = "cli"
     CONSOLE = "console"
     SLACK = "slack"
@@ -74,7 +83,10 @@ class Actor:
 
     @cached_property
     def is_overheard(self) -> bool:
-        """Asked once, since one reply reads dozens of times. A post checks again, with a new actor, as it is sent."""
+        """Whether a guest or an outsider can read the reply.
+
+        It is cached, as one reply makes dozens of reads. Sending the reply checks again, with a new actor.
+        """
         return bool(self.audience and self.audience.has_outsiders())
 
     def has_role(self, role: str) -> bool:

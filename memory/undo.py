@@ -55,7 +55,7 @@ def quoted(fact: Fact) -> str:
     return f"“{words if len(words) <= LONGEST_QUOTATION else words[: LONGEST_QUOTATION - 1] + '…'}”"
 
 
-def ruled(verdict: str, earlier: Fact, later: Fact) -> str:
+def describe_ruling(verdict: str, earlier: Fact, later: Fact) -> str:
     sentences: dict[str, str] = {
         Ruling.Verdict.KEEP_EARLIER: "Kept {0}, and gave up {1}.",
         Ruling.Verdict.KEEP_LATER: "Kept {1}, and gave up {0}.",
@@ -115,7 +115,7 @@ def ruling_actions(actor: Actor, facts: list[Fact]) -> Iterator[Action]:
         if earlier and later and may_undo_ruling(actor, ruling, earlier, later):
             yield Action(
                 Kind.RULING.on(earlier.pk, later.pk),
-                ruled(ruling.verdict, earlier, later),
+                describe_ruling(ruling.verdict, earlier, later),
                 ruling.maker,
                 ruling.at,
             )

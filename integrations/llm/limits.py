@@ -66,7 +66,7 @@ def forget_capacity(endpoint: Endpoint) -> None:
     latest_calls(endpoint).filter(outcome=Call.Outcome.TOO_LONG).update(context_tokens=None, reply_tokens=None)
 
 
-def seconds_at_rest(endpoint: Endpoint) -> float:
+def cooldown_seconds(endpoint: Endpoint) -> float:
     """How long the circuit breaker stays open: as long as the endpoint asked, or a minute after a timeout or several
     failures.
 

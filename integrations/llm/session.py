@@ -14,7 +14,7 @@ from integrations.llm.context import CHARACTERS_PER_TOKEN as CHARACTERS_PER_TOKE
 from integrations.llm.context import reply_share, tokens_in
 from integrations.llm.context import tokens_of as tokens_of
 from integrations.llm.endpoints import default_endpoint
-from integrations.llm.limits import capacity_of, require_daily_budget, seconds_at_rest
+from integrations.llm.limits import capacity_of, cooldown_seconds, require_daily_budget
 from integrations.llm.models import Call, Endpoint
 from integrations.llm.replies import final_json, safe_so_far, without_reasoning
 from integrations.llm.schemas import Shape as Shape
@@ -126,7 +126,7 @@ class Session:
     ) -> T:
         if not self.endpoint.may_read(exposure):
             raise NotAsked("may not read this text")
-        if self.uses_breaker and (seconds := seconds_at_rest(self.endpoint)):
+        if self.uses_breaker and (seconds := cooldown_seconds(self.endpoint)):
             raise NotAsked("is being rested after a failure", retry_after=seconds)
         turns = [replace(turn, text=mask(screen(turn.text))) for turn in request.turns]
         request = replace(request, system=mask(screen(request.system)), turns=turns)

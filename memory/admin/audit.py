@@ -12,7 +12,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Concat
 from django.http import HttpRequest, HttpResponse
 
-from memory.access import NOTHING, Actor, Door
+from memory.access import Actor, Door, any_of
 from memory.audit import audit, audit_entries
 from memory.console.audit_rows import COLUMNS, audit_rows
 from memory.console.entries import Entry, Section
@@ -56,7 +56,7 @@ class AuditFilter(FilterForm):
         named = Q(name__icontains=name) | Q(handle__iexact=name.removeprefix("@"))
         ids = list(Person.objects.visible_to(self.actor).filter(named).values_list("pk", flat=True))
         is_target = Q(content_type=ContentType.objects.get_for_model(Person), object_pk__in=[*map(str, ids)])
-        is_named = Q(NOTHING, *(Q(additional_data__about__contains=[pk]) for pk in ids), _connector=Q.OR)
+        is_named = any_of(Q(additional_data__about__contains=[pk]) for pk in ids)
         return Q(additional_data__person__in=ids) | is_target | is_named
 
 

@@ -10,7 +10,7 @@ from memory.access import Actor
 from memory.admin.undo import offer_undo, tell_amendment
 from memory.citations.sources import sources_of
 from memory.console.entries import Entry, Section
-from memory.console.lists import place_in_queue
+from memory.console.lists import position_in_queue
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.facts.audiences import audience_choices
@@ -20,13 +20,13 @@ from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import Conflict, conflict_list, conflicting_ids, conflicts_in, fact_get
 from memory.models import Fact, Role
 from memory.timeline.selectors import chains_without_sources
-from memory.undo import Kind, ruled
+from memory.undo import Kind, describe_ruling
 
 LISTED = 20
 
 
 def choices(actor: Actor, conflict: Conflict) -> list[str]:
-    """Keeping one side gives up the other, which takes the right to change that other."""
+    """What the actor may keep. Keeping one side discards the other, so it takes the right to change that other side."""
     earlier, later = conflict.earlier.first, conflict.later.first
     given_up = {"earlier": [later], "later": [earlier], "both": [earlier, later]}
     return [keep for keep, facts in given_up.items() if may_settle(actor, *facts)]
@@ -47,24 +47,26 @@ def count_to_settle(actor: Actor) -> int:
 
 @console.page
 class ConflictsPage(Page):
-    route, name, template_name = "conflicts/", "conflicts", "console/conflicts.html"
+    route = "conflicts/"
+    name = "conflicts"
+    template_name = "console/conflicts.html"
     entry = Entry("Conflicts", "balance", Section.REVIEW, waiting=count_to_settle, order=0)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         queue = sorted(conflict_list(actor=self.actor), key=lambda conflict: not choices(self.actor, conflict))
         if not queue:
             return super().get_context_data()
-        place = place_in_queue(self.request.GET.get("n", ""), len(queue))
-        conflict = queue[place]
+        position = position_in_queue(self.request.GET.get("n", ""), len(queue))
+        conflict = queue[position]
         sides = [("earlier", conflict.earlier), ("later", conflict.later)]
         return super().get_context_data(
             conflict=conflict,
             sides=[(name, step.first, sources_of(step.facts)) for name, step in sides],
             choices=choices(self.actor, conflict),
             audiences=audience_choices(conflict.earlier, conflict.later),
-            number=place + 1,
+            number=position + 1,
             total=len(queue),
-            coming=list(enumerate(queue, 1))[place + 1 :][:LISTED],
+            coming=list(enumerate(queue, 1))[position + 1 :][:LISTED],
             most=MOST_CHARACTERS,
             **kwargs,
         )
@@ -77,6 +79,6 @@ class ConflictsPage(Page):
         if typed["keep"] == "new":
             tell_amendment(request, view, stay=True)
         else:
-            told = ruled(f"keep_{typed['keep']}", earlier, later)
+            told = describe_ruling(f"keep_{typed['keep']}", earlier, later)
             offer_undo(request, f"Settled. {told}", Kind.RULING.on(earlier.pk, later.pk), stay=True)
-        return redirect(request.get_full_path())  # the next conflict has moved up into this place
+        return redirect(request.get_full_path())  # the next conflict has moved up into this position

@@ -17,7 +17,7 @@ from memory.audit import writers_of
 from memory.citations.sources import statement_source
 from memory.console.entries import Entry, Section
 from memory.console.forms import cleaned
-from memory.console.lists import place_in_queue
+from memory.console.lists import position_in_queue
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput
@@ -153,7 +153,7 @@ class ReviewPage(Page):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         queue = review_queue(self.actor)
         total = queue.count()
-        position = place_in_queue(self.request.GET.get("n", ""), total)
+        position = position_in_queue(self.request.GET.get("n", ""), total)
         ahead = list(enumerate(queue[position : position + 1 + ENTRIES_PER_PAGE], position + 1))
         return super().get_context_data(
             card=card(self.actor, ahead[0][1]) if ahead else None,

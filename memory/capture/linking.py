@@ -19,9 +19,9 @@ from memory.search.indexes import fact_index, using_hnsw
 from memory.search.vectors import vector_literal
 from memory.signals import changed
 from memory.text.values import ValueType, comparable
+from memory.timeline.edges import SAME_SUBJECT
 from memory.timeline.link_features import weighed_score
 from memory.timeline.relations import Judgement, relate
-from memory.timeline.ties import SAME_SUBJECT
 from memory.work.locks import lock_until_commit
 
 BATCH = 32

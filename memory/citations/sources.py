@@ -101,4 +101,4 @@ def all_stand(messages: Iterable[Message], facts: Iterable[Fact]) -> bool:
 
 def stored(facts: Iterable[Fact]) -> list[Fact]:
     """The facts that are in the database. Answering also makes facts that it never saves."""
-    return [each for each in facts if not each._state.adding]
+    return [each for each in facts if each.is_saved]

@@ -53,7 +53,7 @@ class FilterForm(forms.Form):
         return {"form": self, "rows": rows[:PAGE_SIZE], "previous_page": page - 1, "next_page": more}
 
 
-def place_in_queue(number: str, total: int) -> int:
+def position_in_queue(number: str, total: int) -> int:
     """The index for a number from a URL, which counts from 1. Past its end, a queue starts again."""
     if total and number.isdecimal() and len(number) < 9:
         return (int(number) - 1) % total

@@ -7,7 +7,7 @@ from itertools import batched
 
 from django.db.models import Q
 
-from memory.access import Actor
+from memory.access import Actor, any_of
 from memory.conversations.grouping import PAUSE
 from memory.models import Fact, Message
 from memory.text.terms import query_terms
@@ -69,11 +69,11 @@ def done_sentences(text: str) -> Iterator[set[str]]:
 
 def still_open(actor: Actor, views: Iterable[FactView], before: datetime | None = None) -> Iterator[FactView]:
     for page in batched(views, PAGE):
-        closed = closed_in_talk(actor, [view.fact for view in page], before)
+        closed = closed_by_messages(actor, [view.fact for view in page], before)
         yield from (view for view in page if view.fact not in closed)
 
 
-def closed_in_talk(actor: Actor, facts: Sequence[Fact], before: datetime | None = None) -> set[Fact]:
+def closed_by_messages(actor: Actor, facts: Sequence[Fact], before: datetime | None = None) -> set[Fact]:
     promised = [(fact, fact.message) for fact in facts if fact.message and not fact.message.document_id]
     near = [
         Q(Q(author=fact.owner_id or fact.author_id) | Q(thread_ts=message.thread_ts or message.ts))
@@ -82,7 +82,7 @@ def closed_in_talk(actor: Actor, facts: Sequence[Fact], before: datetime | None 
     ]
     if not near:
         return set()
-    rows = Message.objects.visible_to(actor).filter(Q(*near, _connector=Q.OR)).order_by("at")
+    rows = Message.objects.visible_to(actor).filter(any_of(near)).order_by("at")
     later = list(rows.only("channel", "author", "at", "thread_ts", "text")[: MOST_MESSAGES_PER_COMMITMENT * len(near)])
     return {
         fact

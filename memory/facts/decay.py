@@ -1,4 +1,4 @@
-"""What time does to memory: decay, and retention where it is switched on."""
+"""The daily passes that mark faded facts and, where retention is switched on, erase old ones."""
 
 from datetime import datetime, timedelta
 from itertools import batched
@@ -22,7 +22,9 @@ def decay(workspace: Workspace) -> int:
 
     Strength itself is worked out on reading. The mark only lets lists skip these rows. Returns how many changed.
     """
-    actor, now, changed = Actor.system(workspace), timezone.now(), 0
+    actor = Actor.system(workspace)
+    now = timezone.now()
+    changed = 0
     facts = Fact.objects.visible_to(actor)
     for page in batched(list(facts.values_list("pk", "faded_at")), BATCH):
         views = views_of(chains_without_sources(actor, [pk for pk, _ in page]))
@@ -43,18 +45,18 @@ def apply_retention(workspace: Workspace) -> int:
     """Erase what was said longer ago than the workspace keeps it. Returns how many messages and facts went."""
     if not (days := workspace.policy.retention_days):
         return 0
-    actor, erased = Actor.system(workspace), 0
+    actor = Actor.system(workspace)
+    erased = 0
     cutoff = timezone.now() - timedelta(days=days)
     with audited_once(actor=actor, event="retention.applied", days=days):
         for channel in workspace.channels.all():
             old = channel.messages.filter(said_before(cutoff)).exclude(state=Message.State.ERASED).order_by("-at")
             while stamps := list(old.values_list("ts", flat=True)[:BATCH]):
                 erased += messages_erase(actor=actor, channel=channel, stamps=stamps)
-        told = Fact.objects.filter(workspace=workspace, message=None, said_at__lt=cutoff).exclude(
-            state=Fact.State.ERASED
-        )
+        without_message = Fact.objects.filter(workspace=workspace, message=None, said_at__lt=cutoff)
+        old_facts = without_message.exclude(state=Fact.State.ERASED).exclude(origin=Fact.Origin.GOVERNED)
         with transaction.atomic():
-            ids = list(told.exclude(origin=Fact.Origin.GOVERNED).values_list("pk", flat=True))
+            ids = list(old_facts.values_list("pk", flat=True))
             facts_erase(actor=actor, fact_ids=ids)
             schedule_catch_up(workspace)
     return erased + len(ids)

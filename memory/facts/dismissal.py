@@ -20,7 +20,7 @@ def dismissed_for(actor: Actor) -> FactQuerySet:
 
 
 def is_dismissable(fact: Fact) -> bool:
-    return fact.message_id is not None and not fact._state.adding
+    return fact.message_id is not None and fact.is_saved
 
 
 @transaction.atomic

@@ -23,7 +23,8 @@ def guidance_search(
     """Each with its status. With `tags`, only entries that carry one of them."""
     if not 1 <= limit <= MOST_RESULTS:
         raise InvalidInput(f"The limit must be from 1 to {MOST_RESULTS}.")
-    query, among = read_query(actor, text), Q()
+    query = read_query(actor, text)
+    among = Q()
     if kind:
         among &= Q(kind=kind)
     if tags := checked_tags(tags):

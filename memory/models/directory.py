@@ -95,7 +95,7 @@ class Person(models.Model):
 
     @property
     def byline(self) -> str:
-        """Their name, as it stands beside their words at every door."""
+        """Their name as it is shown beside their words, with a mark for a guest or an outsider."""
         return self.name + self.mark
 
     @property

@@ -83,8 +83,8 @@ class Document(models.Model):
         later = [f"The later {self.replaced_by.name} answers in its place."] if self.replaced_by else []
         return [*self.notices, *replaced, *later]
 
-    def place(self, section: str, page: int | None) -> str:
-        """Where a passage is, as a citation names it. A file with no pages of its own has only sections."""
+    def citation_label(self, section: str, page: int | None) -> str:
+        """The file, section and page of a passage, as a citation names them. Not every format has pages."""
         suffix = "" if self.slot else PurePath(self.name).suffix.lower()
         has_pages = suffix in (".pdf", ".docx", ".pptx") or (self.pages > 1 and not suffix.startswith(".xls"))
         number = f"{'slide' if suffix == '.pptx' else 'page'} {page}" if has_pages else ""

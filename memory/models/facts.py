@@ -184,6 +184,11 @@ class Fact(Scoped):
         return self.message.document.dating if self.message and self.message.document else None
 
     @property
+    def is_saved(self) -> bool:
+        """Answering also makes facts that it never saves. The database sets `learned_at`, which tells the two apart."""
+        return not isinstance(vars(self).get("learned_at"), models.Expression)  # `vars`, as the field may be deferred
+
+    @property
     def is_entry(self) -> bool:
         return self.origin == Fact.Origin.GOVERNED
 

@@ -110,14 +110,15 @@ class Message(models.Model):
     @property
     def author_name(self) -> str:
         if self.document:
-            return self.document.place(self.section, self.page)
+            return self.document.citation_label(self.section, self.page)
         return self.bot_name or (self.author.byline if self.author else "Someone")
 
     @property
     def permalink(self) -> str:
         if self.document:
             return f"{self.document.permalink}#page={self.page}"
-        host, channel = self.channel.workspace.domain or "slack.com", self.channel.slack_id
+        host = self.channel.workspace.domain or "slack.com"
+        channel = self.channel.slack_id
         link = f"https://{host}/archives/{channel}/p{self.ts.replace('.', '')}"
         return f"{link}?thread_ts={self.thread_ts}&cid={channel}" if self.thread_ts else link
 

@@ -16,8 +16,8 @@ failures: dict[str, tuple[float, str]] = {}
 
 
 def local_folder(model: str, files: Sequence[str]) -> Path | None:
-    places = [settings.LORE_MODELS_DIR, settings.LORE_CACHE / "models"]
-    folders = [Path(model).expanduser(), *(Path(place, model) for place in places if place)]
+    roots = [settings.LORE_MODELS_DIR, settings.LORE_CACHE / "models"]
+    folders = [Path(model).expanduser(), *(Path(root, model) for root in roots if root)]
     return next((folder for folder in folders if all((folder / name).is_file() for name in files)), None)
 
 

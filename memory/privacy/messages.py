@@ -1,11 +1,8 @@
 """Erase one message because someone asks, whether or not it states a fact."""
 
-from functools import reduce
-from operator import or_
-
 from django.db import transaction
 
-from memory.access import NOTHING, Actor
+from memory.access import Actor, any_of
 from memory.citations.references import message_named
 from memory.errors import InvalidInput, NotAllowed, NotFound
 from memory.facts.permissions import may_erase_words_of
@@ -15,7 +12,7 @@ from memory.pipeline import schedule_catch_up
 
 
 def erasable_among(actor: Actor, references: list[str]) -> set[str]:
-    named = reduce(or_, filter(None, map(message_named, references)), NOTHING)
+    named = any_of(filter(None, map(message_named, references)))
     found = Message.objects.visible_to(actor).filter(named).select_related("channel")
     return {each.ref for each in found if may_erase_words_of(actor, each.author_id)}
 

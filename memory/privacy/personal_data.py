@@ -16,7 +16,7 @@ from memory.pipeline import schedule_catch_up
 BATCH = 500
 
 
-def holdings_of(actor: Actor) -> dict[str, QuerySet[Any]]:
+def data_held_about(actor: Actor) -> dict[str, QuerySet[Any]]:
     """The actor's messages, files and facts that they may see. Forgotten ones count, as Lore still holds them."""
     person = actor.require_person()
     channels = Channel.objects.visible_to(actor)
@@ -30,7 +30,7 @@ def holdings_of(actor: Actor) -> dict[str, QuerySet[Any]]:
 
 def person_export(*, actor: Actor) -> dict[str, Any]:
     person = actor.require_person()
-    held = holdings_of(actor)
+    held = data_held_about(actor)
     audit(actor=actor, event="person.exported", target=person)
     profile = ("slack_id", "handle", "name", "display_name", "title", "time_zone", "roles", "is_opted_out")
     return {

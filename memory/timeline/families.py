@@ -11,12 +11,12 @@ from uuid import UUID
 from memory.models import Link, Relation
 from memory.sql.conditions import Rows
 from memory.sql.statements import fetch_rows, id_array
-from memory.timeline.ties import SAME_SUBJECT, Tie
+from memory.timeline.edges import SAME_SUBJECT, Edge
 
 # Each OFFSET 0 keeps a lookup a lookup. The planner cannot tell how few rows a recursion has, and would scan.
 FAMILIES = f"""
     WITH RECURSIVE readable(id) AS NOT MATERIALIZED (SELECT id FROM {{}} fact),
-    tie(earlier, later) AS NOT MATERIALIZED (
+    edge(earlier, later) AS NOT MATERIALIZED (
         SELECT earlier_id, later_id FROM memory_link link
         WHERE score >= {SAME_SUBJECT} AND (
             NOT EXISTS (SELECT FROM memory_link better WHERE later_id = link.later_id AND score > link.score
@@ -30,8 +30,8 @@ FAMILIES = f"""
         SELECT id FROM readable WHERE id = ANY(%(wanted)s::uuid[])
         UNION
         SELECT near.id FROM reached, LATERAL (
-            SELECT earlier FROM tie WHERE later = reached.id
-            UNION ALL SELECT later FROM tie WHERE earlier = reached.id OFFSET 0) near(id)
+            SELECT earlier FROM edge WHERE later = reached.id
+            UNION ALL SELECT later FROM edge WHERE earlier = reached.id OFFSET 0) near(id)
         WHERE EXISTS (SELECT FROM readable WHERE id = near.id OFFSET 0))
     SELECT id, origin.*, link.* FROM reached
     LEFT JOIN LATERAL (
@@ -47,14 +47,14 @@ FAMILIES = f"""
 class Families:
     documents: dict[UUID, tuple[int | None, str | None]] = field(default_factory=dict)
     """Every fact that was reached, with the id and the dating of the document that it came from, if any."""
-    ties: dict[tuple[UUID, UUID], Tie] = field(default_factory=dict)
+    edges: dict[tuple[UUID, UUID], Edge] = field(default_factory=dict)
 
 
 def families_of(readable: Rows, wanted: Collection[UUID]) -> Families:
-    """The readable facts that grouping needs, and the ties among them."""
+    """The readable facts that grouping needs, and the edges among them."""
     rows = fetch_rows(FAMILIES.format(readable.sql), readable.parameters | {"wanted": id_array(wanted)})
     families = Families({pk: (document_id, dating) for pk, document_id, dating, *_ in rows})
     for later, _, _, earlier, score, relation, reason in rows:
         if earlier in families.documents:
-            families.ties[earlier, later] = Tie(score, relation and Relation(relation), reason)
+            families.edges[earlier, later] = Edge(score, relation and Relation(relation), reason)
     return families

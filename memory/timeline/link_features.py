@@ -6,9 +6,9 @@ from datetime import timedelta
 from memory.models import Fact, Relation
 from memory.text.terms import query_terms
 from memory.text.values import Likeness
+from memory.timeline.edges import FIRM, SAME_SUBJECT
 from memory.timeline.relations import likeness_of, relate
 from memory.timeline.series import are_siblings
-from memory.timeline.ties import FIRM, SAME_SUBJECT
 
 ALSO = re.compile(r"\b(?:also|too|as well)\b", re.IGNORECASE)
 # People list siblings together: one plan's price, then the next plan's.

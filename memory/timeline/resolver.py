@@ -14,12 +14,12 @@ from memory.models import Fact, Relation, Ruling
 from memory.text.values import Likeness
 from memory.timeline.authority import may_replace, within_authority
 from memory.timeline.chain import Chain, Rulings, Status, Step, judge, when_said
+from memory.timeline.edges import FIRM_ACROSS_KINDS, SAME_SUBJECT, Edge, Edges, edges_by_fact
 from memory.timeline.relations import EDITED, Judgement, are_of_one_kind, likeness_of
-from memory.timeline.ties import FIRM_ACROSS_KINDS, SAME_SUBJECT, Tie, Ties, ties_by_fact
 
-CERTAIN = Tie(1)
+CERTAIN = Edge(1)
 CONTRARY = (Relation.SUPERSEDES, Relation.CONFLICTS)
-DOUBTFUL = Tie(SAME_SUBJECT)
+DOUBTFUL = Edge(SAME_SUBJECT)
 STILL_DISPUTED = Judgement(Relation.CONFLICTS, "It gives another value while the conflict is open.")
 REPEATS_OVERRULED = Judgement(Relation.CONFLICTS, "It repeats a value that a person had overruled.")
 AWAITS_RULING = Judgement(Relation.CONFLICTS, "They give different values.")
@@ -31,13 +31,15 @@ SETTLEMENTS: dict[str, Judgement] = {
 }
 
 
-def resolve(facts: Iterable[Fact], rulings: Rulings, ties: Ties, today: date) -> Chain:
+def resolve(facts: Iterable[Fact], rulings: Rulings, edges: Edges, today: date) -> Chain:
     facts = sorted(facts, key=when_said)
     last_wordings = {fact.anchor: fact for fact in facts}
     final = {fact.pk: last_wordings[fact.anchor] for fact in facts}
-    # What is tied to an earlier wording of a message is tied to its last one.
-    pairs = sorted((pair for pair in ties if pair[0] in final and pair[1] in final), key=lambda pair: ties[pair].weight)
-    replay = Replay(rulings, {(final[a].pk, final[b].pk): ties[a, b] for a, b in pairs}, final)
+    # What is linked to an earlier wording of a message is linked to its last one.
+    pairs = sorted(
+        (pair for pair in edges if pair[0] in final and pair[1] in final), key=lambda pair: edges[pair].weight
+    )
+    replay = Replay(rulings, {(final[a].pk, final[b].pk): edges[a, b] for a, b in pairs}, final)
     for fact in [fact for fact in facts if final[fact.pk] is fact]:
         replay.advance(min(fact.said_at.date(), today), fact.said_at)
         replay.add(fact)
@@ -63,8 +65,8 @@ class Effect:
 class Replay:
     """The state of a timeline while its statements are replayed. A step is open while it holds or has yet to hold."""
 
-    def __init__(self, rulings: Rulings, ties: Ties, final: dict[UUID, Fact]) -> None:
-        self.ties = ties_by_fact(ties)
+    def __init__(self, rulings: Rulings, edges: Edges, final: dict[UUID, Fact]) -> None:
+        self.edges = edges_by_fact(edges)
         self.final = final
         self.steps: list[Step] = []
         self.open: list[Step] = []  # those that hold or will hold
@@ -83,69 +85,69 @@ class Replay:
         due = [each for each in self.rulings[fact.anchor] if {each.earlier, each.later} & self.by_anchor.keys()]
         self.waiting += due
         ruled = [self.by_anchor.get(each.earlier) or self.by_anchor[each.later] for each in due]
-        ties = self.direct_ties(fact) | dict.fromkeys(ruled, CERTAIN)
+        edges = self.direct_edges(fact) | dict.fromkeys(ruled, CERTAIN)
         effects = [
             replace(each, judgement=AWAITS_RULING) if each.step in ruled and not restates(each) else each
-            for each in self.effects_of(fact, ties)
+            for each in self.effects_of(fact, edges)
         ]
         is_objected_to = any(each.judgement.relation == Relation.CONFLICTS and holds(each.step) for each in effects)
         is_for_later = bool(fact.holds_from and fact.holds_from > fact.said_at.date()) and not is_objected_to
         effects = [each for each in effects if concerns_same_time(each, fact, is_for_later)]
         if step := next((each.step for each in effects if restates(each)), None):
             self.repeat(step, fact, effects)
-        elif step := repeated_old_step(fact, ties, effects):
+        elif step := repeated_old_step(fact, edges, effects):
             step.facts.append(fact)
         else:
             step = Step([fact], starts_on=fact.holds_from, timing=Status.UPCOMING if is_for_later else Status.CURRENT)
             self.steps.append(step)
             self.open.append(step)
-            self.apply_effects(step, effects, ties)
+            self.apply_effects(step, effects, edges)
         self.step_of[fact.pk] = self.by_anchor[fact.anchor] = step
 
-    def direct_ties(self, fact: Fact) -> dict[Step, Tie]:
-        """The steps that a statement was compared with, oldest first, each with its strongest tie."""
+    def direct_edges(self, fact: Fact) -> dict[Step, Edge]:
+        """The steps that a statement was compared with, oldest first, each with its strongest edge."""
         if fact.amends_id in self.final and (amended := self.step_of.get(self.final[fact.amends_id].pk)):
             return {amended: CERTAIN}
-        own = sorted(self.ties[fact.pk].items(), key=lambda item: item[1].weight)
-        ties = {self.step_of[pk]: tie for pk, tie in own if pk in self.step_of}
-        return {step: ties[step] for step in sorted(ties, key=lambda step: when_said(step.first))}
+        own = sorted(self.edges[fact.pk].items(), key=lambda item: item[1].weight)
+        edges = {self.step_of[pk]: edge for pk, edge in own if pk in self.step_of}
+        return {step: edges[step] for step in sorted(edges, key=lambda step: when_said(step.first))}
 
-    def effects_of(self, fact: Fact, ties: dict[Step, Tie]) -> list[Effect]:
-        """What a statement does to each open step: those that it is tied to, their successors, and their rivals."""
-        reached: dict[Step, Tie] = {}
-        for step in (step for step in ties if ties[step].joins):
+    def effects_of(self, fact: Fact, edges: dict[Step, Edge]) -> list[Effect]:
+        """What a statement does to each open step: those that it is linked to, their successors, and their rivals."""
+        reached: dict[Step, Edge] = {}
+        for step in (step for step in edges if edges[step].joins):
             stands = step.latest_successor or step
-            tie = ties.get(stands)
+            edge = edges.get(stands)
             # A language model calls a pair unrelated when in doubt, so a link that it did make counts for more.
-            if tie is None or (tie.relation == Relation.UNRELATED and ties[step].relation in CONTRARY):
-                tie = self.inherited_tie(ties[step], stands, fact)
-            reached[stands] = max(tie, reached.get(stands, tie), key=lambda each: each.weight)
-        best = Tie(max((tie.score for tie in ties.values()), default=SAME_SUBJECT))
+            if edge is None or (edge.relation == Relation.UNRELATED and edges[step].relation in CONTRARY):
+                edge = self.inherited_edge(edges[step], stands, fact)
+            reached[stands] = max(edge, reached.get(stands, edge), key=lambda each: each.weight)
+        best = Edge(max((edge.score for edge in edges.values()), default=SAME_SUBJECT))
         reaches_what_holds = any(holds(step) for step in reached)
         rivals = {rival for step in reached for rival in step.open_rivals}
         for step in self.open:
             is_open_to_it = not fact.amends_id and not (holds(step) and (reaches_what_holds or not reached))
             if step in rivals or is_open_to_it:
-                tie = reached.get(step) or ties.get(step, best)
-                reached[step] = best if step in rivals and not tie.relation else tie
+                edge = reached.get(step) or edges.get(step, best)
+                reached[step] = best if step in rivals and not edge.relation else edge
         return [
             self.effect_on(step, fact, reached[step])
             for step in self.open
             if step in reached and reached[step].relation != Relation.UNRELATED and step.first is not fact
         ]
 
-    def inherited_tie(self, tie: Tie, stands: Step, fact: Fact) -> Tie:
-        """When a statement is tied to a step that has been replaced, the tie that it has to the successor."""
+    def inherited_edge(self, edge: Edge, stands: Step, fact: Fact) -> Edge:
+        """When a statement is linked to a step that has been replaced, the edge that it has to the successor."""
         if stands in self.doubtful:
             return DOUBTFUL
-        is_for_rules = tie.relation == Relation.RESTATES or likeness_of(stands.first, fact) is Likeness.SAME
-        return Tie(tie.score) if is_for_rules else tie
+        is_for_rules = edge.relation == Relation.RESTATES or likeness_of(stands.first, fact) is Likeness.SAME
+        return Edge(edge.score) if is_for_rules else edge
 
-    def effect_on(self, step: Step, fact: Fact, tie: Tie) -> Effect:
-        chosen = Judgement(tie.relation, tie.reason, tie.relation == Relation.SUPERSEDES) if tie.relation else None
+    def effect_on(self, step: Step, fact: Fact, edge: Edge) -> Effect:
+        chosen = Judgement(edge.relation, edge.reason, edge.relation == Relation.SUPERSEDES) if edge.relation else None
         judgement = judge(step, fact, chosen)
         is_disputed = bool(step.open_rivals)
-        is_firm = tie.is_firm and bool(chosen or are_of_one_kind(step.first, fact) or tie.score >= FIRM_ACROSS_KINDS)
+        is_firm = edge.is_firm and bool(chosen or are_of_one_kind(step.first, fact) or edge.score >= FIRM_ACROSS_KINDS)
         if judgement.relation == Relation.SUPERSEDES:
             is_own_side = fact.author_id == step.first.author_id and is_firm
             if is_disputed and not (judgement.is_explicit and is_firm) and not is_own_side:
@@ -154,7 +156,7 @@ class Replay:
                 likeness_of(each.first, fact) is Likeness.SAME for each in self.overruled.get(step, ())
             ):
                 judgement = REPEATS_OVERRULED
-        if judgement.relation == Relation.CONFLICTS and not tie.is_firm:
+        if judgement.relation == Relation.CONFLICTS and not edge.is_firm:
             judgement = Judgement(Relation.ADDS, "It may be about another subject.")
         return Effect(step, judgement, is_firm, is_disputed)
 
@@ -167,14 +169,14 @@ class Replay:
         if not holds(step) and may_replace(fact, step.facts):
             step.starts_on = fact.holds_from or step.starts_on
         for each in (each for each in effects if each.step is not step and holds(each.step) == holds(step)):
-            tie = self.direct_ties(fact).get(each.step)
-            is_decided = tie and tie.relation == each.judgement.relation == Relation.SUPERSEDES
+            edge = self.direct_edges(fact).get(each.step)
+            is_decided = edge and edge.relation == each.judgement.relation == Relation.SUPERSEDES
             gives_way = each.step in step.rivals and fact.author_id == each.step.first.author_id
             if (is_decided or gives_way) and may_replace(fact, each.step.facts):
                 self.close(each.step, step)
                 step.was = step.was or each.step.was
 
-    def apply_effects(self, step: Step, effects: list[Effect], ties: dict[Step, Tie]) -> None:
+    def apply_effects(self, step: Step, effects: list[Effect], edges: dict[Step, Edge]) -> None:
         """For a new step: open its conflicts, and close the steps that it supersedes."""
         for each in effects:
             earlier, step.why = each.step, each.judgement
@@ -185,14 +187,14 @@ class Replay:
                 self.close(step, earlier)
                 return
             elif each.judgement.relation == Relation.SUPERSEDES:
-                step.was += self.earlier_values(each, ties)
+                step.was += self.earlier_values(each, edges)
                 self.close(earlier, step)
                 if step.first.origin == Fact.Origin.CORRECTED:
                     self.overruled[step].append(earlier)
                 if not each.is_firm and not step.was:
                     self.doubtful.add(step)
 
-    def earlier_values(self, effect: Effect, ties: dict[Step, Tie]) -> list[Step]:
+    def earlier_values(self, effect: Effect, edges: dict[Step, Edge]) -> list[Step]:
         """The steps to show as "was" for a value that supersedes another."""
         earlier = effect.step
         if effect.is_disputed or not holds(earlier):
@@ -201,7 +203,9 @@ class Replay:
             return [earlier] if effect.judgement.tells_was else earlier.was
         # A stray statement may have come between two that belong together.
         return [
-            step for step, tie in ties.items() if tie.is_firm and step.successor is earlier and earlier in self.doubtful
+            step
+            for step, edge in edges.items()
+            if edge.is_firm and step.successor is earlier and earlier in self.doubtful
         ]
 
     def close(self, step: Step, successor: Step) -> None:
@@ -246,8 +250,8 @@ class Replay:
         fact = step.first
         while fact.amends_id in self.final:  # a correction takes the place that the corrected statement would have
             fact = self.final[fact.amends_id]
-        ties = {each: tie for each, tie in self.direct_ties(fact).items() if each is not step}
-        effects = [each for each in self.effects_of(fact, ties) if holds(each.step) and each.step not in step.rivals]
+        edges = {each: edge for each, edge in self.direct_edges(fact).items() if each is not step}
+        effects = [each for each in self.effects_of(fact, edges) if holds(each.step) and each.step not in step.rivals]
         if fact is step.first and (same := next((each.step for each in effects if restates(each)), None)):
             self.merge(step, same)
             return
@@ -255,7 +259,7 @@ class Replay:
         self.steps.append(self.steps.pop(self.steps.index(step)))
         replaced = [each for each in effects if each.judgement.relation != Relation.ADDS]
         effects = [replace(each, judgement=within_authority(TAKES_EFFECT, fact, each.step.facts)) for each in replaced]
-        self.apply_effects(step, effects, ties)
+        self.apply_effects(step, effects, edges)
 
     def merge(self, step: Step, same: Step) -> None:
         same.facts += step.facts
@@ -292,9 +296,9 @@ def restates(effect: Effect) -> bool:
     return effect.judgement.relation == Relation.RESTATES
 
 
-def repeated_old_step(fact: Fact, ties: dict[Step, Tie], effects: list[Effect]) -> Step | None:
+def repeated_old_step(fact: Fact, edges: dict[Step, Edge], effects: list[Effect]) -> Step | None:
     """The replaced step that a language model says a statement repeats, unless the statement brings that value back."""
-    repeated = [step for step, tie in ties.items() if tie.relation == Relation.RESTATES and step.successor]
+    repeated = [step for step, edge in edges.items() if edge.relation == Relation.RESTATES and step.successor]
     is_contrary = any(each.judgement.relation in CONTRARY for each in effects)
     return repeated[-1] if repeated and not is_contrary and fact.signal == Fact.Signal.PLAIN else None
 

@@ -16,11 +16,11 @@ from memory.sql.conditions import Rows, rows_where
 from memory.sql.objects import Loader
 from memory.sql.statements import id_array
 from memory.timeline.chain import Chain, Rulings, Status, Step
+from memory.timeline.edges import Edge
 from memory.timeline.families import families_of
 from memory.timeline.resolver import resolve
 from memory.timeline.strength import Strength, strength_of
 from memory.timeline.subjects import group
-from memory.timeline.ties import Tie
 
 SOURCE_PARTS = ("", "__author", "__channel", "__document")
 SOURCES = [source + part for source in ("message", "proposal") for part in SOURCE_PARTS]
@@ -114,24 +114,26 @@ def load_chains(actor: Actor, wanted: set[UUID], loader: Loader[Fact], before: d
         return []
     readable = rows_where(Fact, visible_facts(actor) & (bearing_on(actor, before) if before else Q()))
     families = families_of(readable, wanted)
-    facts, ties = load_facts(actor, readable, families.documents, loader), families.ties
+    facts = load_facts(actor, readable, families.documents, loader)
+    edges = families.edges
     for fact in facts:
         fact.document_id, fact.dating = families.documents[fact.pk]
     rulings = rulings_on(actor, facts)
-    subjects = [subject for subject in group(facts, ties, rulings) if any(fact.pk in wanted for fact in subject)]
-    ties_to: dict[UUID, dict[tuple[UUID, UUID], Tie]] = defaultdict(dict)
-    for pair, tie in ties.items():
-        ties_to[pair[1]][pair] = tie
+    subjects = [subject for subject in group(facts, edges, rulings) if any(fact.pk in wanted for fact in subject)]
+    edges_to: dict[UUID, dict[tuple[UUID, UUID], Edge]] = defaultdict(dict)
+    for pair, edge in edges.items():
+        edges_to[pair[1]][pair] = edge
     today = last_day(actor, before)
     return [
-        resolve(subject, rulings, {pair: tie for fact in subject for pair, tie in ties_to[fact.pk].items()}, today)
+        resolve(subject, rulings, {pair: edge for fact in subject for pair, edge in edges_to[fact.pk].items()}, today)
         for subject in subjects
     ]
 
 
 def views_of(chains: Iterable[Chain], *, now: datetime | None = None) -> dict[UUID, FactView]:
     """A view for every fact of these chains. The statements of one value share theirs."""
-    chains, now = list(chains), now or timezone.now()
+    chains = list(chains)
+    now = now or timezone.now()
     if not chains:
         return {}
     firsts = (step.first for chain in chains for step in chain.steps)

@@ -45,7 +45,7 @@ def strength_of(facts: list[Fact], confirmations: Iterable[Confirmation], now: d
     half_life = timedelta(days=policy.half_life_days)
     half_lives = max(now - ages_from, timedelta()) / half_life
     # An old commitment fades even if Lore has only just imported it.
-    stored = (fact for fact in facts if not fact._state.adding)
+    stored = (fact for fact in facts if fact.is_saved)
     is_new = all(now - fact.learned_at < half_life and fact.kind != Fact.Kind.COMMITMENT for fact in stored)
     is_guidance = any(fact.is_entry for fact in facts)  # it holds until it expires or is retired
     return Strength(support if is_guidance else support * 0.5**half_lives, touched_at, policy, is_new)

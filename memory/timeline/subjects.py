@@ -13,8 +13,8 @@ from uuid import UUID
 
 from memory.models import Document, Fact, Relation, Ruling
 from memory.timeline.chain import Rulings, when_said
+from memory.timeline.edges import SAME_SUBJECT, Edge, Edges, edges_by_fact
 from memory.timeline.series import are_siblings, have_other_labels, labels_in
-from memory.timeline.ties import SAME_SUBJECT, Tie, Ties, ties_by_fact
 
 MERGING = (Relation.RESTATES, Relation.SUPERSEDES, Relation.CONFLICTS)
 
@@ -43,9 +43,9 @@ class Subject:
             self.documents.add(fact.document_id)
 
 
-def group(facts: Iterable[Fact], ties: Ties, rulings: Rulings) -> list[list[Fact]]:
+def group(facts: Iterable[Fact], edges: Edges, rulings: Rulings) -> list[list[Fact]]:
     facts = sorted(facts, key=when_said)
-    tied = ties_by_fact(ties)
+    linked = edges_by_fact(edges)
     by_id = {fact.pk: fact for fact in facts}
     verdicts: dict[str, dict[str, str]] = defaultdict(dict)
     for ruling in rulings.values():
@@ -53,18 +53,18 @@ def group(facts: Iterable[Fact], ties: Ties, rulings: Rulings) -> list[list[Fact
     subject_of: dict[UUID, Subject] = {}
     by_anchor: dict[str, Subject] = {}
     for fact in facts:
-        own_ties = {by_id[pk]: tie for pk, tie in tied[fact.pk].items() if pk in subject_of}
+        own_edges = {by_id[pk]: edge for pk, edge in linked[fact.pk].items() if pk in subject_of}
         ruled = {anchor: verdict for anchor, verdict in verdicts[fact.anchor].items() if anchor in by_anchor}
-        best = max((tie.score for tie in own_ties.values()), default=0)
-        matches = [other for other, tie in own_ties.items() if tie.joins and (tie.score == best or ruled)]
+        best = max((edge.score for edge in own_edges.values()), default=0)
+        matches = [other for other, edge in own_edges.items() if edge.joins and (edge.score == best or ruled)]
         candidates = [subject_of[other.pk] for other in sorted(matches, key=when_said, reverse=True)]
         candidates += [by_anchor[anchor] for anchor in sorted(ruled)]
-        scores = {each: fit(each, fact, own_ties, ruled) for each in candidates}
+        scores = {each: fit(each, fact, own_edges, ruled) for each in candidates}
         fitting = [each for each in scores if scores[each] >= SAME_SUBJECT]
         subject = max(fitting, key=scores.__getitem__, default=Subject())
         subject.add(fact)
         for other in fitting:
-            if other is not subject and should_merge(subject, other, own_ties, verdicts):
+            if other is not subject and should_merge(subject, other, own_edges, verdicts):
                 for each in other.facts:
                     subject.add(each)
                     subject_of[each.pk] = by_anchor[each.anchor] = subject
@@ -73,18 +73,18 @@ def group(facts: Iterable[Fact], ties: Ties, rulings: Rulings) -> list[list[Fact
 
 
 def should_merge(
-    subject: Subject, other: Subject, ties: Mapping[Fact, Tie], verdicts: Mapping[str, Mapping[str, str]]
+    subject: Subject, other: Subject, edges: Mapping[Fact, Edge], verdicts: Mapping[str, Mapping[str, str]]
 ) -> bool:
-    """Whether the statement that has just joined `subject`, and has these `ties`, brings `other` in too."""
+    """Whether the statement that has just joined `subject`, and has these `edges`, brings `other` in too."""
     if subject.documents & other.documents:
         return False
-    if not any(tie.relation in MERGING for fact, tie in ties.items() if fact.pk in other.ids):
+    if not any(edge.relation in MERGING for fact, edge in edges.items() if fact.pk in other.ids):
         return False
     rulings = (ruling for anchor in other.anchors for ruling in verdicts[anchor].items())
     return not any(verdict == Ruling.Verdict.UNRELATED and anchor in subject.anchors for anchor, verdict in rulings)
 
 
-def fit(subject: Subject, fact: Fact, ties: Mapping[Fact, Tie], ruled: Mapping[str, str]) -> float:
+def fit(subject: Subject, fact: Fact, edges: Mapping[Fact, Edge], ruled: Mapping[str, str]) -> float:
     """How well a statement fits a subject. `ruled` has people's verdicts on it, by the other statement's anchor."""
     if verdicts := {verdict for anchor, verdict in ruled.items() if anchor in subject.anchors}:
         return 0 if Ruling.Verdict.UNRELATED in verdicts else FIT_BY_RULING
@@ -92,8 +92,8 @@ def fit(subject: Subject, fact: Fact, ties: Mapping[Fact, Tie], ruled: Mapping[s
         return FIT_BY_EDIT_OR_CORRECTION
     if fact.document_id in subject.documents or fact.dating == Document.Dating.NONE:
         return 0  # neither a later line of the same file nor an undated file is a newer statement
-    known = {other: tie for other, tie in ties.items() if other.pk in subject.ids}
-    if chosen := {tie.relation for tie in known.values() if tie.relation}:
+    known = {other: edge for other, edge in edges.items() if other.pk in subject.ids}
+    if chosen := {edge.relation for edge in known.values() if edge.relation}:
         if chosen.intersection(MERGING):
             return FIT_BY_MODEL
         return FIT_BY_MODEL_AS_ADDITION if Relation.ADDS in chosen else 0
@@ -103,5 +103,5 @@ def fit(subject: Subject, fact: Fact, ties: Mapping[Fact, Tie], ruled: Mapping[s
     labelled = next((each for each in reversed(subject.facts) if labels_in(each)), None) if labels_in(fact) else None
     if are_siblings(subject.facts[-1], fact) or (labelled and have_other_labels(labelled, fact)):
         return 0
-    scores = [tie.score for tie in known.values()]
+    scores = [edge.score for edge in known.values()]
     return (2 * max(scores) + sum(scores) / len(scores)) / 3

@@ -7,8 +7,8 @@ from memory.models import Fact, Message
 from memory.models.facts import visible_facts
 from memory.sql.conditions import rows_where
 from memory.sql.statements import fetch_rows, id_array
+from memory.timeline.edges import SAME_SUBJECT
 from memory.timeline.selectors import chains_without_sources, load_facts
-from memory.timeline.ties import SAME_SUBJECT
 
 # The last column spares loading the many facts that nothing can have replaced.
 STATED = f"""
@@ -21,9 +21,10 @@ STATED = f"""
 
 def successors(*, actor: Actor, messages: Collection[Message]) -> dict[int, Fact]:
     """For each message whose statements have all been replaced, the statement that stands in their place."""
-    visible, ids = rows_where(Fact, visible_facts(actor)), id_array(message.pk for message in messages)
+    visible = rows_where(Fact, visible_facts(actor))
+    ids = id_array(message.pk for message in messages)
     rows = fetch_rows(STATED.format(visible.sql), visible.parameters | {"ids": ids})
-    chains = chains_without_sources(actor, (pk for pk, _, _, is_tied in rows if is_tied))
+    chains = chains_without_sources(actor, (pk for pk, _, _, is_linked in rows if is_linked))
     steps = {fact.pk: step for chain in chains for step in chain.steps for fact in step.facts}
     replaced: dict[int, Fact] = {}
     standing: set[int] = set()

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from integrations.llm.endpoints import default_endpoint, endpoint_list
-from integrations.llm.limits import seconds_at_rest
+from integrations.llm.limits import cooldown_seconds
 from memory.access import Actor
 from memory.console.editors import Editor, name_field, several
 from memory.console.entries import Entry, Section, Vital
@@ -34,7 +34,7 @@ def agents_ready(actor: Actor) -> Vital:
     if not (default or any(each.endpoint for each in agents)) or not actor.workspace.policy.language_models:
         return Vital("unused", "No model to run on")
     seated = [(each, model) for each in agents if (model := each.endpoint or default)]
-    resting = {name for name, model in {model.name: model for _, model in seated}.items() if seconds_at_rest(model)}
+    resting = {name for name, model in {model.name: model for _, model in seated}.items() if cooldown_seconds(model)}
     if stuck := [each.name for each, model in seated if model.name in resting]:
         return Vital("bad", f"Model failing: {', '.join(stuck)}")
     return Vital("good", f"{len(seated)} ready") if seated else Vital("unused", "None in use")

@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from integrations.llm import endpoints
-from integrations.llm.limits import BUDGET_WINDOW, seconds_at_rest, spent_today
+from integrations.llm.limits import BUDGET_WINDOW, cooldown_seconds, spent_today
 from integrations.llm.models import Call, Endpoint
 from integrations.llm.probe import probe
 from integrations.secrets import MASK
@@ -33,7 +33,7 @@ LATEST_FAILURES = 5
 def model_in_use(actor: Actor) -> Vital:
     if (endpoint := endpoints.default_endpoint(actor.workspace)) is None:
         return Vital("unused", "None in use")
-    return Vital("bad", f"{endpoint.label} is failing") if seconds_at_rest(endpoint) else Vital("good", endpoint.label)
+    return Vital("bad", f"{endpoint.label} is failing") if cooldown_seconds(endpoint) else Vital("good", endpoint.label)
 
 
 MODELS = Entry("Models", "memory", Section.RESEARCH, Role.OPERATOR, order=30, health=model_in_use)
@@ -73,7 +73,7 @@ class ModelsPage(Page):
         )
         limits = self.actor.workspace.policy
         return super().get_context_data(
-            rows=[(each, seconds_at_rest(each)) for each in endpoints.known_endpoints(self.actor)],
+            rows=[(each, cooldown_seconds(each)) for each in endpoints.known_endpoints(self.actor)],
             in_use=getattr(endpoints.default_endpoint(self.actor.workspace), "name", None),
             usage=usage.order_by("model", "purpose"),
             failures=calls.exclude(error="").order_by("-at")[:LATEST_FAILURES],

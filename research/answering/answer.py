@@ -87,7 +87,7 @@ class Answer:
     @property
     def fact_id(self) -> UUID | None:
         """The stored fact that Confirm, Correct and Forget act on. Without one, `message_remember` stores it first."""
-        return self.facts[0].pk if self.chain and self.facts and not self.facts[0]._state.adding else None
+        return self.facts[0].pk if self.chain and self.facts and self.facts[0].is_saved else None
 
     def as_json(self) -> dict[str, Any]:
         shown = ("status", "headline", "text", "citations", "history", "nearest", "notices")

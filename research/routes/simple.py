@@ -2,6 +2,7 @@
 
 from django.db.models import Q, QuerySet
 
+from memory.access import any_of
 from memory.models import Fact, Message
 from memory.search.query import FILTER
 from memory.text.terms import query_terms
@@ -66,7 +67,7 @@ def nearby_messages(context: RunContext) -> dict[Run.Stage, list[Message]]:
     refs = [each["message"].split("/") for citations in sources for each in citations or [] if "message" in each]
     conditions = {
         Run.Stage.CONTEXT: Q(Q(ts=thread) | Q(thread_ts=thread), channel__slack_id=channel) if thread else Q(),
-        Run.Stage.HISTORY: Q(*(Q(channel__slack_id=channel, ts=ts) for channel, ts in refs), _connector=Q.OR),
+        Run.Stage.HISTORY: any_of(Q(channel__slack_id=channel, ts=ts) for channel, ts in refs) if refs else Q(),
     }
     messages = other_messages(context).order_by("-at")
     return {stage: list(messages.filter(each)[:MOST_NEARBY_MESSAGES]) for stage, each in conditions.items() if each}

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from django.db.models import Q
 
-from memory.access import Actor
+from memory.access import Actor, any_of
 from memory.citations.sources import Source
 from memory.models import Channel, Message
 from memory.search.query import FILTER
@@ -27,6 +27,6 @@ def fresh_results(actor: Actor, live: LiveSearch | None, question: str) -> list[
     channels = Channel.objects.filter(workspace=actor.workspace, slack_id__in=[channel for channel, _ in found])
     hidden = set(channels.exclude(pk__in=Channel.objects.visible_to(actor)).values_list("slack_id", flat=True))
     # In any state: what Lore has forgotten or erased must not come back this way.
-    known = Q(*(Q(channel__slack_id=channel, ts=ts) for channel, ts in found), _connector=Q.OR)
+    known = any_of(Q(channel__slack_id=channel, ts=ts) for channel, ts in found)
     stored = set(Message.objects.filter(known, channel__in=channels).values_list("channel__slack_id", "ts"))
     return [source for key, source in found.items() if key not in stored and key[0] not in hidden][:MOST_RESULTS]

@@ -96,7 +96,7 @@ def current_fact(answer: Answer) -> Fact | None:
 def fact_buttons(fact: Fact) -> Block:
     # A statement that capture missed is stored, from its message, by the first click.
     value = str(fact.pk)
-    if fact._state.adding and fact.message:
+    if not fact.is_saved and fact.message:
         words = squeezed(fact.text).strip("…")
         start = max(squeezed(fact.message.text).find(words), 0)
         value += f" {fact.message_id} {start} {start + len(words)}"

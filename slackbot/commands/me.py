@@ -11,7 +11,7 @@ from approvals.models import Approval
 from memory.access import Actor, Door, readable_scopes
 from memory.audit import audit
 from memory.models import Job, Person
-from memory.privacy.personal_data import holdings_of, person_erase, person_export, person_opt_out
+from memory.privacy.personal_data import data_held_about, person_erase, person_export, person_opt_out
 from memory.work.jobs import handles, job_add
 from research.models import Run
 from slackbot.asking.replying import reply_privately
@@ -48,7 +48,7 @@ def requests_of(actor: Actor) -> dict[str, list[Any]]:
 
 def me_card(actor: Actor) -> Card:
     person = actor.require_person()
-    counts = {name: rows.count() for name, rows in holdings_of(actor).items()}
+    counts = {name: rows.count() for name, rows in data_held_about(actor).items()}
     counts |= {name: len(rows) for name, rows in requests_of(actor).items()}
     lines = [f"• {name.capitalize()}: {count:,}" for name, count in counts.items()]
     keeping = "You have opted out: I keep none of your new messages." if person.is_opted_out else ""

@@ -41,7 +41,8 @@ class Card:
         self.live_from |= {source["live"] for source in sources if "live" in source}
         for fact in facts:
             self.message_ids |= {pk for pk in (fact.message_id, fact.proposal_id) if pk}
-            self.fact_ids |= set() if fact._state.adding else {fact.pk}
+            if fact.is_saved:
+                self.fact_ids.add(fact.pk)
         self.message_ids |= {message.pk for message in messages}
         return self
 

@@ -12,7 +12,7 @@ from memory.access import Actor, Door
 from memory.audit import audit
 from memory.citations.sources import statement_source
 from memory.errors import NotAllowed
-from memory.facts.completion import closed_in_talk
+from memory.facts.completion import closed_by_messages
 from memory.facts.lifecycle import commitment_done
 from memory.facts.selectors import fact_get, fact_views
 from memory.models import Fact, Workspace
@@ -41,7 +41,7 @@ def open_step(nudge: Nudge) -> Step | None:
     if view is None or nudge.is_disowned:
         return None
     step = view.step.latest_successor or view.step
-    is_over = step.is_done or step.first.signal == Fact.Signal.CANCELLATION or closed_in_talk(owner, [step.first])
+    is_over = step.is_done or step.first.signal == Fact.Signal.CANCELLATION or closed_by_messages(owner, [step.first])
     return None if is_over or step.first.owner not in (None, nudge.owner) else step
 
 

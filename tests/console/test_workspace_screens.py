@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from django_celery_beat.models import PeriodicTask
 
-from integrations.llm.limits import seconds_at_rest
+from integrations.llm.limits import cooldown_seconds
 from integrations.llm.models import Endpoint
 from lore_project.console.uploads import upload_path
 from lore_project.demo.sample import write_export
@@ -197,7 +197,7 @@ def test_an_endpoint_is_tested_before_it_is_saved(cast, settings):
         assert "enter the API key again" in client.post(url, kept_key | {"base_url": f"{model.url}/other"}).text
         model.will(Fails(401))
         assert "refused the API key" in client.post(url, kept_key).text
-        assert not seconds_at_rest(stored)
+        assert not cooldown_seconds(stored)
 
         ready = f"{len(agent_list(actor(cast.superuser)))} ready"
         assert ready in client.get("/console/").text

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
 
 from memory.audit import audit_entries
 from memory.errors import InvalidInput, NotAllowed, NotFound
@@ -208,3 +209,13 @@ def test_the_database_refuses_to_change_the_audit_log(cast, price, change):
         cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
         with pytest.raises(DatabaseError, match="cannot be changed"), transaction.atomic():
             cursor.execute(change.format("auditlog_logentry"))
+
+
+def test_a_fact_knows_whether_it_is_saved(cast, django_assert_num_queries):
+    saved, bulk_saved = (Fact(workspace=cast.workspace, said_at=timezone.now()) for _ in range(2))
+    assert not saved.is_saved
+    saved.save()
+    Fact.objects.bulk_create([bulk_saved])
+    loaded_in_part = Fact.objects.only("text").get(pk=saved.pk)
+    with django_assert_num_queries(0):
+        assert [fact.is_saved for fact in (saved, bulk_saved, loaded_in_part)] == [True] * 3

@@ -12,9 +12,9 @@ from memory.capture.linking import NEIGHBOURS, predecessors
 from memory.models import Fact, Link, Relation, Ruling
 from memory.search.facts import search_facts
 from memory.search.indexes import fact_index
+from memory.timeline.edges import Edge
 from memory.timeline.selectors import chains_of, rulings_on
 from memory.timeline.subjects import group
-from memory.timeline.ties import Tie
 from tests.cast import actor
 
 LONG_AGO = datetime(2025, 1, 1, tzinfo=UTC)
@@ -32,17 +32,17 @@ def test_a_chain_loaded_alone_is_the_chain_among_all_facts(cast, seed):
     chance, reader = random.Random(seed), actor(cast.member)
     facts = Fact.objects.bulk_create(bare_facts(cast, chance.choices([cast.general, cast.pricing, cast.exec], k=40)))
     pairs = chance.sample(list(combinations(facts, 2)), 100)
-    choices = [*map(Tie, [0.1, 0.55, 0.7, 0.9, 1] * 3), Tie(1, Relation.SUPERSEDES), Tie(0, Relation.UNRELATED)]
-    ties = {(a.pk, b.pk): chance.choice(choices) for a, b in pairs[3:]}
+    choices = [*map(Edge, [0.1, 0.55, 0.7, 0.9, 1] * 3), Edge(1, Relation.SUPERSEDES), Edge(0, Relation.UNRELATED)]
+    edges = {(a.pk, b.pk): chance.choice(choices) for a, b in pairs[3:]}
     Link.objects.bulk_create(
         Link(
             earlier_id=a,
             later_id=b,
-            score=tie.score,
-            relation=tie.relation or "",
-            reader="model" if tie.relation else "local",
+            score=edge.score,
+            relation=edge.relation or "",
+            reader="model" if edge.relation else "local",
         )
-        for (a, b), tie in ties.items()
+        for (a, b), edge in edges.items()
     )
     for a, b in pairs[:8]:
         verdict = chance.choice(Ruling.Verdict.values)
@@ -50,7 +50,7 @@ def test_a_chain_loaded_alone_is_the_chain_among_all_facts(cast, seed):
             workspace=cast.workspace, earlier=a.anchor, later=b.anchor, verdict=verdict, maker=cast.reviewer
         )
     visible = list(Fact.objects.visible_to(reader))
-    subjects = group(visible, ties, rulings_on(reader, visible))
+    subjects = group(visible, edges, rulings_on(reader, visible))
     assert 1 < len(subjects) < len(visible)
     for subject in subjects:
         for fact in subject:

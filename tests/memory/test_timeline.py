@@ -9,10 +9,10 @@ import pytest
 from memory.capture.validity import set_validity
 from memory.models import Fact, Person, Relation, Ruling
 from memory.text.values import read_value
+from memory.timeline.edges import Edge
 from memory.timeline.link_features import weighed_score
 from memory.timeline.resolver import resolve
 from memory.timeline.subjects import group
-from memory.timeline.ties import Tie
 
 SERIAL = count(1)
 ANN, BO, CY, GUEST = 1, 2, 3, 4
@@ -41,14 +41,14 @@ def ruling(earlier, later, verdict, day="12-01"):
     return Ruling(earlier=earlier.anchor, later=later.anchor, verdict=verdict, at=at)
 
 
-def chains(*facts, ties=None, rulings=(), today="12-31"):
-    """With no `ties`, the local judge is sure of every pair."""
-    if ties is None:
-        ties = {(a, b): Tie(weighed_score(a, b, 0.99)) for a, b in combinations(facts, 2)}
-    ties = {(a.pk, b.pk): tie for (a, b), tie in ties.items()}
+def chains(*facts, edges=None, rulings=(), today="12-31"):
+    """With no `edges`, the local judge is sure of every pair."""
+    if edges is None:
+        edges = {(a, b): Edge(weighed_score(a, b, 0.99)) for a, b in combinations(facts, 2)}
+    edges = {(a.pk, b.pk): edge for (a, b), edge in edges.items()}
     rulings = {frozenset((each.earlier, each.later)): each for each in rulings}
     day = date.fromisoformat(f"2026-{today}")
-    return [resolve(subject, rulings, ties, day) for subject in group(facts, ties, rulings)]
+    return [resolve(subject, rulings, edges, day) for subject in group(facts, edges, rulings)]
 
 
 def told(*facts, **more):
@@ -66,20 +66,20 @@ def told(*facts, **more):
 
 def test_a_weak_link_lets_the_newer_lead_and_tells_no_was():
     old, new = said("01-05", "{Pro} is [$29]"), said("03-05", "{Pro} is [$49]")
-    assert told(old, new, ties={(old, new): Tie(0.9)}) == ["$49, was $29"]
-    assert told(old, new, ties={(old, new): Tie(0.55)}) == ["$49"]
+    assert told(old, new, edges={(old, new): Edge(0.9)}) == ["$49, was $29"]
+    assert told(old, new, edges={(old, new): Edge(0.55)}) == ["$49"]
 
 
 def test_a_name_is_not_the_earlier_value_of_a_quantity():
     old, new = said("01-05", "we use [terraform not pulumi]"), said("03-05", "state is kept for [60 days]")
-    assert told(old, new, ties={(old, new): Tie(0.8)}) == ["60 days"]
+    assert told(old, new, edges={(old, new): Edge(0.8)}) == ["60 days"]
 
 
 def test_a_stray_statement_in_a_chain_is_not_its_history():
     old, stray = said("01-05", "{free delivery} from [£50]"), said("02-05", "{delivery} costs [£4.95]")
     new = said("03-05", "{free delivery} from [£75]")
-    ties = {(old, stray): Tie(0.55), (old, new): Tie(0.95), (stray, new): Tie(0.5)}
-    assert told(old, stray, new, ties=ties) == ["£75, was £50"]
+    edges = {(old, stray): Edge(0.55), (old, new): Edge(0.95), (stray, new): Edge(0.5)}
+    assert told(old, stray, new, edges=edges) == ["£75, was £50"]
 
 
 def test_a_value_that_may_be_the_same_leads_with_no_was_and_opens_no_conflict():
@@ -242,33 +242,37 @@ def test_news_of_an_older_change_does_not_undo_a_later_one():
 def test_a_language_model_chooses_the_relation_even_within_one_message(relation, outcome):
     old = said("03-04", "We use SQS.")
     new = said("03-04", "We use Kafka.", message_id=old.message_id)
-    assert told(old, new, ties={(old, new): Tie(float(relation != "unrelated"), Relation(relation))}) == outcome
+    assert told(old, new, edges={(old, new): Edge(float(relation != "unrelated"), Relation(relation))}) == outcome
 
 
 def test_people_and_numbers_outrank_a_language_model():
     old, new = said("03-04", "{Pro} is [$29]"), said("05-04", "{Pro} is [$49]", BO)
-    replaces = {(old, new): Tie(1, Relation.SUPERSEDES)}
-    assert told(old, new, ties=replaces, rulings=[ruling(old, new, "keep_earlier")]) == ["$29"]
-    assert told(old, new, ties=replaces, rulings=[ruling(old, new, "unrelated")]) == ["$29", "$49"]
-    assert told(old, new, ties={(old, new): Tie(1, Relation.RESTATES)}) == ["$49"]
+    replaces = {(old, new): Edge(1, Relation.SUPERSEDES)}
+    assert told(old, new, edges=replaces, rulings=[ruling(old, new, "keep_earlier")]) == ["$29"]
+    assert told(old, new, edges=replaces, rulings=[ruling(old, new, "unrelated")]) == ["$29", "$49"]
+    assert told(old, new, edges={(old, new): Edge(1, Relation.RESTATES)}) == ["$49"]
 
 
 def test_a_model_link_reaches_what_stands_and_only_that():
     a, b, other, c, d = (said(f"0{month}-01", text) for month, text in enumerate(["A", "B", "Other", "C", "D"], 1))
-    replaces = Tie(1, Relation.SUPERSEDES)
-    assert told(a, b, other, c, ties={(a, b): replaces, (b, other): Tie(1, Relation.ADDS), (a, c): replaces}) == [
+    replaces = Edge(1, Relation.SUPERSEDES)
+    assert told(a, b, other, c, edges={(a, b): replaces, (b, other): Edge(1, Relation.ADDS), (a, c): replaces}) == [
         "Other and C, was B, was A"
     ]
-    assert told(a, b, d, ties={(a, d): replaces, (b, d): replaces}) == ["D, was B, was A"]
+    assert told(a, b, d, edges={(a, d): replaces, (b, d): replaces}) == ["D, was B, was A"]
 
 
 def test_a_pair_that_the_model_left_out_leaves_no_two_values_standing():
     a, b, c = (said(f"0{month}-01", f"{{Pro}} is [${price}]") for month, price in enumerate([29, 49, 59], 1))
-    echo, replaces, left_out = said("04-01", "{Pro} is [$29]"), Tie(1, Relation.SUPERSEDES), Tie(0, Relation.UNRELATED)
-    assert told(a, b, c, ties={(a, b): replaces, (a, c): replaces, (b, c): left_out}) == ["$59, was $49, was $29"]
-    ties = {(a, b): replaces, (a, echo): Tie(1, Relation.RESTATES)}
-    assert told(a, b, echo, ties=ties | {(b, echo): left_out}) == ["$49, was $29"]
-    assert told(a, b, echo, ties=ties | {(b, echo): replaces}) == ["$29, was $49, was $29"]
+    echo, replaces, left_out = (
+        said("04-01", "{Pro} is [$29]"),
+        Edge(1, Relation.SUPERSEDES),
+        Edge(0, Relation.UNRELATED),
+    )
+    assert told(a, b, c, edges={(a, b): replaces, (a, c): replaces, (b, c): left_out}) == ["$59, was $49, was $29"]
+    edges = {(a, b): replaces, (a, echo): Edge(1, Relation.RESTATES)}
+    assert told(a, b, echo, edges=edges | {(b, echo): left_out}) == ["$49, was $29"]
+    assert told(a, b, echo, edges=edges | {(b, echo): replaces}) == ["$29, was $49, was $29"]
 
 
 def random_facts(chance):
@@ -290,9 +294,9 @@ def test_any_statements_links_and_rulings_give_a_sound_timeline(seed):
     for _ in range(150):
         facts = random_facts(chance)
         pairs = list(combinations(facts, 2))
-        choices = [Tie(0.2), Tie(0.55), Tie(0.95), Tie(0.95), *(Tie(1, each) for each in Relation)]
-        ties = {pair: chance.choice(choices) for pair in pairs if chance.random() < 0.5}
-        ties |= {(fact.amends, fact): Tie(1) for fact in facts if fact.amends}
+        choices = [Edge(0.2), Edge(0.55), Edge(0.95), Edge(0.95), *(Edge(1, each) for each in Relation)]
+        edges = {pair: chance.choice(choices) for pair in pairs if chance.random() < 0.5}
+        edges |= {(fact.amends, fact): Edge(1) for fact in facts if fact.amends}
         rulings = [
             ruling(*pair, chance.choice(Ruling.Verdict.values), f"{chance.randint(1, 12):02}-15")
             for pair in chance.sample(pairs, len(pairs) // 20)
@@ -300,7 +304,7 @@ def test_any_statements_links_and_rulings_give_a_sound_timeline(seed):
         outcomes = []
         for order in (facts, chance.sample(facts, len(facts))):
             found = chains(
-                *order, ties=dict(chance.sample(list(ties.items()), len(ties))), rulings=rulings, today="11-01"
+                *order, edges=dict(chance.sample(list(edges.items()), len(edges))), rulings=rulings, today="11-01"
             )
             assert sorted(fact.anchor for chain in found for fact in chain.facts) == [fact.anchor for fact in facts]
             for chain in found:
@@ -332,6 +336,6 @@ def test_nothing_that_a_guest_says_ends_a_members_value():
         ]
         facts = sorted([decided, *claims], key=lambda fact: fact.said_at)
         relations = [None, None, Relation.SUPERSEDES, Relation.CONFLICTS]
-        ties = {pair: Tie(chance.choice([0.55, 0.99]), chance.choice(relations)) for pair in combinations(facts, 2)}
-        (chain,) = (each for each in chains(*facts, ties=ties) if decided in each.facts)
+        edges = {pair: Edge(chance.choice([0.55, 0.99]), chance.choice(relations)) for pair in combinations(facts, 2)}
+        (chain,) = (each for each in chains(*facts, edges=edges) if decided in each.facts)
         assert chain.standing[-1] is chain.step_of(decided), [(each.text, each.said_at, each.signal) for each in facts]

@@ -1,4 +1,4 @@
-"""Stored links, as the timeline reads them."""
+"""The timeline works on a graph of facts. An edge is a stored `Link`, with only what the timeline needs of it."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ WEIGHTS = [None, Relation.UNRELATED, Relation.ADDS, Relation.RESTATES, Relation.
 
 
 @dataclass(frozen=True)
-class Tie:
+class Edge:
     score: float
     """How likely it is that the two facts share a subject."""
     relation: Relation | None = None
@@ -29,7 +29,7 @@ class Tie:
 
     @property
     def weight(self) -> tuple[bool, int, float]:
-        """A sort key. Of several ties to one value, the strongest decides."""
+        """A sort key. Of several edges to one value, the strongest decides."""
         return self.joins and self.relation is not None, WEIGHTS.index(self.relation), self.score
 
     @property
@@ -37,13 +37,13 @@ class Tie:
         return self.joins and (self.relation is not None or self.score >= FIRM)
 
 
-Ties = Mapping[tuple[UUID, UUID], Tie]
+Edges = Mapping[tuple[UUID, UUID], Edge]
 """By the earlier fact and the later."""
 
 
-def ties_by_fact(ties: Ties) -> dict[UUID, dict[UUID, Tie]]:
-    """For each fact, its ties in both directions."""
-    found: dict[UUID, dict[UUID, Tie]] = defaultdict(dict)
-    for (earlier, later), tie in ties.items():
-        found[later][earlier] = found[earlier][later] = tie
+def edges_by_fact(edges: Edges) -> dict[UUID, dict[UUID, Edge]]:
+    """For each fact, its edges in both directions."""
+    found: dict[UUID, dict[UUID, Edge]] = defaultdict(dict)
+    for (earlier, later), edge in edges.items():
+        found[later][earlier] = found[earlier][later] = edge
     return found
