@@ -20,7 +20,7 @@ from memory.work.progress import notice
 
 ADAPTERS = Path(__file__).parent / "adapters"
 PARTS = ("reader", "subjects", "links", "answers")
-GRAPH_VERSION = 2
+GRAPH_VERSION = 3
 
 
 @cache

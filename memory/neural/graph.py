@@ -13,7 +13,7 @@ from memory.neural.checkpoint import Checkpoint
 
 # Seven bits: processors without VNNI add two products in 16 bits, and eight would overflow there.
 LARGEST_WEIGHT = 63
-RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention", "SkipLayerNormalization"}
+RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention"}
 
 
 class Builder:
@@ -48,7 +48,8 @@ class Builder:
 
     def add_and_norm(self, name: str, x: str, skip: str) -> str:
         gain, bias = (self.constant(self.checkpoint.weights[f"{name}.{kind}"]) for kind in ("weight", "bias"))
-        return self.node("SkipLayerNormalization", x, skip, gain, bias, epsilon=self.checkpoint.epsilon)[0]
+        (total,) = self.node("Add", x, skip)
+        return self.node("LayerNormalization", total, gain, bias, epsilon=self.checkpoint.epsilon)[0]
 
     def encoder(self) -> str:
         (x,) = self.node("Add", self.lookup("words", "ids"), self.lookup("types", "types"))

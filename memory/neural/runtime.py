@@ -17,6 +17,8 @@ from memory.work.locks import file_lock
 
 MOST_THREADS = 8
 BULK_NICENESS = 3  # half the share of a question. At 15, other programs on a busy host leave an import almost nothing
+# On a CPU, the fused operator takes six times as long as the addition and the normalisation that it replaces.
+SLOW_FUSIONS = ["SkipLayerNormFusion"]
 
 is_bulk = ContextVar("is_bulk", default=False)
 
@@ -29,7 +31,9 @@ def open_session(path: Path) -> Any:
     def session(model: Path, options: ort.SessionOptions) -> Any:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
-        return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        return ort.InferenceSession(
+            model, options, providers=["CPUExecutionProvider"], disabled_optimizers=SLOW_FUSIONS
+        )
 
     folder = optimised_folder(path, ort.__version__)
     if not (folder / "model.onnx").exists():
@@ -51,7 +55,7 @@ def open_session(path: Path) -> Any:
 
 def optimised_folder(model: Path, runtime_version: str) -> Path:
     status = model.stat()
-    source = repr((model.resolve(), status.st_size, status.st_mtime_ns, runtime_version))
+    source = repr((model.resolve(), status.st_size, status.st_mtime_ns, runtime_version, SLOW_FUSIONS))
     return Path(settings.LORE_CACHE, "optimised", hashlib.sha256(source.encode()).hexdigest()[:16])
 
 
