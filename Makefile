@@ -24,7 +24,7 @@ test-browser: install
 	.venv/bin/pytest -m browser
 
 test-install: install
-	.venv/bin/pytest -m install
+	.venv/bin/pytest -m install --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Optional: it fetches llama.cpp and a tiny model, about 700 MB in all.
 test-llama: install

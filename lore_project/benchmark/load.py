@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from http.client import HTTPConnection
 from itertools import cycle
 from pathlib import Path
-from statistics import median, quantiles
 
+import numpy as np
 import psutil
 
 from lore_project.benchmark.installation import (
@@ -91,8 +91,8 @@ def print_load(client: Client, runlore: psutil.Process, questions: Iterator[str]
     print(f"answers a second with {clients} clients: {answers / elapsed:.2f} ({answers} in {elapsed:.1f} s)")
     print(f"CPU for each answer: {(cpu_seconds(runlore) - cpu_before) / answers:.3f} s, over all processes")
     for path, times in sorted(client.seconds.items()):
-        p95 = quantiles(times, n=20, method="inclusive")[-1]
-        print(f"{path}: median {1000 * median(times):,.0f} ms, p95 {1000 * p95:,.0f} ms, of {len(times)}")
+        median, p95 = 1000 * np.percentile(times, [50, 95])
+        print(f"{path}: median {median:,.0f} ms, p95 {p95:,.0f} ms, of {len(times)}")
     print(f"refused or failed: {dict(client.failures) or 0}")
 
 
@@ -113,7 +113,7 @@ def main() -> None:
         # These load the models: the web server's for asking, and the worker's for capture and for scoring.
         first = Client(port, key)
         first.call("/api/v1/facts", {"text": f"The benchmark's server listens on port {port}."})
-        for _ in range(3):
+        for _ in range(2):
             first.call("/api/v1/ask", {"question": next(questions)})
         print_memory("with the models loaded", runlore)
         print_load(Client(port, key), runlore, questions, options.clients, options.seconds)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from django.conf import settings
 from django.db import connections
 
 from lore_project.cli import importing
@@ -16,7 +17,10 @@ from lore_project.serving.presence import PARTS
 from lore_project.serving.schedules import create_missing_schedules
 from memory.errors import LoreError
 from memory.models import Workspace
+from memory.neural import encoders
+from memory.neural.hub import local_folder
 from memory.pipeline import schedule_catch_up
+from memory.search.embedder import FILES, configured_local_embedder
 from memory.signals import workspace_opened
 from memory.work.jobs import load_handlers
 from memory.work.progress import notice
@@ -57,7 +61,7 @@ def serve(names: Collection[str], address: Address, when_ready: Callable[[], Non
         workspace_opened.send(sender=Workspace, workspace=workspace)
         schedule_catch_up(workspace)  # for whatever an import left, as when a model could not be fetched
     parts: list[Part] = []
-    prepare_to_fork()
+    prepare_to_fork(names)
     try:
         if "web" in names:  # first and alone, so that it answers sooner
             parts.append(Part("web", address))
@@ -75,11 +79,22 @@ def serve(names: Collection[str], address: Address, when_ready: Callable[[], Non
         stop(parts)
 
 
-def prepare_to_fork() -> None:
+def prepare_to_fork(names: Collection[str]) -> None:
     """The imports are frozen, or each child's garbage collector would write to every shared page."""
     with importing():
         load_handlers()  # between them, they import most of Lore
+        if len({"web", "worker", "slack"} & set(names)) > 1:
+            load_cached_models()
     connections.close_all()
+
+
+def load_cached_models() -> None:
+    """The parts then share their graphs and tokenizers too. A model that must be fetched waits until it is needed."""
+    if local_folder(settings.LORE_EMBEDDING_MODEL, FILES):
+        configured_local_embedder()
+    for name in encoders.PARTS:
+        if (encoders.built_folder(name) / "model.onnx").exists():
+            encoders.encoder(name)
 
 
 def wait_for_web(web: Part, address: Address) -> None:

@@ -1,4 +1,4 @@
-"""Ask the glossary server, which is started once for each process and kept warm."""
+"""Ask the glossary server, which each process starts when it first needs it, and keeps warm while it is used."""
 
 import atexit
 import logging
@@ -23,12 +23,14 @@ logger = logging.getLogger(__name__)
 TOOL = "define_terms"
 START_SECONDS = 30
 CALL_SECONDS = 5
+KEPT_WARM_SECONDS = 900  # the server takes over 100 MB
 
 
 class GlossaryClient:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.open: ExitStack | None = None
+        self.idle_timer: threading.Timer | None = None
 
     def start(self) -> None:
         """Initialise a session and list its tools, unless that has been done."""
@@ -51,9 +53,18 @@ class GlossaryClient:
             self.open = stack.pop_all()
 
     def call(self, arguments: dict[str, Any]) -> list[Definition]:
+        self.keep_warm()
         self.start()
         result = self.portal.call(self.client.call_tool, TOOL, arguments, CALL_SECONDS)
         return [Definition(**each) for each in result.structured_content["result"]]
+
+    def keep_warm(self) -> None:
+        with self.lock:
+            if self.idle_timer:
+                self.idle_timer.cancel()
+            self.idle_timer = threading.Timer(KEPT_WARM_SECONDS, self.close)
+            self.idle_timer.daemon = True
+            self.idle_timer.start()
 
     def close(self) -> None:
         with self.lock, suppress(Exception):

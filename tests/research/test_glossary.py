@@ -42,7 +42,7 @@ def meanings(definitions):
     return [each.meaning for each in definitions]
 
 
-def test_the_server_answers_over_mcp_as_the_reader_and_is_restarted_when_it_dies(transactional_db):
+def test_the_server_answers_over_mcp_as_the_reader_and_is_restarted_when_it_dies(transactional_db, monkeypatch):
     cast = Cast()
     cast.post(cast.general, cast.member, "QBR stands for quarterly business review.")
     cast.post(cast.exec, cast.chief, "RIF stands for reduction in force.")
@@ -60,6 +60,10 @@ def test_the_server_answers_over_mcp_as_the_reader_and_is_restarted_when_it_dies
         found, way = look_up_terms(actor(cast.member), question, None)
         assert (way, meanings(found)) == ("directly", ["quarterly business review"])
         assert look_up_terms(actor(cast.member), question, None)[1] == "over MCP"
+        monkeypatch.setattr("research.glossary.client.KEPT_WARM_SECONDS", 0)
+        glossary.keep_warm()
+        glossary.idle_timer.join()
+        assert set(psutil.Process().children()) == before
     finally:
         glossary.close()
 
