@@ -1,50 +1,35 @@
-"""How linking and decay grow with the number of facts. What this adds is rolled back."""
+"""The work that grows with the number of facts: linking a new one, and a decay pass. It is rolled back."""
 
 from collections.abc import Iterator
 from statistics import median
+from uuid import uuid4
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
-from lore_project.benchmark.company import Company
 from lore_project.benchmark.figures import Figure, seconds_for
-from lore_project.benchmark.synthetic import FACTS_A_SUBJECT, fill_with_facts, invented_facts
 from memory.capture.linking import link_now
 from memory.facts.decay import decay
 from memory.models import Fact, Workspace
-from memory.pipeline import analyse, index_if_needed
-from memory.search.indexes import fact_index
-from memory.work.progress import progress
 
 LINKED = 15
-FEWEST_FACTS = 100
 
 
-def growth_figures(company: Company) -> Iterator[Figure]:
-    """In a workspace of their own, at three sizes up to a tenth of the messages."""
-    most = max(company.messages // 10, 16 * FEWEST_FACTS)
-    for size in (most // 16, most // 4, most):
-        with transaction.atomic():
-            yield from figures_among(size, company)
-            transaction.set_rollback(True)
-    analyse()
-
-
-def figures_among(size: int, company: Company) -> Iterator[Figure]:
-    with connection.cursor() as cursor:  # as in an import, the index is built after the rows are in
-        cursor.execute(f"SET CONSTRAINTS ALL IMMEDIATE; DROP INDEX IF EXISTS {fact_index().name}")
-    workspace = Workspace.objects.create(slug="benchmark-growth", name="Growth")
-    workspace.channels.create(slack_id="C0", name="general", is_private=False)
-    fill_with_facts(workspace, company, size)
-    index_if_needed(fact_index(), progress)
-    analyse()
-    new = [chain[-1] for chain in invented_facts(workspace, company, LINKED * FACTS_A_SUBJECT)]
-    yield Figure(f"linking among {size:,} facts", 1000 * median(map(seconds_to_link, new)), "ms", "median")
-    seconds = seconds_for(lambda: decay(workspace))
-    yield Figure(f"decay of {size:,} facts", seconds, "s", f"{1000 * seconds / size:.2f} ms a fact")
+def growth_figures(workspace: Workspace) -> Iterator[Figure]:
+    facts = Fact.objects.filter(workspace=workspace).in_force()
+    if not (count := facts.count()):
+        return
+    with transaction.atomic():
+        linking = median(map(seconds_to_link, facts.order_by("anchor")[:LINKED]))
+        decaying = seconds_for(lambda: decay(workspace))
+        transaction.set_rollback(True)
+    yield Figure(f"linking among {count:,} facts", 1000 * linking, "ms", "median")
+    yield Figure(f"decay of {count:,} facts", decaying, "s", f"{1000 * decaying / count:.2f} ms a fact")
 
 
 def seconds_to_link(fact: Fact) -> float:
+    """The fact is said again today."""
+    fact.pk, fact.anchor = uuid4(), uuid4().hex
     fact.said_at, fact.vector, fact.is_linked = timezone.now(), None, False
-    fact.save()
+    fact.save(force_insert=True)
     return seconds_for(lambda: link_now(fact))

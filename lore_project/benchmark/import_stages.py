@@ -1,7 +1,7 @@
-"""Import the company, a stage at a time."""
+"""Import the benchmark's export, a stage at a time."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -10,28 +10,24 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import F
 
-from lore_project.benchmark.company import Company
 from lore_project.benchmark.figures import Figure, peak_memory, seconds_for
-from lore_project.benchmark.synthetic import CLUSTER, ClusteringEmbedder, fill_with_facts
+from lore_project.benchmark.synthetic import CopyingEmbedder, copy_facts
 from memory import pipeline
 from memory.access import Door
-from memory.capture.backlog import Backlog, embedding
 from memory.capture.store import unread
 from memory.models import Fact, Message, Workspace
 from memory.neural.encoders import PARTS, encoder
 from memory.search.embedder import current_embedder
 from memory.search.indexes import fact_index
-from memory.search.vectors import embed_batch
+from memory.search.vectors import embed_batch, unembedded
 from memory.work.progress import progress
 from slackbot.export.importer import Options, export_import
 
 SAMPLE = 500
-MESSAGES_A_FACT = 50
 
 
-def import_figures(company: Company, export: Path, slug: str, asked: Collection[str] | None) -> Iterator[Figure]:
-    """With `asked`, vectors are synthesised, and only the decisions on those subjects are read."""
-    count, empty_bytes, cpu = company.messages, database_bytes(), -cpu_seconds()
+def import_figures(export: Path, slug: str, count: int, *, synthetic: bool) -> Iterator[Figure]:
+    empty_bytes, cpu = database_bytes(), -cpu_seconds()
     storing = seconds_for(
         lambda: export_import(path=export, options=Options(slug, local=True), door=Door.CLI, meter=progress)
     )
@@ -39,8 +35,8 @@ def import_figures(company: Company, export: Path, slug: str, asked: Collection[
     yield Figure("searchable by keyword", count / storing, "messages/s")
     yield peak_memory("after storing")
     workspace = Workspace.objects.get(slug=slug)
-    if asked is not None:
-        yield from synthesise(workspace, company, asked)
+    if synthetic:
+        yield from synthesise(workspace)
     else:
         yield (own := embedder_rate(count))
         for part in PARTS:  # so that loading them is not timed
@@ -67,16 +63,15 @@ def embedder_rate(count: int) -> Figure:
     return Figure("embedder alone", len(texts) / seconds_for(lambda: embedder.embed(texts)), "messages/s")
 
 
-def synthesise(workspace: Workspace, company: Company, asked: Collection[str]) -> Iterator[Figure]:
-    real, work = embedding(workspace), partial(embed_batch, workspace, ClusteringEmbedder(current_embedder()))
-    backlog = Backlog(workspace, real.stage, real.waiting, real.batch_size, work)
-    pipeline.run_batches("Synthesising vectors", backlog.waiting.count(), backlog.take_batch, progress)
-    started = time.perf_counter()
-    pipeline.embed(workspace, progress)
-    yield Figure("indexing vectors", time.perf_counter() - started, "s", f"one in {CLUSTER} is real")
-    unread(workspace).exclude(text__regex="|".join(asked)).update(unread=0)
+def synthesise(workspace: Workspace) -> Iterator[Figure]:
+    embedder = CopyingEmbedder(current_embedder())
+    waiting = unembedded(workspace, embedder.name).order_by("embedded_with", "pk")
+    pipeline.run_batches("Embedding", waiting.count(), partial(embed_batch, workspace, embedder, waiting), progress)
+    seconds = seconds_for(partial(pipeline.embed, workspace, progress))
+    yield Figure("indexing vectors", seconds, "s", f"{len(embedder.known):,} are real")
+    unread(workspace).exclude(channel__slack_id__startswith="C0X").update(unread=0)
     pipeline.catch_up(workspace, meter=progress)
-    fill_with_facts(workspace, company, company.messages // MESSAGES_A_FACT)
+    copy_facts(workspace)
     pipeline.index_if_needed(fact_index(), progress)
     pipeline.analyse()
 

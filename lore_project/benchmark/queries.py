@@ -1,9 +1,9 @@
-"""Search, ask and research, as a member and as a guest who sees one message in a hundred."""
+"""Search, ask and research, as a member and as a guest who sees about one message in a hundred."""
 
 from collections.abc import Iterator
 from statistics import mean
 
-from lore_project.benchmark.company import GUEST, MEMBER, Company
+from lore_project.benchmark.corpus import GUEST, MEMBER
 from lore_project.benchmark.figures import Figure, latency, peak_memory
 from memory.access import Actor, Door
 from memory.models import Message, Workspace
@@ -22,10 +22,10 @@ def reader(workspace: Workspace, name: str) -> Actor:
     return Actor.of(person_find(workspace, name), Door.CLI)
 
 
-def search_figures(workspace: Workspace, company: Company, count: int) -> Iterator[Figure]:
-    queries = [company.line("query") for _ in range(count + 1)]
+def search_figures(workspace: Workspace, queries: list[str]) -> Iterator[Figure]:
+    messages = Message.objects.live().filter(channel__workspace=workspace).count()
     for measure, name in (("search", MEMBER), ("guest's search", GUEST)):
-        yield from reader_figures(measure, reader(workspace, name), queries, company.messages)
+        yield from reader_figures(measure, reader(workspace, name), queries, messages)
 
 
 def reader_figures(measure: str, actor: Actor, queries: list[str], messages: int) -> Iterator[Figure]:
@@ -48,18 +48,12 @@ def share_of_exact(actor: Actor, text: str) -> float:
     return sum(similarity >= exact[-1] for similarity in found) / len(exact) if exact else 1
 
 
-def ask_figures(workspace: Workspace, answers: dict[str, str]) -> Iterator[Figure]:
-    actor, headlines = reader(workspace, MEMBER), {}
-
-    def ask(question: str) -> None:
-        headlines[question] = respond(actor=actor, question=question).headline
-
-    yield from latency("ask", ask, [next(iter(answers)), *answers])
-    right = mean(headlines[question].startswith(value.split()[0]) for question, value in answers.items())
-    yield Figure("answers with the latest value", 100 * right, "%", "a check of the run, not of quality")
+def ask_figures(workspace: Workspace, questions: list[str]) -> Iterator[Figure]:
+    actor = reader(workspace, MEMBER)
+    yield from latency("ask", lambda question: respond(actor=actor, question=question), questions)
 
 
-def research_figures(workspace: Workspace, company: Company, count: int) -> Iterator[Figure]:
-    actor, questions = reader(workspace, MEMBER), [company.line("research") for _ in range(count + 1)]
+def research_figures(workspace: Workspace, questions: list[str]) -> Iterator[Figure]:
+    actor = reader(workspace, MEMBER)
     yield from latency("research", lambda question: respond(actor=actor, question=question, deep=True), questions)
     yield peak_memory("after answering")

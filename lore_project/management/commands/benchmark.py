@@ -1,3 +1,4 @@
+import hashlib
 import os
 import subprocess
 import tempfile
@@ -11,22 +12,25 @@ from django.conf import settings
 from django.core.management import CommandParser
 from django.utils import timezone
 
-from lore_project.benchmark.company import Company
+from lore_project.benchmark.corpus import Corpus
+from lore_project.benchmark.doors import door_figures
 from lore_project.benchmark.figures import Figure, seconds_for
 from lore_project.benchmark.growth import growth_figures
 from lore_project.benchmark.import_stages import import_figures
 from lore_project.benchmark.queries import ask_figures, research_figures, search_figures
-from lore_project.benchmark.soak import LORE, soak_figures
+from lore_project.benchmark.questions import questions_from
+from lore_project.benchmark.server import LORE
+from lore_project.benchmark.soak import soak_figures
+from lore_project.demo.sample import write_export
 from lore_project.startup.servers import migrate, running_servers
 from memory.cli.base import LoreCommand
 from memory.errors import InvalidInput, LoreError
 from memory.models import Workspace
 from memory.work.progress import notice, progress
 
-MEASURES = ("search", "ask", "research", "growth", "soak", "cold")
+MEASURES = ("search", "ask", "research", "doors", "growth", "soak", "cold")
 FEWEST_MESSAGES = 500
 SHORTEST_SOAK = 4
-SUBJECTS = 50
 COLD_STARTS = 3
 BUILT = "Benchmark, fully built"
 
@@ -34,14 +38,17 @@ BUILT = "Benchmark, fully built"
 class Command(LoreCommand):
     """Without `--here`, `lore_project.cli` has given this command a temporary home, as it does the demo."""
 
-    help = "Build a workspace of any size in a temporary home, and measure Lore on it."
+    help = "Repeat Slack exports into a workspace of any size, in a temporary home, and time Lore on it."
     manages_servers = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.allow_abbrev = False  # `--here` is looked for before this parser runs
+        parser.add_argument(
+            "exports", metavar="EXPORT", nargs="*", type=Path, help="the text to repeat (default: the demo's sample)"
+        )
         parser.add_argument("--messages", type=int, default=5000, help="default 5000")
-        parser.add_argument("--seed", type=int, default=1)
-        parser.add_argument("--synthetic", action="store_true", help="synthesise most vectors and facts, to save hours")
+        parser.add_argument("--seed", type=int, default=1, help="chooses the questions")
+        parser.add_argument("--synthetic", action="store_true", help="run the models on one copy only, to save hours")
         parser.add_argument("--queries", type=int, default=200, help="how many searches to time (default 200)")
         parser.add_argument("--only", action="append", choices=MEASURES, help="may be repeated; default all but soak")
         parser.add_argument("--soak-seconds", type=int, default=300, help="default 300")
@@ -64,40 +71,51 @@ class Command(LoreCommand):
                 self.stdout.flush()
 
     def figures(self, options: dict[str, Any]) -> Iterator[Figure]:
-        company = Company(options["messages"], options["seed"])
-        count = options["queries"]
-        slug = f"benchmark-{company.messages}-{options['seed']}{'-synthetic' * options['synthetic']}"
-        wanted = options["only"] or set(MEASURES) - {"soak"}
-        with running_servers(), tempfile.TemporaryDirectory() as folder:
+        count, wanted = options["queries"], options["only"] or set(MEASURES) - {"soak"}
+        with running_servers():
             migrate()
-            if other := Workspace.objects.exclude(slug=slug).first():
-                raise InvalidInput(f"--here needs an empty home or database, and this one holds {other.slug}.")
-            load = f"load {os.getloadavg()[0]:.1f} at the start"
-            yield Figure("messages", company.messages, "", f"{slug}, on {os.cpu_count()} cores, {load}")
-            with progress("Writing the export", company.messages) as advance:
-                company.write_export(export := Path(folder, "export.zip"), timezone.localdate(), advance)
-            subjects = company.some_subjects(SUBJECTS)
-            if Workspace.objects.filter(slug=slug, name=BUILT).exists():
-                notice("Using the workspace that an earlier run built.")
-            elif Workspace.objects.exists():
-                raise InvalidInput("An earlier run was cut short here. Use a new home or database.")
-            else:
-                yield from import_figures(company, export, slug, subjects if options["synthetic"] else None)
-                Workspace.objects.update(name=BUILT)
+            yield from build(options["exports"], options["messages"], synthetic=options["synthetic"])
             workspace = Workspace.objects.get()
-            answers = {f"What is the {subject}?": company.latest[subject] for subject in subjects[: 1 + count // 4]}
+            questions = questions_from(workspace, 2 + count, options["seed"])
             measures = {
-                "search": search_figures(workspace, company, count),
-                "ask": ask_figures(workspace, answers),
-                "research": research_figures(workspace, company, max(1, count // 20)),
-                "growth": growth_figures(company),
-                "soak": soak_figures(workspace, company, list(answers), options["soak_seconds"]),
+                "search": search_figures(workspace, questions[: 1 + count]),
+                "ask": ask_figures(workspace, questions[: 2 + count // 4]),
+                "research": research_figures(workspace, questions[: 2 + count // 20]),
+                "doors": door_figures(workspace, questions, repeats=max(1, count // 40)),
+                "growth": growth_figures(workspace),
+                "soak": soak_figures(workspace, questions, options["soak_seconds"]),
             }
             for name, figures in measures.items():
-                company.chance.seed(f"{options['seed']} {name}")  # so that `--only` changes no query
                 yield from figures if name in wanted else ()
         if "cold" in wanted:
-            yield cold_start(next(iter(answers)))
+            yield cold_start(questions[0])
+
+
+def build(exports: list[Path], messages: int, *, synthetic: bool) -> Iterator[Figure]:
+    """Import the workspace, unless an earlier run with `--here` has built the same one."""
+    source = hashlib.sha256(ascii([path.name for path in exports]).encode()).hexdigest()[:8]
+    slug = f"benchmark-{messages}-{source}{'-synthetic' * synthetic}"
+    if other := Workspace.objects.exclude(slug=slug).first():
+        raise InvalidInput(f"--here needs an empty home or database, and this one holds {other.slug}.")
+    yield Figure("messages", messages, "", f"{slug}, on {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    if Workspace.objects.filter(name=BUILT).exists():
+        notice("Using the workspace that an earlier run built.")
+        return
+    if Workspace.objects.exists():
+        raise InvalidInput("An earlier run was cut short here. Use a new home or database.")
+    with tempfile.TemporaryDirectory() as folder:
+        today, export = timezone.localdate(), Path(folder, "export.zip")
+        if not exports:
+            notice("The demo's sample is short and invented, so these times will flatter Lore. Name a real export.")
+            write_export(sample := Path(folder, "sample.zip"), today)
+            exports = [sample]
+        corpus = Corpus.read(exports, today)
+        yield Figure("messages before repeating", min(messages, len(corpus.said)), "")
+        with progress("Writing the export", messages) as advance:
+            corpus.write_export(export, messages, advance)
+        del corpus  # it would count towards the import's peak memory
+        yield from import_figures(export, slug, messages, synthetic=synthetic)
+    Workspace.objects.update(name=BUILT)
 
 
 def cold_start(question: str) -> Figure:
