@@ -31,7 +31,7 @@ from memory.errors import LoreError
 from memory.facts.selectors import fact_list
 from memory.models import Fact, Message, Person, Role, Workspace
 from memory.workspaces.people import person_set_roles
-from slackbot.answers.job import carry_out
+from slackbot.answers.job import handle_text
 from slackbot.asking.request import Request
 from slackbot.client import Slack
 from slackbot.models import Installation, Question
@@ -110,7 +110,7 @@ def slack_calls(inputs: Inputs, member: Person) -> Calls:
     def say(text: str) -> None:
         where = {"surface": Question.Surface.DIRECT, "channel_slack_id": "D0"}
         question = Question.objects.create(workspace=member.workspace, asker=member, key=uuid4().hex, **where)
-        carry_out(Request(slack, question, None), text)
+        handle_text(Request(slack, question, None), text)
         transaction.set_rollback(True)
 
     return {

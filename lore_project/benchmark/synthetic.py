@@ -50,9 +50,7 @@ def copy_facts(workspace: Workspace) -> None:
     with progress("Copying facts", len(channels)) as advance:
         for copy, channel_ids in channels.items():
             said = Message.objects.filter(channel__in=channel_ids)
-            rows = said.values_list(
-                "channel__slack_id", "ts", "pk", "channel"
-            )
+            rows = said.values_list("channel__slack_id", "ts", "pk", "channel")
             messages = {(slack_id, ts): (pk, channel) for slack_id, ts, pk, channel in rows}
             copies = {fact.pk: new for fact in originals if (new := copied_fact(fact, copy, messages))}
             Fact.objects.bulk_create(copies.values(), batch_size=500)

@@ -1,6 +1,8 @@
 """A search finds passages, and shows the chunks that hold them."""
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 
 from django.db.models import Q
 
@@ -18,12 +20,12 @@ def one_per_chunk(messages: Iterable[Message]) -> list[Message]:
 def chunk_texts(messages: Iterable[Message]) -> dict[int, str]:
     """For each passage among these, its chunk, less whatever has been forgotten or erased from it."""
     stamps = {
-        each: [each.document.stamp(place) for place in range(each.chunk.lower, each.chunk.upper)]
+        each: [each.document.stamp(position) for position in range(each.chunk.lower, each.chunk.upper)]
         for each in messages
         if each.document
     }
     if not stamps:
         return {}
-    wanted = Q(*(Q(channel=each.channel_id, ts__in=its) for each, its in stamps.items()), _connector=Q.OR)
+    wanted = reduce(or_, (Q(channel=each.channel_id, ts__in=its) for each, its in stamps.items()))
     bodies = {row.ts: row.body for row in Message.objects.live().filter(wanted).only("ts", "text", "section")}
     return {each.pk: "\n".join(filter(None, [each.section, *map(bodies.get, its)])) for each, its in stamps.items()}

@@ -12,7 +12,7 @@ from memory.models.messages import visible_messages
 from memory.search.candidates import HITS, Candidate, Finder, Probe
 from memory.search.embedder import current_embedder
 from memory.search.query import Query, read_query
-from memory.search.ranking import scores, signals
+from memory.search.ranking import features, scores
 from memory.search.vocabulary import keywords_for
 from memory.sql.conditions import rows_where
 from memory.sql.objects import Loader
@@ -96,7 +96,7 @@ def rank(finder: Finder, limit: int) -> list[Ranked]:
         return [Ranked(pk, 0, 0, []) for pk in finder.latest(limit)]
     if not (candidates := gather(finder, limit)):
         return []
-    found = signals(candidates, finder.query, finder.keywords)
+    found = features(candidates, finder.query, finder.keywords)
     own = found["words"] + found["all_words"] + found["meaning"]
     least = LEAST_SIMILARITY if finder.keywords.counts else LEAST_SIMILARITY_ALONE
     columns = (scores(found).tolist(), own.tolist(), found["words_nearby"].tolist())

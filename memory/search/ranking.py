@@ -20,7 +20,7 @@ OWN = ["words", "all_words", "meaning", "length", "asks", "bot"]
 NAMED = ["named_author", "named_channel", "named_period", "channel_topic"]
 BESIDE = ["previous", "previous_asks", "second_previous", "next", "second_next", "opening", "opens"]
 AROUND = ["best_nearby", "mean_nearby", "words_nearby", "meaning_nearby", "size_nearby"]
-SIGNALS = OWN + NAMED + BESIDE + AROUND
+FEATURES = OWN + NAMED + BESIDE + AROUND
 # People tell of an event for some days after it, and plan it for some days before.
 TOLD_WITHIN = timedelta(days=7)
 PLANNED_WITHIN, PLANNED_SHARE = timedelta(days=14), 0.5
@@ -38,7 +38,7 @@ def nearness_to_period(at: datetime, query: Query) -> float:
     return PLANNED_SHARE if start - PLANNED_WITHIN <= at < start else 0
 
 
-def own_signals(candidates: list[Candidate], query: Query, keywords: Keywords) -> dict[str, Column]:
+def own_features(candidates: list[Candidate], query: Query, keywords: Keywords) -> dict[str, Column]:
     weights = keywords.weights
     lengths = np.array([each.length for each in candidates], dtype=float)
     matched = np.array([sum(weights[term] for term in each.matched) for each in candidates], dtype=float)
@@ -60,28 +60,30 @@ def own_signals(candidates: list[Candidate], query: Query, keywords: Keywords) -
     } | {name: np.array(values, dtype=float) for name, values in flags.items()}
 
 
-def signals(candidates: list[Candidate], query: Query, keywords: Keywords) -> dict[str, Column]:
-    found = own_signals(candidates, query, keywords)
+def features(candidates: list[Candidate], query: Query, keywords: Keywords) -> dict[str, Column]:
+    found = own_features(candidates, query, keywords)
     runs = list(conversations(candidates))
-    order = np.array([place for run in runs for place in run])
+    order = np.array([position for run in runs for position in run])
     sizes = np.array([len(run) for run in runs])
-    around = conversation_signals(*(found[name][order] for name in ("words", "meaning", "asks")), sizes=sizes)
+    around = conversation_features(*(found[name][order] for name in ("words", "meaning", "asks")), sizes=sizes)
     around["words_nearby"] = np.repeat(shares_of_words(runs, candidates, query, keywords), sizes)
     back = np.argsort(order)
     return found | {name: around[name][back] for name in BESIDE + AROUND}
 
 
-def conversation_signals(words: Column, meaning: Column, asks: Column, *, sizes: NDArray[np.int_]) -> dict[str, Column]:
+def conversation_features(
+    words: Column, meaning: Column, asks: Column, *, sizes: NDArray[np.int_]
+) -> dict[str, Column]:
     """The columns hold one conversation after another, each as long as `sizes` says."""
     match = ((words + meaning) / 2) ** 2
     starts = np.cumsum(sizes) - sizes
     run = np.repeat(np.arange(len(sizes)), sizes)
-    place = np.arange(len(run)) - starts[run]
+    position = np.arange(len(run)) - starts[run]
 
     def beside(column: Column, step: int) -> Column:
-        return np.where((place + step >= 0) & (place + step < sizes[run]), np.roll(column, -step), 0)
+        return np.where((position + step >= 0) & (position + step < sizes[run]), np.roll(column, -step), 0)
 
-    nearest_three = meaning[np.lexsort((-meaning, run))] * (place < 3)
+    nearest_three = meaning[np.lexsort((-meaning, run))] * (position < 3)
     return {
         "previous": beside(match, -1),
         "previous_asks": beside(match * asks, -1),
@@ -89,7 +91,7 @@ def conversation_signals(words: Column, meaning: Column, asks: Column, *, sizes:
         "next": beside(match, 1),
         "second_next": beside(match, 2),
         "opening": match[starts][run],
-        "opens": (place == 0).astype(float),
+        "opens": (position == 0).astype(float),
         "best_nearby": np.maximum.reduceat(match, starts)[run],
         "mean_nearby": (np.add.reduceat(match, starts) / (sizes + 1))[run],
         "meaning_nearby": np.add.reduceat(nearest_three, starts)[run] / 3,
@@ -101,7 +103,7 @@ def shares_of_words(runs: list[list[int]], candidates: list[Candidate], query: Q
     """How much of the query each conversation holds, counting its channel's name."""
     weights, held = keywords.weights, []
     for run in runs:
-        covered = {term for place in run for term in candidates[place].matched}
+        covered = {term for position in run for term in candidates[position].matched}
         covered |= query.channel_terms.get(candidates[run[0]].channel_id, set())
         held.append(sum(weight for term, weight in weights.items() if term in covered))
     return np.divide(held, max(sum(weights.values()), 1e-9), dtype=float)

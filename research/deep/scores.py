@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from memory.neural.checkpoint import Floats
-from memory.search.ranking import Column, scores, signals
+from memory.search.ranking import Column, scores
+from memory.search.ranking import features as search_features
 from research.deep.pool import Found, Pool
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -59,7 +60,7 @@ class ScoredPool:
 def score_pool(pool: Pool, focus: Focus) -> ScoredPool:
     found, discussions = pool.grouped()
     candidates = [each.candidate for each in found]
-    plain = scores(signals(candidates, pool.finder.query, pool.finder.keywords))
+    plain = scores(search_features(candidates, pool.finder.query, pool.finder.keywords))
     plain = (plain - plain.max()) / 4
     in_topic_channel = np.array([each.channel_id in focus.topic_channels for each in candidates], dtype=float)
     similar = vectors_of(found, focus) @ np.array(focus.vectors).T if focus.vectors else np.zeros((len(found), 1))
