@@ -38,7 +38,7 @@ from slackbot.models import Installation, Question
 
 CATCH_UP, LOG = "catch me up on the last 30 days", "decision log"
 CONSOLE_LISTS = {"overview": "", "list of facts": "memory/fact/", "list of runs": "runs/", "audit log": "audit/"}
-UPLOADED_MESSAGES = 100
+UPLOADED_MESSAGES = 20
 Calls = dict[str, Callable[[], object]]
 """By the name of the feature."""
 
@@ -108,7 +108,7 @@ def slack_calls(inputs: Inputs, member: Person) -> Calls:
 
     @transaction.atomic
     def say(text: str) -> None:
-        where = {"surface": Question.Surface.DIRECT, "channel_slack_id": "D0"}
+        where = {"surface": Question.Surface.DIRECT, "channel_slack_id": "D0", "text": text}
         question = Question.objects.create(workspace=member.workspace, asker=member, key=uuid4().hex, **where)
         handle_text(Request(slack, question, None), text)
         transaction.set_rollback(True)

@@ -2,7 +2,7 @@ from django.contrib.postgres.indexes import GinIndex
 from django.db import migrations
 
 
-def limit_pending_list(model, name):
+def limit_pending_list(model: str, name: str) -> migrations.RunSQL:
     """Altered in place, since rebuilding a large index would take minutes."""
     return migrations.RunSQL(
         f"ALTER INDEX {name} SET (gin_pending_list_limit = 256); SELECT gin_clean_pending_list('{name}')",

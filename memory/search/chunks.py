@@ -1,11 +1,10 @@
 """A search finds passages, and shows the chunks that hold them."""
 
 from collections.abc import Iterable
-from functools import reduce
-from operator import or_
 
 from django.db.models import Q
 
+from memory.access import any_of
 from memory.models import Message
 
 
@@ -26,6 +25,6 @@ def chunk_texts(messages: Iterable[Message]) -> dict[int, str]:
     }
     if not stamps:
         return {}
-    wanted = reduce(or_, (Q(channel=each.channel_id, ts__in=its) for each, its in stamps.items()))
+    wanted = any_of(Q(channel=each.channel_id, ts__in=its) for each, its in stamps.items())
     bodies = {row.ts: row.body for row in Message.objects.live().filter(wanted).only("ts", "text", "section")}
     return {each.pk: "\n".join(filter(None, [each.section, *map(bodies.get, its)])) for each, its in stamps.items()}

@@ -27,9 +27,9 @@ def fetch_rows(statement: str, parameters: Mapping[str, Any]) -> list[Any]:
     """Only for a statement that looks rows up by key: Postgres keeps one plan, whatever the parameters are."""
     connection.close_if_health_check_failed()
     connection.ensure_connection()
-    prepared = psycopg.Cursor(connection.connection)  # Django's own cursor writes the parameters into the text
+    prepared: Any = psycopg.Cursor(connection.connection)  # Django's own cursor writes the parameters into the text
     prepared.format = psycopg.pq.Format.BINARY
     wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
     with wrap(prepared) as cursor:
-        cursor.execute(statement, parameters)
+        cursor.execute(statement, dict(parameters))
         return list(cursor.fetchall())
