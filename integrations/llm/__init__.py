@@ -1,0 +1,1 @@
+"""Call language models. `session.session_for` is the way in."""

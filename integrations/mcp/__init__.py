@@ -1,0 +1,1 @@
+"""Call the tools of other MCP servers."""

@@ -1,0 +1,1 @@
+"""Fetch public web pages, and search the web through SearXNG."""

@@ -1,0 +1,1 @@
+"""Save the database to one file, and restore it."""

@@ -1,0 +1,1 @@
+"""Build a workspace of any size, and measure Lore on it."""

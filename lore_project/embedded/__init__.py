@@ -1,0 +1,1 @@
+"""Install and run Lore's own PostgreSQL and Valkey."""

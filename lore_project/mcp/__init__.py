@@ -1,0 +1,1 @@
+"""Lore's MCP server, which serves the tools that each app declares."""

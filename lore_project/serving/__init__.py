@@ -1,0 +1,1 @@
+"""The processes of `lore runlore`, and their supervisor."""

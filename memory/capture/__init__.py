@@ -1,0 +1,1 @@
+"""Read stored messages into facts, and link each fact to earlier ones about the same subject."""

@@ -1,0 +1,1 @@
+"""Group messages into conversations, and present them to people and to language models."""

@@ -1,0 +1,1 @@
+"""Read files into passages, which are stored and searched like messages."""

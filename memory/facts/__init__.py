@@ -1,0 +1,1 @@
+"""What people do with facts: list, remember, correct, dispute, confirm, forget and erase."""

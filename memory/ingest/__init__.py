@@ -1,0 +1,1 @@
+"""Store messages, people and channels from Slack or from an export, and erase them."""

@@ -1,0 +1,1 @@
+"""Search messages and facts by keyword and by meaning."""
