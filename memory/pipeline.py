@@ -9,7 +9,7 @@ from functools import partial
 from django.db import connection
 from django.utils import timezone
 
-from memory.capture.backlog import Backlog, capturing, embedding, helpers_called
+from memory.capture.backlog import Backlog, capturing, embedding, shared_with_workers
 from memory.capture.linking import link_batch, place_batch, unlinked, unplaced
 from memory.capture.model import NotRead, model_capture
 from memory.capture.windows import PAUSE, awaiting_model, readable_with
@@ -110,7 +110,7 @@ def run_shared(label: str, backlog: Backlog, meter: Meter) -> None:
         left -= count
         return count
 
-    with helpers_called(backlog, left) as is_shared:
+    with shared_with_workers(backlog, left) as is_shared:
         run_batches(label, left, batch, meter)
 
 

@@ -13,7 +13,7 @@ from memory.work.progress import no_progress
 
 SCHEDULES = {"memory.run_jobs": timedelta(seconds=5), "memory.start_upkeep": timedelta(days=1)}
 
-handles(backlog.KIND)(backlog.help_out)
+handles(backlog.HELP, backlog.HELP_LANE)(backlog.help_with_backlog)
 
 
 @shared_task(name="memory.run_jobs")  # type: ignore[untyped-decorator]

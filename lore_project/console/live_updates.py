@@ -1,12 +1,10 @@
 """Tell open consoles, in whatever process serves them, that something changed. `websocket.py` listens."""
 
 import logging
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from asgiref.sync import async_to_sync
 from auditlog.models import LogEntry
-from django.conf import settings
 from django.db import transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
@@ -14,6 +12,7 @@ from django.dispatch import receiver
 from memory.access import Actor
 from memory.models import Workspace
 from memory.signals import captured, changed
+from memory.work.jobs import has_broker
 
 if TYPE_CHECKING:
     from research.runs.trace import Phase
@@ -39,9 +38,8 @@ def tell_step(actor: Actor, tab: str, phase: "Phase") -> None:
 
 
 def send(group: str, event: dict[str, Any]) -> None:
-    url = settings.LORE_REDIS_URL
-    if url.startswith("unix://") and not Path(url.removeprefix("unix://")).exists():
-        return  # nothing is being served, and a short command is spared the imports below
+    if not has_broker():
+        return
     from channels.layers import get_channel_layer
     from redis import RedisError
 

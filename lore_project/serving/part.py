@@ -1,5 +1,6 @@
 """What runs in each process that the supervisor starts. Each part imports what only it needs."""
 
+import logging
 import os
 import signal
 import sys
@@ -26,8 +27,9 @@ FOLLOW_SECONDS = 0.5
 CELERY_THREADS = 4
 # A quick request or an ack waits for the interpreter after each trip to Postgres, by default for 5 ms each time.
 SWITCH_SECONDS = 0.001
-# Limits on requests and jobs keep the pool far below its size. Each `max_idle` seconds it closes a spare connection.
-POOL = {"min_size": 1, "max_size": 100, "max_idle": 2, "timeout": 5, "reconnect_timeout": 1}
+# The limits on requests and jobs bound the pool. A size of its own would fill up with the connections of ended threads,
+# such as those of a closed Slack socket. It closes one spare connection every `max_idle` seconds.
+POOL = {"min_size": 1, "max_size": sys.maxsize, "max_idle": 2, "timeout": 5, "reconnect_timeout": 1}
 
 
 def run_part(name: str, host: str, port: int, supervisor: int) -> None:
@@ -71,6 +73,7 @@ def pool_connections() -> None:
             time.sleep(POOL["timeout"])
             connection.pool.check()  # type: ignore[attr-defined]
 
+    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # it logs every use, and every try in an outage
     connection.settings_dict["OPTIONS"]["pool"] = POOL | {"reset": release_locks}
     threading.Thread(target=replace_lost_connections, daemon=True).start()
 

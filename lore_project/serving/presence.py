@@ -30,7 +30,8 @@ def broker_answers() -> bool:
 
 @contextmanager
 def reporting_presence(part: str) -> Iterator[None]:
-    key, ended = f"lore:running:{part}:{uuid4().hex}", threading.Event()
+    key = f"lore:running:{part}:{uuid4().hex}"
+    ended = threading.Event()
 
     def renew() -> None:
         report(key)

@@ -53,7 +53,8 @@ def schedule_change(*, actor: Actor, name: str, period: timedelta, enabled: bool
     if (task := PeriodicTask.objects.select_for_update().exclude(interval=None).filter(name=name).first()) is None:
         raise NotFound("There is no such schedule.")
     before = {"seconds": int(task.schedule.seconds), "enabled": task.enabled}
-    task.interval, task.enabled = interval_of(period), enabled
+    task.interval = interval_of(period)
+    task.enabled = enabled
     task.save()
     after = {"seconds": task.interval.every, "enabled": enabled}
     audit_change(actor=actor, event="schedule.changed", target=task, before=before, after=after, name=name)

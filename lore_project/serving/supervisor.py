@@ -34,7 +34,9 @@ Process = multiprocessing.get_context("fork" if sys.platform == "linux" else "sp
 
 class Part:
     def __init__(self, name: str, address: Address) -> None:
-        self.name, self.address, self.pause = name, address, 1
+        self.name = name
+        self.address = address
+        self.pause = 1
         self.start()
 
     def start(self) -> None:

@@ -39,7 +39,8 @@ def check_for_outages() -> None:
     with database_lock("watchdog", wait=False) as is_our_turn:
         if not is_our_turn:
             return
-        shared, installations = shared_parts_down(), {each.workspace_id: each for each in Installation.objects.active()}
+        shared = shared_parts_down()
+        installations = {each.workspace_id: each for each in Installation.objects.active()}
         for workspace in Workspace.objects.all():
             installation = installations.get(workspace.pk)
             own = {

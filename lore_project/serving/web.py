@@ -69,7 +69,8 @@ class Request(WebRequest):  # type: ignore[misc]
             open_requests.discard(self)
         file = None
         if self.received > BLOCK:  # Daphne would copy all of it into memory
-            file, self.content = self.content, io.BytesIO()
+            file = self.content
+            self.content = io.BytesIO()
         token = spooled_body.set(file)  # the application's task starts with a copy of this context
         super().process()
         spooled_body.reset(token)
@@ -86,11 +87,11 @@ class Channel(HTTPChannel):
 
     def connectionMade(self) -> None:
         self.requestFactory = Request
-        super().connectionMade()
+        super().connectionMade()  # type: ignore[no-untyped-call]
 
     def lineReceived(self, line: bytes) -> None:
         self.request_line = self.request_line or line
-        super().lineReceived(line)
+        super().lineReceived(line)  # type: ignore[no-untyped-call]
         if not line:
             self.request_line = b""
 

@@ -1,6 +1,5 @@
 """Spread a large backlog of embedding or capture over every worker."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,17 +17,15 @@ from memory.models import Job, Message, Workspace
 from memory.neural.runtime import in_bulk
 from memory.search import vectors
 from memory.search.embedder import current_embedder
-from memory.work.jobs import RetryLater, give_way_if_stopping, job_add
+from memory.work.jobs import Lane, RetryLater, give_way_if_stopping, job_add
 from memory.work.locks import claimed
 
-KIND = "memory.help"
+HELP = "memory.help"
+# One helper uses all of a machine's cores, so each worker runs one.
+HELP_LANE = Lane("import-help", threads=1)
 MOST_HELPERS = 8
 ROWS_WORTH_SHARING = 2000
-SHIFT_SECONDS = 20
-REST_SECONDS = 5
-
-helping = threading.Lock()
-"""One helper uses all of a machine's cores, so a second would only take a thread from other jobs."""
+HELP_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,8 @@ def embedding(workspace: Workspace) -> Backlog:
 
 def capturing(workspace: Workspace, *, stands_in: bool = False) -> Backlog:
     """What a language model will read is left to it, unless the local reader `stands_in` for one that cannot."""
-    waiting, clearance = store.unread(workspace).order_by("channel", "at"), model_capture().clearance(workspace)
+    waiting = store.unread(workspace).order_by("channel", "at")
+    clearance = model_capture().clearance(workspace)
     if clearance is not None and not stands_in:
         waiting = waiting.exclude(readable_with(clearance), awaits_model=True)
     work = partial(store.capture_batch, workspace, has_model=clearance is not None)
@@ -67,31 +65,28 @@ BACKLOGS: dict[str, Callable[[Workspace], Backlog]] = {"embed": embedding, "capt
 
 
 @contextmanager
-def helpers_called(backlog: Backlog, rows: int) -> Iterator[bool]:
-    """Yields whether there are rows enough. The caller does not count on any help coming."""
+def shared_with_workers(backlog: Backlog, rows: int) -> Iterator[bool]:
+    """Ask the workers to help, and yield whether the backlog is large enough for that. None may come."""
     if rows < ROWS_WORTH_SHARING:
         yield False
         return
     keys = [f"{backlog.stage}:{number}" for number in range(MOST_HELPERS)]
     for key in keys:
-        job_add(workspace=backlog.workspace, kind=KIND, key=key, again=True)
+        job_add(workspace=backlog.workspace, kind=HELP, key=key, again=True)
     try:
         yield True
     finally:
         with suppress(Error):
-            Job.objects.filter(workspace=backlog.workspace, kind=KIND, key__in=keys).delete()
+            Job.objects.filter(workspace=backlog.workspace, kind=HELP, key__in=keys).delete()
 
 
-def help_out(job: Job) -> None:
-    """One shift, after which the job goes to the back of the queue."""
-    if not helping.acquire(blocking=False):
-        raise RetryLater(REST_SECONDS)
-    try:
-        with suppress(ModelUnavailable), in_bulk():  # whoever called for help reports that
-            backlog, end = BACKLOGS[job.key.split(":")[0]](job.workspace), time.monotonic() + SHIFT_SECONDS
-            while backlog.take_batch():
-                give_way_if_stopping()
-                if time.monotonic() > end:
-                    raise RetryLater(0)
-    finally:
-        helping.release()
+def help_with_backlog(job: Job) -> None:
+    """Work for a while, and then go to the back of the queue, so that two imports take turns."""
+    deadline = time.monotonic() + HELP_SECONDS
+    stage = job.key.partition(":")[0]
+    with suppress(ModelUnavailable), in_bulk():  # whoever asked for help reports that
+        backlog = BACKLOGS[stage](job.workspace)
+        while backlog.take_batch():
+            give_way_if_stopping()
+            if time.monotonic() > deadline:
+                raise RetryLater(0)

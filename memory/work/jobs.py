@@ -13,9 +13,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from celery import current_app
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -119,8 +121,16 @@ def job_retry(*, actor: Actor, job_id: int) -> None:
     transaction.on_commit(wake_worker)
 
 
+def has_broker() -> bool:
+    """The embedded Valkey runs only while Lore is being served. A short command is spared loading a client for it."""
+    url: str = settings.LORE_REDIS_URL
+    return not url.startswith("unix://") or Path(url.removeprefix("unix://")).exists()
+
+
 def wake_worker() -> None:
     work_arrived.set()
+    if not has_broker():
+        return
     try:
         current_app.send_task("memory.run_jobs", expires=60)
     except (BrokerError, OSError):

@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import threading
 from collections import Counter
@@ -183,6 +184,11 @@ def check_large_bodies(cluster):
     port = cluster.ports[0]
     status, text = call(port, "POST /api/v1/documents", cluster.key, **{"Content-Length": str(2**40)})
     assert (status, json.loads(text)["error"]["code"]) == (413, "too_large")
+    for path, status in (("/console/sources/", b"100"), ("/console/documents/", b"413")):  # only an export may be huge
+        with socket.create_connection(("127.0.0.1", port)) as sender:
+            head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: {2**29}"
+            sender.sendall(f"{head}\r\n\r\n".encode())
+            assert sender.recv(100).split()[1] == status
 
     client = HTTPConnection("127.0.0.1", port, timeout=180)
     part = '--x\r\nContent-Disposition: form-data; name="file"; filename="notes.txt"\r\n\r\n'

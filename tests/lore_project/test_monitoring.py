@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -12,6 +13,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from integrations.llm.models import Endpoint
+from lore_project.cli import load_command
 from lore_project.middleware import route_of
 from lore_project.monitoring.doctor import findings
 from lore_project.monitoring.logs import Formatter
@@ -80,6 +82,12 @@ def test_metrics_need_their_key(cast, client, settings, monkeypatch):
 
 def troubles():
     return {each.topic: each for each in findings() if each.level != "ok"}
+
+
+def test_the_command_that_doctor_gives_for_stopped_parts_starts_just_those(cast, monkeypatch):
+    monkeypatch.setattr("lore_project.health.running_parts", lambda: Counter(["web"]))
+    program, name, *arguments = troubles()["processes"].remedy.split("`")[1].split()
+    assert load_command(name).create_parser(program, name).parse_args(arguments).only == ["worker", "beat"]
 
 
 def test_doctor_names_a_late_job_a_lost_key_and_a_newer_schema(cast):

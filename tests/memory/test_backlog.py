@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from memory.capture.backlog import KIND
+from memory.capture.backlog import HELP, HELP_LANE
 from memory.models import Embedding, Job, Message
 from memory.neural.runtime import in_bulk, on_all_cores
 from memory.pipeline import catch_up, schedule_catch_up
@@ -33,7 +33,6 @@ def elsewhere(work):
 def backlog(cast, monkeypatch):
     monkeypatch.setattr(vectors, "BATCH", 2)
     monkeypatch.setattr("memory.capture.backlog.ROWS_WORTH_SHARING", 5)
-    monkeypatch.setattr(jobs, "wake_worker", lambda: None)
     return [cast.post(cast.general, cast.member, f"good morning {number}") for number in range(7)]
 
 
@@ -45,7 +44,7 @@ def test_a_worker_takes_what_the_importer_has_not_and_nothing_is_done_twice(
     def watched(workspace, embedder, waiting):
         taken.extend((threading.get_ident(), message.pk) for message in waiting)
         if len(taken) == 2:
-            assert elsewhere(run_one_job)
+            assert elsewhere(lambda: run_one_job(HELP_LANE))
         return embed_batch(workspace, embedder, waiting)
 
     monkeypatch.setattr(vectors, "embed_batch", watched)
@@ -53,7 +52,7 @@ def test_a_worker_takes_what_the_importer_has_not_and_nothing_is_done_twice(
     assert sorted(pk for _, pk in taken) == [message.pk for message in backlog]
     assert sum(thread != threading.get_ident() for thread, _ in taken) == 5
     assert (Embedding.objects.count(), Message.objects.filter(unread__gt=0).count()) == (7, 0)
-    assert not Job.objects.filter(kind=KIND).exists()
+    assert not Job.objects.filter(kind=HELP).exists()
 
 
 def test_a_worker_that_is_told_to_stop_keeps_its_batch_and_gives_the_job_back(cast, backlog, monkeypatch):

@@ -31,7 +31,6 @@ def pointed_at(server):
     with (
         override_settings(LORE_SLACK_API_URL=server.api_url),
         patch("slackbot.sync.schedule.PACE_SECONDS", 0),
-        patch("memory.work.jobs.current_app"),  # there is no broker, and finding that out is slow
     ):
         yield
 
