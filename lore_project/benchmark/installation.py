@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+THIS_LORE = Path(sys.executable).with_name("lore")
 IDLE_CORES = 0.1
 IDLE_PATIENCE_SECONDS = 120
 
@@ -47,8 +48,7 @@ class Installation:
 
 
 def add_program_option(parser: ArgumentParser) -> None:
-    this = Path(sys.executable).with_name("lore")
-    parser.add_argument("--lore", type=Path, default=this, help="the `lore` program to measure (default: this one)")
+    parser.add_argument("--lore", type=Path, default=THIS_LORE, help="the program to measure (default: this one)")
 
 
 def free_port() -> int:

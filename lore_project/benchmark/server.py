@@ -1,9 +1,6 @@
 """A real `runlore` on loopback, and a client for its REST API, its MCP tools and its console."""
 
 import json
-import os
-import socket
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +15,7 @@ import psutil
 from django.conf import settings
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
+from lore_project.benchmark.installation import THIS_LORE, Installation, free_port
 from memory.errors import LoreError
 
 LORE = [sys.executable, "-P", "-m", "lore_project"]
@@ -35,17 +33,11 @@ class Server(NamedTuple):
 
 @contextmanager
 def running_lore(*parts: str) -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
-    command = [*LORE, "runlore", "--port", str(port), *(f"--only={part}" for part in parts)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"LORE_PUBLIC_URL": url}) as runlore:
-        try:
-            if not (runlore.stdout and runlore.stdout.readline()):
-                raise LoreError("Lore did not start for the benchmark. The lines above say why.")
-            yield Server(url, psutil.Process(runlore.pid))
-        finally:
-            runlore.terminate()
+    lore = Installation(THIS_LORE, {"LORE_PUBLIC_URL": url})
+    with lore.serving("--port", str(port), *(f"--only={part}" for part in parts)) as runlore:
+        yield Server(url, runlore)
 
 
 class Client:
