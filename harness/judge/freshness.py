@@ -1,9 +1,9 @@
 """Was the value the current one when the question was asked?"""
 
-from harness.judge.inputs import Check, JudgedAnswer, Match, sigmoid
-from memory.capture.linking import same_subject
+from harness.judge.inputs import Check, JudgedAnswer, Match
+from memory.capture.link_model import link_odds
 from memory.facts.selectors import fact_views
-from memory.neural.encoders import encoder
+from memory.neural.feature_model import sigmoid
 from memory.text.values import comparable, same_value
 from memory.timeline.chain import Status
 from research.questions.intent import Wants
@@ -43,10 +43,7 @@ def against_later_statements(judged: JudgedAnswer, main_statement: Match) -> Che
         and comparable(fact.value_type, rival.fact.value_type)
         and not same_value(fact.value_key, rival.fact.value_key)
     ]
-    own, *vectors = encoder("subjects").vectors([fact.passage, *(rival.fact.passage for rival in later)])
-    links = same_subject(
-        [(fact.passage, rival.fact.passage, float(own @ each)) for rival, each in zip(later, vectors, strict=True)]
-    )
+    links = link_odds([(fact, rival.fact) for rival in later])
     doubt = max((sigmoid((link + each.log_odds) / 2 - 1) for each, link in zip(later, links, strict=True)), default=0)
     if doubt > 0.5:
         return Check(NAME, 1 - doubt, "A later statement on the subject gives another value.")

@@ -1,6 +1,5 @@
 """An answer as it was given, with what the judge looks up for itself."""
 
-import math
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
@@ -49,10 +48,6 @@ class Match:
     def log_odds(self) -> float:
         """Log odds that it is on the question's subject, and answers it."""
         return 0.5 * self.answer_log_odds + 8 * (self.similarity - 0.6)
-
-
-def sigmoid(log_odds: float) -> float:
-    return (1 + math.tanh(log_odds / 2)) / 2
 
 
 class JudgedAnswer:

@@ -1,6 +1,7 @@
 """Was the question addressed?"""
 
-from harness.judge.inputs import Check, JudgedAnswer, sigmoid
+from harness.judge.inputs import Check, JudgedAnswer
+from memory.neural.feature_model import sigmoid
 from memory.text.terms import index_terms, query_terms
 from research.questions.value_types import expected_types, is_other_type
 

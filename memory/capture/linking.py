@@ -5,7 +5,6 @@ place never crowd out those of another, and the same facts give the same links i
 many thousands of facts, an index first narrows those to the nearest `NEIGHBOURS` of any audience.
 """
 
-import math
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
@@ -13,14 +12,15 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
+from memory.capture.link_model import Pair, link_odds
 from memory.models import Fact, Link, Relation, Workspace
 from memory.neural.encoders import encoder
+from memory.neural.feature_model import sigmoid
 from memory.search.indexes import fact_index, using_hnsw
 from memory.search.vectors import vector_literal
 from memory.signals import changed
 from memory.text.values import ValueType, comparable
 from memory.timeline.edges import SAME_SUBJECT
-from memory.timeline.link_features import weighed_score
 from memory.timeline.relations import Judgement, relate
 from memory.work.locks import lock_until_commit
 
@@ -119,13 +119,13 @@ def nearest_by_index(parameters: dict[str, Any]) -> list[UUID] | None:
     return near
 
 
-def predecessors(fact: Fact, *, by_index: bool, broadly: bool = False) -> dict[UUID, float]:
-    """The earlier facts to judge this one against, each with the similarity of their subjects.
+def predecessors(fact: Fact, *, by_index: bool, broadly: bool = False) -> set[UUID]:
+    """The earlier facts to judge this one against.
 
     A language model is trusted `broadly`: with values of any type, and subjects that are less alike.
     """
     if fact.is_entry:  # only a reviewer changes guidance
-        return {}
+        return set()
     parameters: dict[str, Any] = {
         "fact": fact.pk,
         "workspace": fact.workspace_id,
@@ -140,8 +140,8 @@ def predecessors(fact: Fact, *, by_index: bool, broadly: bool = False) -> dict[U
         near = nearest_by_index(parameters) if by_index else None
         among = "true" if near is None else "e.id = ANY(%(near)s)"
         cursor.execute(
-            f"""SELECT id, similarity FROM (
-                    SELECT e.id, similarity, e.anchor, e.channel_id,
+            f"""SELECT id FROM (
+                    SELECT e.id, e.anchor, e.channel_id,
                            row_number() OVER (
                                PARTITION BY CASE WHEN c.is_private THEN c.id END, e.group_id, e.private_to_id
                                ORDER BY similarity DESC, e.said_at DESC, e.anchor) AS in_audience,
@@ -156,13 +156,7 @@ def predecessors(fact: Fact, *, by_index: bool, broadly: bool = False) -> dict[U
                     OR (channel_id = %(channel)s AND in_channel <= {CLOSEST_OF_ITS_CHANNEL})""",
             parameters | {"near": near},
         )
-        return dict(cursor.fetchall())
-
-
-def same_subject(pairs: Sequence[tuple[str, str, float]]) -> list[float]:
-    """For each earlier passage, later passage and similarity: the log odds that the two share a subject."""
-    judged = encoder("links").log_odds([(earlier, later) for earlier, later, _ in pairs])
-    return [0.7 * odds + 8 * (similarity - 0.68) for odds, (_, _, similarity) in zip(judged, pairs, strict=True)]
+        return {pk for (pk,) in cursor.fetchall()}
 
 
 def is_repeat(earlier: Fact, later: Fact) -> bool:
@@ -172,27 +166,28 @@ def is_repeat(earlier: Fact, later: Fact) -> bool:
 
 def link(workspace: Workspace, facts: Sequence[Fact]) -> None:
     by_index = fact_index().exists()
-    wanted = {
-        (earlier, fact.pk): similarity
-        for fact in facts
-        for earlier, similarity in predecessors(fact, by_index=by_index).items()
-    }
+    wanted = {(earlier, fact.pk) for fact in facts for earlier in predecessors(fact, by_index=by_index)}
     known = {(row.earlier_id, row.later_id): row for row in Link.objects.filter(later__in=facts)}
     unwanted = [row.pk for pair, row in known.items() if pair not in wanted]
     Link.objects.filter(pk__in=unwanted, maker=None).exclude(reader=Link.Reader.MODEL).delete()
-    rows = Fact.objects.defer("vector", "terms").in_bulk({pk for pair in wanted.keys() - known.keys() for pk in pair})
-    pairs = [(rows[earlier], rows[later], wanted[earlier, later]) for earlier, later in wanted.keys() - known.keys()]
-    unsure = [(a, b, similarity) for a, b, similarity in pairs if a.anchor != b.anchor and not is_repeat(a, b)]
-    judged = same_subject([(earlier.passage, later.passage, similarity) for earlier, later, similarity in unsure])
-    scores = {(a, b): 1 / (1 + math.exp(-odds)) for (a, b, _), odds in zip(unsure, judged, strict=True)}
+    new = wanted - known.keys()
+    rows = Fact.objects.select_related("message").defer("vector", "terms", "message__terms")
+    by_id = rows.in_bulk({pk for pair in new for pk in pair})
+    Link.objects.bulk_create(judged([(by_id[earlier], by_id[later]) for earlier, later in new]))
+    Fact.objects.filter(pk__in=[fact.pk for fact in facts]).update(is_linked=True)
+    if facts:
+        changed.send(sender=Fact, workspace=workspace, fact_ids=[fact.pk for fact in facts])
+
+
+def judged(pairs: Sequence[Pair]) -> list[Link]:
+    """Two wordings of one message, and a word-for-word repeat, certainly share their subject."""
+    unsure = [(a, b) for a, b in pairs if a.anchor != b.anchor and not is_repeat(a, b)]
+    scores = dict(zip(unsure, map(sigmoid, link_odds(unsure)), strict=True))
     links = []
-    for earlier, later, _ in pairs:
-        score = weighed_score(earlier, later, scores[earlier, later]) if (earlier, later) in scores else 1
+    for earlier, later in pairs:
+        score = scores.get((earlier, later), 1)
         judgement = relate(earlier, later) if score >= SAME_SUBJECT else DIFFERENT_SUBJECTS
         links.append(
             Link(earlier=earlier, later=later, score=score, relation=judgement.relation, reason=judgement.reason)
         )
-    Link.objects.bulk_create(links)
-    Fact.objects.filter(pk__in=[fact.pk for fact in facts]).update(is_linked=True)
-    if facts:
-        changed.send(sender=Fact, workspace=workspace, fact_ids=[fact.pk for fact in facts])
+    return links

@@ -1,11 +1,16 @@
 """A small fitted model over named features. `memory.training.feature_model` fits one and writes its file."""
 
 import json
+import math
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+
+def sigmoid(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
 
 
 class FeatureModel:

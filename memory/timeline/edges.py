@@ -9,7 +9,7 @@ from memory.models import Relation
 
 SAME_SUBJECT = 0.5
 # Below this score the newer statement is still the answer, but the older is not shown as its earlier value.
-FIRM = 0.65
+FIRM = 0.6
 FIRM_ACROSS_KINDS = 0.9  # between a name and a quantity
 
 WEIGHTS = [None, Relation.UNRELATED, Relation.ADDS, Relation.RESTATES, Relation.CONFLICTS, Relation.SUPERSEDES]

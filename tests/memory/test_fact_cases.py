@@ -39,6 +39,20 @@ def test_additions_and_siblings_replace_nothing(cast):
     assert conflict_list(actor=actor(cast.member)) == []
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "at"),
+    [
+        ("Mina leads billing", "Mina also runs the on-call rota", "2026-03-03 10:00"),
+        ("Mina leads billing", "Mina also runs the on-call rota", "2026-06-03 10:00"),
+        ("SMS overage is $0.04", "Voice overage is $0.09", "2026-03-02 10:04"),
+    ],
+)
+def test_one_persons_statements_about_two_things_stay_apart(cast, first, second, at):
+    cast.say(cast.general, cast.member, first, "2026-03-02 10:00")
+    cast.say(cast.general, cast.member, second, at)
+    assert {fact["text"] for fact in facts(cast)} == {first, second}
+
+
 def test_a_change_in_other_words_and_another_channel(cast):
     old = cast.say(cast.pricing, cast.member, "Pro is $29")
     new = cast.say(cast.general, cast.colleague, "From today we charge 49 dollars for Pro", LATER)
