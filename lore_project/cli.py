@@ -40,6 +40,7 @@ def main() -> None:
 
 def set_up_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "lore_project.settings"
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's spare threads would only spin, on such small arrays
     with importing():
         django.setup()
 

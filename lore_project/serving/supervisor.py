@@ -29,7 +29,8 @@ POLL_SECONDS = 0.2
 LONGEST_PAUSE_SECONDS = 60
 TITLES = PARTS | {WATCHDOG: "Watchdog"}
 # Forked parts share the memory of all that the supervisor has imported. The libraries of macOS do not survive a fork.
-Process = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn").Process  # type: ignore[attr-defined]
+FORKS = sys.platform == "linux"
+Process = multiprocessing.get_context("fork").Process if FORKS else multiprocessing.get_context("spawn").Process
 
 
 class Part:
@@ -63,7 +64,8 @@ def serve(names: Collection[str], address: Address, when_ready: Callable[[], Non
         workspace_opened.send(sender=Workspace, workspace=workspace)
         schedule_catch_up(workspace)  # for whatever an import left, as when a model could not be fetched
     parts: list[Part] = []
-    prepare_to_fork(names)
+    if FORKS:
+        prepare_to_fork(names)
     try:
         if "web" in names:  # first and alone, so that it answers sooner
             parts.append(Part("web", address))

@@ -165,7 +165,7 @@ def run_due_jobs(
 ) -> int:
     """Run jobs until none is due, and return how many ran. Any number of threads may call this at once."""
     count = 0
-    while not (until or stopping).is_set():
+    while not stopping.is_set() and not (until and until.is_set()):
         due = due_jobs(lane)
         first = list(due.order_by("-urgent", "run_after", "pk").values_list("pk", flat=True)[:CLAIM_WINDOW])
         # The claim is a session lock, so the job of a killed worker is free again at once.
