@@ -17,11 +17,9 @@ from memory.capture.value_spans import MOVES, moved_date, whole_value
 from memory.models import Fact, Message, Person
 from memory.text.dates import periods_in
 from memory.text.terms import index_terms
-from memory.text.values import NAMES, ValueType, name_key, read_value
+from memory.text.values import ValueType, name_key, read_value
 
 CAPTURE_FROM = 0.5
-# Casual talk is full of names and titles that read a little like a statement.
-CAPTURE_A_NAME_FROM = 0.6
 WHOLE_QUOTE = 200
 LONGEST_QUOTE = 400
 FIRST_PERSON = re.compile(r"(?:i|me|my|mine|myself)(?:['’](?:ll|m))?", re.IGNORECASE)
@@ -38,13 +36,8 @@ class Statement:
     fact: Fact
     context: list[Message] = field(default_factory=list)
     names_person: bool = False
-
-    @property
-    def is_settled(self) -> bool:
-        fact = self.fact
-        is_news = fact.signal != Fact.Signal.PLAIN or fact.kind == Fact.Kind.COMMITMENT or fact.proposal_id is not None
-        is_only_a_name = fact.value_type in NAMES and not is_news
-        return fact.confidence >= (CAPTURE_A_NAME_FROM if is_only_a_name else CAPTURE_FROM)
+    is_settled: bool = False
+    """Whether capture keeps it unasked."""
 
 
 def quotation(said: Utterance, mention: Mention, *, among_others: bool) -> str:

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from memory.capture.context import contexts_of
 from memory.capture.details import Statement, set_person
-from memory.capture.statements import statements_in
+from memory.capture.statements import may_be_settled, statements_in
 from memory.capture.utterances import Utterance
 from memory.citations.forwards import MARK, first_said
 from memory.models import Fact, Message, Person
@@ -19,22 +19,25 @@ from memory.text.values import same_value
 FACT_IDS = uuid.UUID("6f1c2f0e-6c0b-4d55-9d0c-1b8a5e0f7a31")
 
 
-def read_messages(messages: Sequence[Message], *, least: float = 0) -> dict[int, list[Statement]]:
+def read_messages(messages: Sequence[Message], *, skip_unlikely: bool = False) -> dict[int, list[Statement]]:
     """Each message's statements, settled or not. The messages come with their channel and author selected.
 
-    One that is less likely than `least` to settle anything gets none, which saves reading its context too.
+    With `skip_unlikely`, one that is not worth keeping is left out or gets none, which saves most of the work.
     """
+    if skip_unlikely:
+        messages = [message for message in messages if Utterance.of(message, []).is_promising]
+    if not messages:
+        return {}
     encoder("reader")  # loaded once here, rather than by each thread
     contexts = contexts_of(messages)
-    found = on_all_cores(lambda message: statements_of(message, contexts[message.pk], least), messages)
-    if messages:
-        name_people(messages[0].channel.workspace_id, [each for statements in found for each in statements])
+    found = on_all_cores(lambda message: statements_of(message, contexts[message.pk], skip_unlikely), messages)
+    name_people(messages[0].channel.workspace_id, [each for statements in found for each in statements])
     return {message.pk: statements for message, statements in zip(messages, found, strict=True)}
 
 
-def statements_of(message: Message, context: list[Message], least: float) -> list[Statement]:
+def statements_of(message: Message, context: list[Message], skip_unlikely: bool) -> list[Statement]:
     said = Utterance.of(message, context)
-    if said.reading.may_settle < least:
+    if skip_unlikely and not may_be_settled(said):
         return []
     statements = placed(statements_in(said), message, message.edited_at)
     # An earlier wording stays in the history where an edit changed its value. One that the edit removed is gone.

@@ -44,7 +44,7 @@ def capture_batch(workspace: Workspace, waiting: QuerySet[Message], *, has_model
     waiting = waiting.select_related("channel", "author").defer("terms").order_by("channel", "at")
     messages = list(waiting.annotate(has_facts=Exists(own))[:BATCH])
     readable = [message for message in messages if message.reading_id is None and is_worth_reading(message)]
-    statements = read_messages([m for m in readable if m.channel.captures and not m.has_facts], least=DOUBTFUL_FROM)
+    statements = read_messages([m for m in readable if m.channel.captures and not m.has_facts], skip_unlikely=True)
     # Facts that exist follow their messages, even where passive capture is off or a person had them remembered.
     statements |= read_messages([m for m in readable if m.has_facts])
     for channel, its in groupby(messages, key=lambda message: message.channel):

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
+from memory.capture import keep_score
 from memory.capture.passages import (
     Span,
     Turn,
@@ -51,6 +52,21 @@ class Utterance:
         return spoken(self.text)
 
     @property
+    def in_document(self) -> bool:
+        return bool(self.message and self.message.document_id)
+
+    @cached_property
+    def is_promising(self) -> bool:
+        return keep_score.is_promising(self.spoken, in_document=self.in_document)
+
+    @cached_property
+    def is_worth_keeping(self) -> bool:
+        if not self.is_promising:
+            return False
+        gaps = [(self.at - each.at).total_seconds() for each in self.context]
+        return keep_score.is_worth_keeping(self.spoken, self.reading, gaps, in_document=self.in_document)
+
+    @property
     def day(self) -> date:
         return self.at.astimezone(self.author.zone if self.author else ZoneInfo("UTC")).date()
 
@@ -60,5 +76,5 @@ class Utterance:
 
 def is_english_script(text: str) -> bool:
     """The reader knows English. In other scripts it would only guess."""
-    letters = [character for character in text if character.isalpha()]
+    letters = [] if text.isascii() else [character for character in text if character.isalpha()]
     return sum(character > "\u024f" for character in letters) <= 0.2 * len(letters) and any(map(str.isalnum, text))

@@ -32,6 +32,10 @@ class Message:
     values: list[Span] = field(default_factory=list)
     subjects: list[Span] = field(default_factory=list)
     is_arguable: bool = False
+    seconds: float = 0
+    """When it was said. Only in an archive."""
+    is_supporting: bool = False
+    """It helps to settle something, but another message says it more clearly. Such a one is arguable too."""
     parent: "Message | None" = None
     earlier: list["Message"] = field(default_factory=list, repr=False)
     """The last few before it, in its thread or else in its channel."""
@@ -150,6 +154,8 @@ def archive(path: Path) -> Chat:
         }
         for message in named["arguable"] + named["keep"][1:]:
             message.is_arguable = True
+        for message in named["keep"][1:]:
+            message.is_supporting = True
         if named["keep"]:
             message, earlier = named["keep"][0], named["replaces"] + named["restates"]
             subject = next((subjects[each] for each in earlier if each in subjects), f"{path.stem}/{number}")
@@ -171,6 +177,7 @@ def archive_messages(rows: list[dict[str, Any]]) -> dict[str, Message]:
     last_said: dict[str, float] = {}
     for row in rows:
         message = Message(row["author"], row["text"], row["channel"], datetime.fromtimestamp(row["at"], UTC).date())
+        message.seconds = row["at"]
         lane = row["thread"] or row["channel"]
         if not row["thread"] and row["at"] - last_said.get(lane, 0) > REACH_SECONDS:
             lanes[lane] = []

@@ -11,6 +11,7 @@ from memory.training.stories import parse_label, unmark
 
 PATTERNS = Path(__file__).with_name("patterns.txt")
 LONGEST_VALUE = 24
+MARKUP = frozenset("[]{}\\")
 
 
 class Patterns:
@@ -23,7 +24,8 @@ class Patterns:
                 said[statement.subject].append(statement.message)
         self.subjects = [messages for messages in said.values() if len(messages) > 1]
 
-    def message(self, chance: random.Random) -> Message:
+    def message(self, chance: random.Random, **given: str) -> Message:
+        """A slot that is not `given` is filled from the stories."""
         label, pattern = chance.choice(self.lines)
         new, old = chance.sample(chance.choice(self.subjects), 2)
         surname = f" {chance.choice(self.names)}" * chance.randrange(2)
@@ -34,7 +36,7 @@ class Patterns:
             "name": chance.choice(self.names) + surname,
             "other": chance.choice(self.names) + surname,
         }
-        text, values, subjects = unmark(Template(pattern).substitute(slots))
+        text, values, subjects = unmark(Template(pattern).substitute(slots | given))
         text = text[0].upper() + text[1:] if chance.random() < 0.5 and not text.startswith("http") else text
         labels = [parse_label(label)]
         return replace(new, text=text, labels=labels, values=values, subjects=subjects, parent=None, earlier=[])
@@ -42,7 +44,7 @@ class Patterns:
 
 def is_simple(message: Message) -> bool:
     """One short value, with its subject named, in text that needs no escaping."""
-    if len(message.values) != 1 or not message.subjects or set(message.text) & set("[]{}\\"):
+    if len(message.values) != 1 or not message.subjects or MARKUP & set(message.text):
         return False
     (start, end), label = message.values[0], message.labels[0]
     return label.stance in "DFT" and label.relation != "off" and end - start <= LONGEST_VALUE

@@ -33,20 +33,20 @@ from memory.training.patterns import Patterns
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 STEPS, RATE = 2500, 1.2e-3
-# Of each step's messages: from stories, from patterns, real and worth keeping, real and not.
-TOLD, PATTERNED, KEPT_REAL, NOISE = 36, 6, 2, 36
+# Of each step's messages: from stories, and from patterns. Real chat is kept for `keep_score`, which must not
+# learn from messages that the reader has seen.
+TOLD, PATTERNED = 72, 8
 STANCE_LETTERS = "DFOTCpynxq."  # in the order of STANCES
 SIGNAL_OF = {"change": 1, "add": 2, "off": 3}
 APPROVAL = STANCES.index(Stance.APPROVAL)
 KEPT = [*range(len(SETTLED)), APPROVAL]
 NOT_KEPT = [place for place in range(len(STANCES)) if place not in KEPT]
-LONGEST_TAUGHT_VALUE = 6
 ABSENT = -1e4
 
 
 @dataclass
 class Lesson:
-    """What is known of some words. An archive's labels leave more than one stance or signal possible."""
+    """What is known of some words. Where nothing is settled, every signal is possible."""
 
     words: list[int]
     stances: list[int]
@@ -71,8 +71,8 @@ def window_of(message: Message) -> list[Word]:
     return next((words for words in runs if message.values and inside(words, message.values[0])), runs[0])
 
 
-def tags_of(words: list[Word], message: Message, others: list[int]) -> list[list[int]]:
-    tags = [others] * len(words)
+def tags_of(words: list[Word], message: Message) -> list[list[int]]:
+    tags = [[OUTSIDE]] * len(words)
     for i in (i for span in message.subjects for i in inside(words, span)):
         tags[i] = [SUBJECT]
     for found in (inside(words, span) for span in message.values):
@@ -91,17 +91,7 @@ def story_example(vocabulary: Vocabulary, message: Message, context: list[Turn])
         signals = [SIGNAL_OF.get(label.relation, 0)] if stance in KEPT else list(range(len(SIGNALS)))
         lessons.append(Lesson(list(found), [stance], signals, 0.3 if number else 1))
     # Where nothing is stated the tags go untaught, so that a missed statement still gets its likeliest value.
-    return Example(tokens, lessons, tags_of(words, message, [OUTSIDE]) if message.values else [])
-
-
-def archive_example(vocabulary: Vocabulary, message: Message) -> Example:
-    words = window_of(message)
-    tokens = vocabulary.encode(reader_context(message.author, message.turns), words)
-    words = words[: len(tokens.positions)]
-    stances = [STANCE_LETTERS.index(message.labels[0].stance), APPROVAL] if message.labels else NOT_KEPT
-    has_value = message.values and 0 < len(inside(words, message.values[0])) <= LONGEST_TAUGHT_VALUE
-    lesson = Lesson(list(range(len(words))), stances, list(range(len(SIGNALS))))
-    return Example(tokens, [lesson], tags_of(words, message, [OUTSIDE, SUBJECT]) if has_value else [])
+    return Example(tokens, lessons, tags_of(words, message) if message.values else [])
 
 
 def padded(message: Message, chatter: str, chance: random.Random) -> Message:
@@ -164,18 +154,14 @@ def loss_of(outputs: Tensor, targets: dict[str, Tensor]) -> Tensor:
 def train(material: Material) -> Network:
     network = Network(BASE, outputs=len(STANCES) + len(SIGNALS) + len(TAGS), rank=32)
     told, real = ([each for chat in its for each in chat.messages] for its in (material.stories, material.archives))
-    kept = [each for each in real if each.labels]
-    noise = [each for each in real if not each.labels and not each.is_arguable]
     chatter = [each.text for each in told if each.labels[0].stance == "." and len(each.text) < 120]
     patterns = Patterns(material.stories, material.names)
 
     def step(chance: random.Random) -> Step:
         examples = []
         for message in chance.sample(told, TOLD) + [patterns.message(chance) for _ in range(PATTERNED)]:
-            context = varied_context(message, chance.choice(chance.choice([told, noise])), chance)
+            context = varied_context(message, chance.choice(chance.choice([told, real])), chance)
             examples.append(story_example(network.vocabulary, padded(message, chance.choice(chatter), chance), context))
-        for message in chance.sample(kept, KEPT_REAL) + chance.sample(noise, NOISE):
-            examples.append(archive_example(network.vocabulary, message))
         return Step(Batch.of([each.tokens for each in examples]), targets_of(examples))
 
     network.fit(step, loss_of, steps=STEPS, rate=RATE)
