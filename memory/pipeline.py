@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 from functools import partial
 
 from django.db import connection
 from django.utils import timezone
 
-from memory.capture.backlog import Backlog, capturing, embedding, shared_with_workers
+from memory.capture.backlog import Backlog, capturing, embedding, shared_with_a_thread, shared_with_workers
 from memory.capture.linking import link_batch, place_batch, unlinked, unplaced
 from memory.capture.model import NotRead, model_capture
 from memory.capture.windows import PAUSE, awaiting_model, readable_with
@@ -23,7 +23,9 @@ from memory.work.locks import database_lock
 from memory.work.progress import Meter, no_progress
 
 ROWS_WORTH_ANALYSING = 500
-POLL_SECONDS = 0.2
+ROWS_WORTH_A_THREAD = 1000
+RECENT_MESSAGES = 5000
+POLL_SECONDS = 0.05
 RECOUNT_SECONDS = 5
 READ_BY_MODEL = "memory.read_by_model"
 MEANWHILE = {
@@ -43,12 +45,30 @@ def catch_up(workspace: Workspace, *, meter: Meter = no_progress, waits_for_mode
 
     Without `waits_for_model`, the language model's part is left to a job, so that it holds up nothing else.
     """
+    read_recent_first(workspace, meter)
     notices = run_stage("embed", partial(embed, workspace, meter), workspace)
     if not waits_for_model and model_capture().clearance(workspace) is not None:
         job_add(workspace=workspace, kind=READ_BY_MODEL, again=True)
     failure = read_by_model(workspace, meter) if waits_for_model else None
     notices += [f"{failure} The rest was read locally, and the model reads it later."] if failure else []
     return notices + read_locally(workspace, meter, stands_in=failure is not None)
+
+
+def read_recent_first(workspace: Workspace, meter: Meter) -> None:
+    """Take the newest messages of a large import through every stage, so that people can ask about them meanwhile."""
+    with suppress(ModelUnavailable):  # the stages that follow report that
+        unembedded = embedding(workspace)
+        times = list(unembedded.waiting.order_by("-at").values_list("at", flat=True)[: 2 * RECENT_MESSAGES])
+        if len(times) < 2 * RECENT_MESSAGES:
+            return
+        start = times[RECENT_MESSAGES - 1]
+        stages = {
+            "embed": partial(run_shared, "Embedding the newest", unembedded.since(start), meter),
+            "capture": partial(run_shared, "Capturing the newest", capturing(workspace).since(start), meter),
+            "link": partial(link, workspace, meter),
+        }
+        for name, stage in stages.items():
+            run_stage(name, stage, workspace)
 
 
 def read_by_model(workspace: Workspace, meter: Meter) -> NotRead | None:
@@ -105,12 +125,14 @@ def run_shared(label: str, backlog: Backlog, meter: Meter) -> None:
         nonlocal left, counted_at
         while not (count := backlog.take_batch()) and backlog.waiting.exists():
             time.sleep(POLL_SECONDS)
-        if is_shared and (not count or time.monotonic() - counted_at > RECOUNT_SECONDS):
+        if (is_shared or has_thread) and (not count or time.monotonic() - counted_at > RECOUNT_SECONDS):
             count, counted_at = max(count, left - backlog.waiting.count()), time.monotonic()
         left -= count
         return count
 
-    with shared_with_workers(backlog, left) as is_shared:
+    has_thread = left >= ROWS_WORTH_A_THREAD
+    thread = shared_with_a_thread(backlog) if has_thread else nullcontext()
+    with shared_with_workers(backlog, left) as is_shared, thread:
         run_batches(label, left, batch, meter)
 
 

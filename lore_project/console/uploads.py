@@ -20,7 +20,7 @@ from memory.errors import InvalidInput
 from memory.models import Job, Role
 from memory.pipeline import catch_up, schedule_catch_up
 from memory.work.jobs import give_way_if_stopping, job_add
-from memory.work.progress import Advance
+from memory.work.progress import Advance, time_left
 from slackbot.export.importer import Options, export_import, permalink_host
 
 KIND = "lore.import_upload"
@@ -94,7 +94,7 @@ def import_upload(job: Job) -> None:
     @contextmanager
     def meter(stage: str, total: int) -> Iterator[Advance]:
         done = 0
-        reported_at = time.monotonic()
+        started = reported_at = time.monotonic()
 
         def advance(count: int) -> None:
             nonlocal done, reported_at
@@ -102,9 +102,9 @@ def import_upload(job: Job) -> None:
             done += count
             if time.monotonic() - reported_at > SECONDS_BETWEEN_REPORTS:
                 reported_at = time.monotonic()
-                report(done=min(done, total))
+                report(done=min(done, total), left=time_left(done, total, reported_at - started))
 
-        report(stage=stage, done=0, total=total)
+        report(stage=stage, done=0, total=total, left="")
         yield advance
 
     if not {"summary", "problem"} & job.payload.keys():

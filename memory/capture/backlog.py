@@ -1,12 +1,15 @@
 """Spread a large backlog of embedding or capture over every worker."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 
-from django.db import Error
+from django.db import Error, connection
 from django.db.models import QuerySet
 
 from memory.capture import store
@@ -44,6 +47,9 @@ class Backlog:
         with claimed(self.stage, first, self.batch_size) as ours:
             return self.work(self.waiting.filter(pk__in=ours))
 
+    def since(self, start: datetime) -> "Backlog":
+        return replace(self, waiting=self.waiting.filter(at__gte=start))
+
 
 def embedding(workspace: Workspace) -> Backlog:
     embedder = current_embedder()
@@ -78,6 +84,28 @@ def shared_with_workers(backlog: Backlog, rows: int) -> Iterator[bool]:
     finally:
         with suppress(Error):
             Job.objects.filter(workspace=backlog.workspace, kind=HELP, key__in=keys).delete()
+
+
+@contextmanager
+def shared_with_a_thread(backlog: Backlog) -> Iterator[None]:
+    """A second thread takes batches too, so that the models keep running while the first one reads and writes rows."""
+    stop = threading.Event()
+
+    def work() -> None:
+        try:
+            with in_bulk():
+                while not stop.is_set() and backlog.take_batch():
+                    pass
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(1, "backlog") as thread:
+        working = thread.submit(work)
+        try:
+            yield
+        finally:
+            stop.set()
+    working.result()
 
 
 def help_with_backlog(job: Job) -> None:

@@ -6,13 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
+from memory import pipeline
 from memory.capture.backlog import HELP, HELP_LANE
-from memory.models import Embedding, Job, Message
+from memory.facts.selectors import fact_list
+from memory.models import Embedding, Fact, Job, Message
 from memory.neural.runtime import in_bulk, on_all_cores
 from memory.pipeline import catch_up, schedule_catch_up
 from memory.search import vectors
 from memory.work import jobs
 from memory.work.jobs import job_add, run_due_jobs
+from memory.work.progress import no_progress, time_left
+from tests.cast import actor
 from tests.helpers import run_one_job
 
 
@@ -90,3 +94,49 @@ def test_a_full_disk_parks_no_job(cast, monkeypatch):
     run_due_jobs()
     job.refresh_from_db()
     assert (job.status, job.error) == ("pending", "The disk is full.")
+
+
+def test_a_large_import_is_answerable_from_its_newest_messages_first(cast, monkeypatch):
+    monkeypatch.setattr(pipeline, "RECENT_MESSAGES", 2)
+    texts = ["Pro is $29", "good morning", "good evening", "good night", "Pro is $49"]
+    for month, text in enumerate(texts, 1):
+        cast.post(cast.general, cast.member, text, f"2026-0{month}-02 10:00")
+    seen = {}
+
+    def meter(label, total):
+        seen[label] = total, list(Fact.objects.filter(is_linked=True).values_list("value", flat=True))
+        return no_progress(label, total)
+
+    assert catch_up(cast.workspace, meter=meter) == []
+    assert seen["Embedding"] == (3, ["$49"])
+    assert [view.fact.value for view in fact_list(actor=actor(cast.member), statuses=["superseded"])] == ["$29"]
+
+
+def test_a_second_thread_shares_a_large_backlog(transactional_db, cast, backlog, monkeypatch):
+    monkeypatch.setattr(pipeline, "ROWS_WORTH_A_THREAD", 5)
+    embed_batch, taken, both_working = vectors.embed_batch, [], threading.Barrier(2, timeout=60)
+
+    def watched(workspace, embedder, waiting):
+        if len(taken) < 4:
+            taken.extend(message.pk for message in waiting)
+            both_working.wait()
+        return embed_batch(workspace, embedder, waiting)
+
+    monkeypatch.setattr(vectors, "embed_batch", watched)
+    assert catch_up(cast.workspace) == []
+    assert len(set(taken)) == 4
+    assert (Embedding.objects.count(), Message.objects.filter(unread__gt=0).count()) == (7, 0)
+
+
+@pytest.mark.parametrize(
+    ("done", "seconds", "expected"),
+    [
+        (0, 5, ""),
+        (90, 90, "less than a minute left"),
+        (25, 600, "about 30 min left"),
+        (1, 600, "about 16 hours left"),
+        (100, 600, ""),
+    ],
+)
+def test_the_time_left(done, seconds, expected):
+    assert time_left(done, 100, seconds) == expected
