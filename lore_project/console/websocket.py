@@ -19,6 +19,7 @@ from django.urls import get_resolver
 
 from lore_project.console.live_updates import person_group, workspace_group
 from memory.access import Actor
+from memory.console.badges import keep_badges
 from memory.console.session import actor_for_user
 from memory.console.site import console
 from memory.models import Fact
@@ -46,10 +47,9 @@ def state_for(actor: Actor) -> dict[str, Any]:
     )
     screens = console.screens(actor)
     seen = facts, [screen.entry.progress(actor) for screen in screens if screen.entry.progress]
-    return {
-        "waiting": {screen.url: screen.waiting for screen in screens if screen.entry.waiting},
-        "version": hashlib.sha256(repr(seen).encode()).hexdigest()[:16],
-    }
+    waiting = {screen.url: screen.waiting for screen in screens if screen.entry.waiting}
+    keep_badges(actor, waiting)
+    return {"waiting": waiting, "version": hashlib.sha256(repr(seen).encode()).hexdigest()[:16]}
 
 
 class ConsoleSocket(AsyncJsonWebsocketConsumer):  # type: ignore[misc]

@@ -1,6 +1,6 @@
 """The console's own admin site. Django's stock site, where other packages register themselves, is never served."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial, wraps
 from typing import Any
 
@@ -18,6 +18,7 @@ from unfold.sites import UnfoldAdminSite
 
 from memory.access import Actor
 from memory.console import signin
+from memory.console.badges import forget_badges, recent_badges
 from memory.console.entries import Section
 from memory.console.forms import respond_to
 from memory.console.models import ConsoleAdmin
@@ -81,6 +82,8 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
                 except Http404:
                     raise NotFound("There is no such page.") from None
 
+            if request.method == "POST":  # the page that follows must show what this did
+                forget_badges(actor_of(request))
             with timezone.override(actor_of(request).zone):
                 return respond_to(request, rendered, partial(self.refuse, request))
 
@@ -92,21 +95,21 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
         context = self.each_context(request) | {"title": title, "error": error}
         return render(request, "console/refusal.html", context, status=status)
 
-    def screens(self, actor: Actor) -> list[Screen]:
-        """The screens that this actor may open, in the sidebar's order."""
+    def screens(self, actor: Actor, counted: Mapping[str, int] = {}) -> list[Screen]:
+        """The screens that this actor may open, in the sidebar's order. Those in `counted` are not counted again."""
         named = [(page.entry, page.name) for page in self.pages if page.listed]
         named += [(each.entry, f"{each.opts.app_label}_{each.opts.model_name}_changelist") for each in self.admins]
         named.sort(key=lambda each: (list(Section).index(each[0].section), each[0].order, each[0].title))
+        admitted = [(entry, reverse(f"admin:{name}")) for entry, name in named if entry.admits(actor)]
         return [
-            Screen(entry, reverse(f"admin:{name}"), entry.waiting(actor) if entry.waiting else 0)
-            for entry, name in named
-            if entry.admits(actor)
+            Screen(entry, url, entry.waiting(actor) if entry.waiting and url not in counted else counted.get(url, 0))
+            for entry, url in admitted
         ]
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         context: dict[str, Any] = super().each_context(request)
         if actor := signed_in_actor(request):
-            screens = self.screens(actor)
+            screens = self.screens(actor, recent_badges(actor))
             around = [each for each in screens if request.path.startswith(each.url)]
             here = max(around, key=lambda each: len(each.url), default=None)
             if here and here.url not in (request.path, reverse("admin:index")):

@@ -116,7 +116,7 @@ def people_named_in(actor: Actor, text: str) -> set[int]:
 def people_called(actor: Actor, names: list[str]) -> set[int]:
     visible = rows_where(Person, visible_people(actor))
     keys = ("split_part(lower(name), ' ', 1)", "lower(name)", "lower(handle)", "lower(display_name)", "lower(slack_id)")
-    called = " OR ".join(f"{key} = ANY(%(names)s::text[])" for key in keys)
+    called = " OR ".join(f"{key} IN (SELECT unnest(%(names)s::text[]))" for key in keys)
     parameters = visible.parameters | {"names": [name.lower() for name in names]}
     return {pk for (pk,) in fetch_rows(f"SELECT id FROM {visible.sql} person WHERE {called}", parameters)}
 

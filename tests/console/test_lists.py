@@ -8,6 +8,7 @@ from approvals.admin import to_decide
 from approvals.approvers import rule_set
 from approvals.gate import waiting_for
 from approvals.models import Approval
+from lore_project.console.websocket import state_for
 from memory.admin.conflicts import choices, count_to_settle
 from memory.admin.explorer import SPARE_STATEMENTS
 from memory.facts.remember import fact_dispute
@@ -35,6 +36,18 @@ def test_no_screen_takes_more_queries_for_300_rows_than_for_3(cast):
     assert {url: (few[url], many) for url in urls if (many := queries_for(url)) > few[url] + LINKED_FACTS} == {}
     waiting = {screen.entry.title: screen.waiting for screen in client.get("/console/").context["screens"]}
     assert waiting.items() >= dict.fromkeys(["Approvals", "Conflicts", "Review", "Gaps", "Failed work"], 300).items()
+
+
+def test_a_page_starts_from_its_readers_last_live_count_until_they_act(cast):
+    def conflicts_shown(client):
+        return {each.url: each.waiting for each in client.get("/console/").context["screens"]}["/console/conflicts/"]
+
+    reviewer, member = browser(cast.reviewer), browser(cast.member)
+    state_for(actor(cast.reviewer))
+    fact_dispute(actor=actor(cast.colleague), fact_id=stated(cast.general, cast.member, "It is $1.").pk, value="$2")
+    assert (conflicts_shown(reviewer), conflicts_shown(member)) == (0, 1)
+    reviewer.post("/console/memory/fact/", {"export": "csv"})
+    assert conflicts_shown(reviewer) == 1
 
 
 def test_the_conflict_badge_counts_what_each_person_may_settle(cast):

@@ -10,6 +10,8 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from lore_project.console.websocket import state_for
+from memory.console.badges import forget_badges
 from memory.console.site import console
 from memory.pipeline import analyse
 from tests.cast import Cast, actor
@@ -42,16 +44,22 @@ def fill(cast):
     analyse()
 
 
+def timed(client, path):
+    seconds = []
+    for _ in range(TRIES):
+        started = time.perf_counter()
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(path).status_code == 200
+        seconds.append(time.perf_counter() - started)
+    return f"{1000 * median(seconds):4.0f} ms, {len(queries):2} queries"
+
+
 def main():
     fill(cast := Cast())
     client = Client(headers={"Host": "localhost"})
     client.post(link_for(eve := cast.person("Eve All", roles=["reviewer", "auditor", "superuser"])))
     for path in (screen.url for screen in console.screens(actor(eve))):
-        tries = []
-        for _ in range(TRIES):
-            wall, processor = time.perf_counter(), time.process_time()
-            with CaptureQueriesContext(connection) as queries:
-                assert client.get(path).status_code == 200
-            tries.append((time.perf_counter() - wall, time.process_time() - processor))
-        wall, processor = (1000 * median(column) for column in zip(*tries, strict=True))
-        print(f"{path:<26}{wall:6.0f} ms, {processor:4.0f} ms of Python's processor time, {len(queries)} queries")
+        forget_badges(actor(eve))
+        first = timed(client, path)
+        state_for(actor(eve))  # as the socket of an open page does
+        print(f"{path:<26}as the first page: {first}; from an open page: {timed(client, path)}")
