@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -11,11 +10,10 @@ from memory.neural.checkpoint import Floats
 from memory.search.indexes import EXACT_SCAN_MESSAGES, message_index, using_hnsw
 from memory.search.query import Query
 from memory.search.vectors import vector_literal
-from memory.search.vocabulary import Keywords
+from memory.search.vocabulary import SCORED_ROWS, Keywords
 from memory.sql.statements import fetch_rows, id_array
 
 HITS = 120
-SCORED_ROWS = 6_000
 NEIGHBOURS = 10
 TYPICAL_TERMS = 20
 INDEX_BREADTH, BREADTH_A_HIT = 200, 8
@@ -77,35 +75,36 @@ class Finder:
         }
         return parameters | {f"term{i}": term for i, term in enumerate(self.keywords.counts)}
 
-    def ids(self, statement: str, **extra: Any) -> list[int]:
+    def rows(self, statement: str, **extra: Any) -> list[Any]:
         """Planned afresh each time, since the best plan depends on the words, channels and filters."""
         with connection.cursor() as cursor:
-            cursor.execute(f"SELECT ARRAY({statement})", self.parameters | extra)
-            return list(cursor.fetchone()[0])
+            cursor.execute(statement, self.parameters | extra)
+            return list(cursor.fetchall())
+
+    def ids(self, statement: str, **extra: Any) -> list[int]:
+        return [pk for (pk,) in self.rows(statement, **extra)]
 
     def by_keyword(self, limit: int = HITS) -> list[int]:
-        """BM25 over the messages that hold a rare term. Common terms add to a score, but select no rows."""
-        weights = self.keywords.weights
-        if not weights:
+        return [pk for pk, _ in self.keyword_matches(limit)]
+
+    def keyword_matches(self, limit: int = SCORED_ROWS) -> list[tuple[int, int]]:
+        """Messages and their channels, by BM25. Common terms add to a score, but only rare ones select rows."""
+        terms, rare = list(self.keywords.weights), self.keywords.rare
+        if not terms:
             return []
-        terms = list(weights)
-        rare = [
-            term
-            for term, rows in zip(terms, accumulate(self.keywords.counts.values()), strict=True)
-            if rows <= SCORED_ROWS
-        ]
         score = " + ".join(  # a bare decimal would be a `numeric`, whose arithmetic is slow
-            f"(%(term{i})s = ANY(m.terms))::int * {weights[term]:f}::float8" for i, term in enumerate(terms)
+            f"(%(term{i})s = ANY(m.terms))::int * {weight:f}::float8"
+            for i, weight in enumerate(self.keywords.weights.values())
         )
         statement = f"""
-            SELECT id FROM (
-                SELECT id, terms[:], at FROM memory_message m  -- the slice is unpacked once, not once a term
-                WHERE {self.allowed} AND m.terms {{}} %(selecting)s::text[] LIMIT {SCORED_ROWS}
+            SELECT id, channel_id FROM (
+                SELECT id, channel_id, at, terms[:]  -- the slice is unpacked once, not once a term
+                FROM memory_message m WHERE {self.allowed} AND m.terms {{}} %(selecting)s::text[] LIMIT {SCORED_ROWS}
             ) m ORDER BY ({score}) / (0.8 + 0.2 * cardinality(m.terms)::float8 / {TYPICAL_TERMS}) DESC, at DESC
             LIMIT {limit}"""
         # When every term is common, ask for the rarest ones together.
         for operator, selecting in [("&&", rare)] if rare else [("@>", terms[:count]) for count in (3, 2, 1)]:
-            if found := self.ids(statement.format(operator), selecting=selecting):
+            if found := self.rows(statement.format(operator), selecting=selecting):
                 return found
         return []
 
@@ -157,7 +156,8 @@ class Finder:
                         UNION ALL ({beside} AND ts = s.thread_ts)
                     ) near WHERE s.id = ANY(%(seeds)s::bigint[]))
                 SELECT m.id, m.channel_id, m.ts, m.thread_ts, m.at, m.author_id, m.bot_name <> '',
-                       strpos(right(m.text, 120), '?') > 0, cardinality(unpacked),
+                       strpos(m.text, '?') > 0 AND strpos(right(m.text, 120), '?') > 0,  -- `right` is slow
+                       cardinality(unpacked),
                        array_remove(ARRAY[{matches}]::text[], NULL),
                        coalesce(({similarity if self.probe else 0}), 0)::float8
                 FROM wanted, LATERAL (

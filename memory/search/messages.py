@@ -20,6 +20,7 @@ from memory.sql.statements import id_array
 
 MOST_RESULTS = 200
 SEEDS = 16
+POINTED_AT, CHANNEL_HITS = 0.6, HITS // 4
 # With no word in common in its whole conversation, a message this unlike the query is no result at all.
 LEAST_SIMILARITY = 0.2
 # Nonsense is about that like any short message, so a query of words that nobody has used needs more.
@@ -81,12 +82,25 @@ def finder_for(query: Query) -> Finder:
     return Finder(query, keywords_for(query.text, query.channel_ids), probe)
 
 
+def channels_pointed_at(finder: Finder) -> set[int]:
+    """Those that the query names, or that are known for its words; but none if that is all of them."""
+    scores = finder.query.named_channels, finder.keywords.channel_shares
+    found = {pk for pk in finder.query.channel_ids if any(each.get(pk, 0) > POINTED_AT for each in scores)}
+    return found if len(found) < len(finder.query.channel_ids) else set()
+
+
 def gather(finder: Finder, limit: int) -> list[Candidate]:
-    lists = [finder.by_keyword(max(limit, HITS)), finder.by_meaning(max(limit, HITS))]
-    pointed_at = finder.query.named_channels, finder.keywords.channel_shares
-    named = [pk for pk in finder.query.channel_ids if any(scores.get(pk, 0) > 0.6 for scores in pointed_at)]
-    if 0 < len(named) < len(finder.query.channel_ids):
-        lists += [finder.within(named).by_keyword(HITS // 4), finder.within(named).by_meaning(HITS // 4)]
+    """The best hits by keyword and by meaning, a few more from the channels that it points at, and their neighbours."""
+    depth, channels = max(limit, HITS), channels_pointed_at(finder)
+    matches = finder.keyword_matches() if channels and finder.keywords.rare else finder.keyword_matches(depth)
+    lists = [[pk for pk, _ in matches[:depth]], finder.by_meaning(depth)]
+    if channels:
+        narrower = finder.within(sorted(channels))
+        if finder.keywords.rare:  # then every match is at hand
+            lists.append([pk for pk, channel in matches if channel in channels][:CHANNEL_HITS])
+        else:
+            lists.append(narrower.by_keyword(CHANNEL_HITS))
+        lists.append(narrower.by_meaning(CHANNEL_HITS))
     return finder.describe([pk for hits in lists for pk in hits], [pk for hits in lists for pk in hits[:SEEDS]])
 
 

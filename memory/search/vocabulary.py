@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 from django.db import connection
 
@@ -17,6 +18,7 @@ from memory.text.terms import STOP_WORDS, fold, query_terms, stem, stems
 EVERY_MESSAGE = ""
 MOST_QUERY_TERMS = 32
 MOST_CORRECTIONS = 4
+SCORED_ROWS = 6_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ class Keywords:
     def weights(self) -> dict[str, float]:
         messages = sum(self.channel_sizes.values())
         return {term: math.log(1 + (messages - n + 0.5) / (n + 0.5)) for term, n in self.counts.items()}
+
+    @cached_property
+    def rare(self) -> list[str]:
+        """As many of the rarest terms as select no more rows than search will score."""
+        totals = accumulate(self.counts.values())
+        return [term for term, rows in zip(self.counts, totals, strict=True) if rows <= SCORED_ROWS]
 
 
 def count_terms(channel: Channel, *, added: Iterable[list[str]] = (), removed: Iterable[list[str]] = ()) -> None:

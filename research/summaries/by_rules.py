@@ -1,6 +1,8 @@
 """Summaries of a thread or a period with no language model: firm facts, and quotations that are chosen by rule."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
@@ -43,7 +45,12 @@ class RuleSummariser:
     def __init__(self, material: Material, conversations: Sequence[list[Message]]) -> None:
         self.material, self.conversations = material, conversations
         self.messages = sorted((each for talk in conversations for each in talk), key=lambda each: each.at)
-        self.said = set(material.said) & set(self.messages)
+        self.included = set(self.messages)
+        self.said = set(material.said) & self.included
+        self.outside_threads: dict[int, list[Message]] = defaultdict(list)
+        """By channel, oldest first."""
+        for message in (each for each in self.messages if not each.thread_ts):
+            self.outside_threads[message.channel_id].append(message)
         self.used: set[Message] = set()
         self.stated = {
             view.fact.message for view in material.views if view.step in view.chain.replaced or view.step.is_done
@@ -77,7 +84,7 @@ class RuleSummariser:
             yield Line.quoting(section, f"{quoted(message, sentence, SHORT_QUOTE)} After {asked}", message, earlier)
 
     def is_here(self, fact: Fact) -> bool:
-        return fact.message is None or fact.message.document_id is not None or fact.message in self.messages
+        return fact.message is None or fact.message.document_id is not None or fact.message in self.included
 
     def has_lapsed(self, fact: Fact) -> bool:
         """Whether to stop listing a commitment. One that a person or a language model wrote down stays until closed."""
@@ -141,8 +148,9 @@ class RuleSummariser:
         """Who spoke after it: in its conversation or, outside threads, in the channel before long."""
         later = [each for each in talk if each.at > message.at]
         if not talk[-1].thread_ts:
-            beside = (each for each in self.messages if each.channel_id == message.channel_id and not each.thread_ts)
-            later += [each for each in beside if message.at < each.at < message.at + TIME_TO_ANSWER]
+            beside = self.outside_threads[message.channel_id]
+            start = bisect_right(beside, message.at, key=lambda each: each.at)
+            later += beside[start : bisect_left(beside, message.at + TIME_TO_ANSWER, key=lambda each: each.at)]
         return {each.author_id for each in later} - {message.author_id}
 
     def asked_of(self, section: Section, people: Sequence[Person]) -> list[Line]:
@@ -150,8 +158,8 @@ class RuleSummariser:
             Line.quoting(section, quoted(message, sentence), message)
             for talk in self.conversations
             for message in talk
-            if message in self.said and has_substance(message)
             for person in people
+            if f"@{person.name}" in " ".join(sentences_of(message)) and message in self.said and has_substance(message)
             if person.pk not in {message.author_id, *self.answerers(talk, message)}
             for sentence in sentences_of(message)
             if f"@{person.name}" in sentence and cues.REQUESTS.search(sentence)
@@ -164,10 +172,11 @@ class RuleSummariser:
             Line.quoting(Section.ASKED, quoted(message, sentence), message)
             for talk in self.conversations
             for message in substance_of(talk)
-            if message in self.said and not message.reactions and not self.answerers(talk, message)
+            if message in self.said and not message.reactions
             for sentence in sentences_of(message)
             if sentence.endswith("?") and not needs_context(message, sentence)
             if message is talk[0] or cues.ASKS_EVERYONE.search(sentence)
+            if not self.answerers(talk, message)
         ]
         return self.without_repeats(lines[::-1])
 
