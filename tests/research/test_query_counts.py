@@ -36,7 +36,7 @@ def test_search_and_ask_take_a_fixed_number_of_queries(cast):
     cast.settle()
     many = counts_for(actor(cast.member))
 
-    assert (many["search"], many["evidence"]) == (15, 22)
+    assert (many["search"], many["evidence"]) == (14, 21)
     assert many["ask"] <= 49
     # The hits after the first dozen take one more query, for their neighbours.
     assert few == {"search": many["search"], "evidence": many["evidence"] - 1, "ask": many["ask"] - 1}
