@@ -15,7 +15,7 @@ from memory.work.progress import Advance
 from slackbot.export.archive import open_archive
 from slackbot.export.layout import listed, read_layout
 from slackbot.export.summary import Summary
-from slackbot.markup import mapping, string
+from slackbot.markup import Json, mapping, string
 from slackbot.records import stamp
 
 TEAM, MEMBER, GUEST = "TBENCHMARK", "UMEMBER", "UGUEST"
@@ -35,11 +35,11 @@ def shifted_stamp(ts: str, by: timedelta) -> str:
     return f"{max(0, int(seconds) + int(by.total_seconds()))}.{fraction}"
 
 
-def shifted(record: Record, by: timedelta) -> Record:
+def shifted(record: Json, by: timedelta) -> Record:
     moved: Record = {key: shifted_stamp(ts, by) for key in ("ts", "thread_ts") if (ts := stamp(record.get(key)))}
     if edited := stamp(mapping(record.get("edited")).get("ts")):
         moved["edited"] = {"ts": shifted_stamp(edited, by)}
-    return record | moved
+    return {**record, **moved}
 
 
 def channel_id(copy: int, channel: int) -> str:
@@ -106,11 +106,14 @@ class Corpus:
                 {"id": its_id, "name": name, "members": [MEMBER, GUEST] if its_id == with_guest else [MEMBER]}
                 for its_id, name in names.items()
             ]
-            readers = [{"id": MEMBER, "name": "benchmark"}, {"id": GUEST, "name": "visitor", "is_restricted": True}]
+            readers: list[Record] = [
+                {"id": MEMBER, "name": "benchmark"},
+                {"id": GUEST, "name": "visitor", "is_restricted": True},
+            ]
             users = [user | {"team_id": TEAM} for user in [*self.people.values(), *readers]]
             export.writestr("channels.json", json.dumps(channels))
             export.writestr("users.json", json.dumps(users))
 
 
-def is_talk(record: Record) -> bool:
+def is_talk(record: Json) -> bool:
     return bool(record.get("subtype") in KEPT_SUBTYPES and stamp(record.get("ts")) and string(record.get("text")))
