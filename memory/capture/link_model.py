@@ -14,7 +14,7 @@ from memory.models import Fact
 from memory.neural.encoders import encoder
 from memory.neural.feature_model import FeatureModel
 from memory.text.terms import query_terms
-from memory.text.values import QUANTITIES, Likeness
+from memory.text.values import QUANTITIES, Likeness, ValueType
 from memory.timeline.relations import CONFLICT_WINDOW, are_of_one_kind, likeness_of
 from memory.timeline.series import are_siblings
 
@@ -41,11 +41,10 @@ def link_model() -> FeatureModel:
 
 def link_odds(pairs: Sequence[Pair]) -> list[float]:
     """For each pair, the log odds that the two share a subject."""
-    features = features_of(pairs)
-    odds = (
-        dict(zip(features, link_model().log_odds(columns_of(list(features.values()))), strict=True)) if features else {}
-    )
-    return [float(odds.get(pair, UNRELATED)) for pair in pairs]
+    odds = dict.fromkeys(pairs, UNRELATED)
+    if features := features_of(pairs):
+        odds.update(zip(features, link_model().log_odds(columns_of(list(features.values()))).tolist(), strict=True))
+    return [odds[pair] for pair in pairs]
 
 
 def columns_of(rows: Sequence[Features]) -> dict[str, list[float]]:
@@ -93,7 +92,7 @@ def share_thread(earlier: Fact, later: Fact) -> bool:
 
 
 def occasion_features(earlier: Fact, later: Fact) -> Features:
-    """Who spoke, when and where."""
+    """Who spoke, when, where and in what way."""
     gap, same_author = later.said_at - earlier.said_at, earlier.author_id == later.author_id
     is_plain = later.signal == Fact.Signal.PLAIN and not later.proposal_id
     follows_closely = share_thread(earlier, later) or (earlier.channel_id == later.channel_id and gap < SAID_TOGETHER)
@@ -111,6 +110,8 @@ def occasion_features(earlier: Fact, later: Fact) -> Features:
         "changes": later.signal == Fact.Signal.CHANGE,
         "adds": later.signal == Fact.Signal.ADDITION,
         "cancels": later.signal == Fact.Signal.CANCELLATION,
+        "has_commitment": Fact.Kind.COMMITMENT in (earlier.kind, later.kind),
+        "least_confidence": math.log(min(earlier.confidence, later.confidence) + 0.05),
     }
 
 
@@ -120,6 +121,7 @@ def value_features(earlier: Fact, later: Fact) -> Features:
     return {
         "same_value": is_repeat,
         "same_type": earlier.value_type == later.value_type or later.signal == Fact.Signal.CANCELLATION,
+        "loose_phrases": sum(each.value_type == ValueType.NAME and each.value.islower() for each in (earlier, later)),
         "name_and_quantity": not are_of_one_kind(earlier, later),
         "one_names_an_owner": (earlier.kind == Fact.Kind.OWNER) != (later.kind == Fact.Kind.OWNER),
         "sizes_far_apart": high > FAR_APART * low > 0,
@@ -133,7 +135,7 @@ def word_features(earlier: Fact, later: Fact) -> Features:
     old_names, new_names = names_in(earlier), names_in(later)
     old_passage, new_passage = terms_in(earlier.passage), terms_in(later.passage)
     return {
-        "subject_was_named": len(new_subject & old_words) / max(len(new_subject), 1),
+        "names_others_subject": max(share_in(new_subject, old_words), share_in(old_subject, new_words)),
         "same_subject_words": have_same_subject_words(earlier, later),
         "subjects_contrast": bool(old_subject & new_subject and old_subject - new_words and new_subject - old_words),
         "has_no_subject": not new_subject,
@@ -145,6 +147,10 @@ def word_features(earlier: Fact, later: Fact) -> Features:
 
 def have_same_subject_words(a: Fact, b: Fact) -> bool:
     return bool(terms_in(a.subject)) and terms_in(a.subject) == terms_in(b.subject)
+
+
+def share_in(terms: set[str], others: set[str]) -> float:
+    return len(terms & others) / max(len(terms), 1)
 
 
 def terms_in(text: str) -> set[str]:

@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from memory.capture.context import contexts_of
 from memory.capture.details import Statement, set_person
+from memory.capture.quick_fixes import is_short_reply
 from memory.capture.statements import may_be_settled, statements_in
 from memory.capture.utterances import Utterance
 from memory.citations.forwards import MARK, first_said
@@ -25,7 +26,8 @@ def read_messages(messages: Sequence[Message], *, skip_unlikely: bool = False) -
     With `skip_unlikely`, one that is not worth keeping is left out or gets none, which saves most of the work.
     """
     if skip_unlikely:
-        messages = [message for message in messages if Utterance.of(message, []).is_promising]
+        alone = {message: Utterance.of(message, []) for message in messages}
+        messages = [message for message, said in alone.items() if said.is_promising or is_short_reply(said)]
     if not messages:
         return {}
     encoder("reader")  # loaded once here, rather than by each thread

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memory.capture.approvals import approval_in
 from memory.capture.details import CAPTURE_FROM, Statement, completed, quotation
 from memory.capture.passages import Stance, clipped, focus, needed_context, passage
+from memory.capture.quick_fixes import bare_change, could_replace, may_fix_opening
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
 from memory.models import Fact
@@ -21,6 +23,8 @@ def statements_in(said: Utterance) -> list[Statement]:
     """The statements that the words may make, settled or not. No database is touched."""
     if not said.reading.mentions:
         return []
+    if fix := quick_fix_in(said):
+        return [fix]
     reading = said.reading
     is_approval = reading.stances[Stance.APPROVAL] > reading.settled
     if is_approval and (approval := approval_in(said)):
@@ -39,7 +43,21 @@ def statements_in(said: Utterance) -> list[Statement]:
 
 def may_be_settled(said: Utterance) -> bool:
     """Where it cannot, `statements_in` would read the earlier messages for nothing."""
-    return said.is_worth_keeping or LIST_ITEM.search(said.spoken) is not None
+    return said.is_worth_keeping or LIST_ITEM.search(said.spoken) is not None or may_fix_opening(said)
+
+
+def quick_fix_in(said: Utterance) -> Statement | None:
+    """It takes its subject, its kind and its confidence from the one statement that opened the thread."""
+    if not (may_fix_opening(said) and (mention := bare_change(said))):
+        return None
+    stated = [each.fact for each in statements_in(said.context[0]) if each.is_settled]
+    if len(stated) != 1:
+        return None
+    fix = statement_of(
+        said, replace(mention, kind=Stance(stated[0].kind)), among_others=False, subject=stated[0].subject
+    )
+    fix.fact.confidence, fix.is_settled = stated[0].confidence, True
+    return fix if could_replace(stated[0], fix.fact) else None
 
 
 def list_start(said: Utterance) -> int:
@@ -70,14 +88,14 @@ def distinct(said: Utterance, mentions: list[Mention]) -> list[Mention]:
     return sorted(surest.values(), key=lambda mention: mention.value)
 
 
-def statement_of(said: Utterance, mention: Mention, *, among_others: bool) -> Statement:
+def statement_of(said: Utterance, mention: Mention, *, among_others: bool, subject: str = "") -> Statement:
     turns = needed_context([each.turn for each in said.context], names_subject=mention.subject is not None)
     context = [each for each in said.context if any(each.turn is turn for turn in turns)]
     fact = Fact(
         kind=mention.kind.value,
         signal=mention.signal,
         text=quotation(said, mention, among_others=among_others),
-        subject=said.words(mention.subject) or borrowed_subject(context),
+        subject=said.words(mention.subject) or subject or borrowed_subject(context),
         confidence=said.reading.settled,
         passage=passage(
             said.channel, said.turn.author, focus(said.spoken, mention.value, among_others=among_others), turns

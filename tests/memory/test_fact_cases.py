@@ -220,6 +220,23 @@ def test_a_reply_changes_the_value_without_naming_the_subject(cast):
     assert [fact["due"] for fact in facts(cast)] == ["2026-10-20"]
 
 
+@pytest.mark.parametrize(
+    ("reply", "is_own", "values"),
+    [
+        ("point taken. 30", True, ["20", "30"]),
+        ("point taken. 30", False, ["20"]),
+        ("we had 30 last year and it was chaos", True, ["20"]),
+        ("fine, I'll think about it", True, ["20"]),
+    ],
+)
+def test_its_author_can_change_a_value_with_a_terse_reply(cast, reply, is_own, values):
+    plan = cast.say(cast.general, cast.member, "The workshop is capped at 20 attendees")
+    cast.say(cast.general, cast.colleague, "the waiting list is already long", "2026-03-02 10:05", reply_to=plan)
+    cast.say(cast.general, cast.member if is_own else cast.chief, reply, "2026-03-02 10:09", reply_to=plan)
+    (view,) = fact_list(actor=actor(cast.member))
+    assert [step.first.value.split()[0] for step in view.chain.replaced + view.chain.standing] == values
+
+
 def test_a_plan_can_be_called_off(cast):
     cast.say(cast.general, cast.member, "The summer party is on 12 July")
     off = cast.say(cast.general, cast.member, "The summer party is cancelled", LATER)
