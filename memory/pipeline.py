@@ -10,8 +10,8 @@ from django.db import connection
 from django.utils import timezone
 
 from memory.capture.backlog import Backlog, capturing, embedding, shared_with_a_thread, shared_with_workers
+from memory.capture.language_model import NotRead, model_capture
 from memory.capture.linking import link_batch, place_batch, unlinked, unplaced
-from memory.capture.model import NotRead, model_capture
 from memory.capture.windows import PAUSE, awaiting_model, readable_with
 from memory.errors import ModelUnavailable
 from memory.models import Workspace

@@ -14,7 +14,7 @@ import emoji
 from memory.citations.forwards import Forward
 from memory.documents.structure import Row
 from memory.documents.tables import table_lines
-from memory.ingest.messages import MOST_CHARACTERS, TS, moment
+from memory.ingest.messages import MOST_CHARACTERS, TS, time_of_ts
 
 TOKEN = re.compile(r"<([^<>\n]{1,4000})>")
 SHORTCODE = re.compile(r":([a-z0-9_+-]{1,60}):(?::skin-tone-\d:)?")
@@ -192,7 +192,7 @@ def forward_text(attachment: Json, names: Names) -> str:
         return ""
     author = names.people.get(string(attachment.get("author_id"))) or string(attachment.get("author_name"))
     ts = str(attachment.get("ts", ""))
-    return f"{Forward(' '.join(author.split())[:200], moment(ts) if TS.fullmatch(ts) else None).opening}\n{text}"
+    return f"{Forward(' '.join(author.split())[:200], time_of_ts(ts) if TS.fullmatch(ts) else None).opening}\n{text}"
 
 
 def files_text(record: Json) -> Iterator[str]:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from memory.documents.mirrors import Canvas, Topic
 from memory.ingest.directory import IncomingChannel, IncomingPerson
-from memory.ingest.messages import MOST_CHARACTERS, TS, IncomingMessage, moment
+from memory.ingest.messages import MOST_CHARACTERS, TS, IncomingMessage, time_of_ts
 from memory.models import Message
 from memory.models.documents import TOPICS
 from memory.screening.redact import clean
@@ -121,7 +121,7 @@ def topic_of(slot: str, markup: str, at: datetime, names: Names) -> Topic:
 
 
 def time_in(*choices: object) -> datetime | None:
-    return next((moment(ts) for each in choices if each and (ts := stamp(each))), None)
+    return next((time_of_ts(ts) for each in choices if each and (ts := stamp(each))), None)
 
 
 def topics_from(channel: Json, names: Names, *, as_of: datetime) -> list[Topic]:
@@ -185,7 +185,7 @@ def message_from(record: Json, names: Names) -> Change:
     if subtype == "tombstone":
         return Deletion(ts)
     if (slot := TOPIC_SUBTYPES.get(subtype)) and isinstance(record.get(slot), str):
-        return topic_of(slot, record[slot], moment(ts), names)
+        return topic_of(slot, record[slot], time_of_ts(ts), names)
     if subtype == "huddle_thread":  # all but its notes is Slack's own
         record = {**record, "text": "", "blocks": None}
     if subtype not in CONTENT_SUBTYPES or BARE_NOTICE.fullmatch(string(record.get("text"))[:200]):

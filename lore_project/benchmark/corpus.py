@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memory.errors import InvalidInput
-from memory.ingest.messages import moment
+from memory.ingest.messages import time_of_ts
 from memory.work.progress import Advance
 from slackbot.export.archive import open_archive
 from slackbot.export.layout import listed, read_layout
@@ -66,7 +66,7 @@ class Corpus:
             corpus.add_export(path, today)
         if not corpus.said:
             raise InvalidInput("These exports hold no messages.")
-        corpus.said.sort(key=lambda each: moment(each.record["ts"]))
+        corpus.said.sort(key=lambda each: time_of_ts(each.record["ts"]))
         return corpus
 
     def add_export(self, path: Path, today: date) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from memory.capture.details import Statement, clipped_quote, set_person
-from memory.capture.passages import clipped, passage, squeezed
+from memory.capture.passages import clipped, collapse_spaces, passage
 from memory.capture.utterances import Utterance
 from memory.capture.validity import validity_in
 from memory.capture.value_spans import moved_date
@@ -61,7 +61,7 @@ def without_old_value(text: str, amended: Fact) -> str:
         pattern = rf"{GIVEN_UP}@?\b(?:{old})\b(?! [A-Z]| and )"
     else:
         pattern = rf"{GIVEN_UP.removesuffix('?')}(?:{old})(?![\w]|[.,]\d)\)?"
-    words = squeezed(re.sub(pattern, " ", text, flags=re.IGNORECASE) if old else text)
+    words = collapse_spaces(re.sub(pattern, " ", text, flags=re.IGNORECASE) if old else text)
     return LEAD_IN.sub("", words).strip(" .,;") or text
 
 

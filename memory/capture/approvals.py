@@ -6,9 +6,9 @@ from memory.capture.details import Statement, clipped_quote, completed
 from memory.capture.passages import (
     Stance,
     clipped,
+    collapse_spaces,
     focus,
     passage,
-    squeezed,
 )
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
@@ -37,7 +37,7 @@ def approval_in(said: Utterance) -> Statement | None:
     fact = Fact(
         kind=Fact.Kind.DECISION,
         signal=said.reading.signal if said.reading.signal != Fact.Signal.CANCELLATION else Fact.Signal.PLAIN,
-        text=clipped_quote(squeezed(proposal.text)),
+        text=clipped_quote(collapse_spaces(proposal.text)),
         subject=proposal.words(about.subject) or clipped(proposal.spoken, 12),
         confidence=(said.reading.stances[Stance.APPROVAL] + said.reading.settled) * min(1, 2 * proposing(proposal)),
         proposal=proposal.message,

@@ -13,7 +13,7 @@ from django.db import Error, connection
 from django.db.models import QuerySet
 
 from memory.capture import store
-from memory.capture.model import model_capture
+from memory.capture.language_model import model_capture
 from memory.capture.windows import readable_with
 from memory.errors import ModelUnavailable
 from memory.models import Job, Message, Workspace

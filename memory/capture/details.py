@@ -6,9 +6,9 @@ from datetime import date
 
 from memory.capture.passages import (
     Span,
+    collapse_spaces,
     sentences,
     spoken,
-    squeezed,
 )
 from memory.capture.reader import Mention
 from memory.capture.utterances import Utterance
@@ -43,14 +43,14 @@ class Statement:
 def quotation(said: Utterance, mention: Mention, *, among_others: bool) -> str:
     """A short message whole; of a long one, the sentences that hold the statement."""
     if len(said.text) <= WHOLE_QUOTE and not among_others:
-        return squeezed(said.text)
+        return collapse_spaces(said.text)
     spans = [mention.value, *filter(None, [mention.subject])]
     holding = [(a, b) for a, b in sentences(said.text) if any(a < end and start < b for start, end in spans)]
     text = " ".join(said.text[a:b] for a, b in holding)
     if len(text) > LONGEST_QUOTE:
         start = max(0, mention.value[0] - LONGEST_QUOTE // 2)
         text = "…" * bool(start) + said.text[start:].split(" ", bool(start))[-1]
-    return clipped_quote(squeezed(text).lstrip("•-– "))
+    return clipped_quote(collapse_spaces(text).lstrip("•-– "))
 
 
 def clipped_quote(text: str) -> str:

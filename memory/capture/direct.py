@@ -6,7 +6,7 @@ from uuid import uuid4
 from memory.capture.amendments import amendment
 from memory.capture.details import Statement, clipped_quote
 from memory.capture.messages import name_people, placed, read_messages
-from memory.capture.passages import passage, squeezed
+from memory.capture.passages import collapse_spaces, passage
 from memory.capture.protected import QUOTED
 from memory.capture.statements import statements_in
 from memory.capture.utterances import Utterance, is_english_script
@@ -17,8 +17,8 @@ from memory.text.links import links_in
 from memory.text.terms import index_terms
 
 
-def as_it_stands(said: Utterance) -> Statement:
-    text = squeezed(said.text)
+def verbatim_statement(said: Utterance) -> Statement:
+    text = collapse_spaces(said.text)
     fact = Fact(text=text, author=said.author, said_at=said.at, terms=index_terms(text))
     fact.passage, fact.value_key = (
         passage(said.channel, said.turn.author, clipped_quote(text), []),
@@ -29,7 +29,7 @@ def as_it_stands(said: Utterance) -> Statement:
 
 def statement_quoting(message: Message, words: str) -> Fact:
     """Some of a message's words, as a fact for one answer. It is never stored."""
-    return placed([as_it_stands(Utterance.of(message, [], words))], message, message.edited_at)[0].fact
+    return placed([verbatim_statement(Utterance.of(message, [], words))], message, message.edited_at)[0].fact
 
 
 def surest(statements: list[Statement]) -> Statement | None:
@@ -51,9 +51,9 @@ def fact_from_words(text: str, author: Person, scope: Scope, at: datetime, *, am
 
 def read_alone(said: Utterance) -> Statement:
     try:
-        return (surest(statements_in(said)) if is_english_script(said.text) else None) or as_it_stands(said)
+        return (surest(statements_in(said)) if is_english_script(said.text) else None) or verbatim_statement(said)
     except ModelUnavailable:
-        return as_it_stands(said)
+        return verbatim_statement(said)
 
 
 def fact_from_quotation(message: Message, words: str) -> Fact:
@@ -68,7 +68,9 @@ def fact_from_quotation(message: Message, words: str) -> Fact:
 
 def kept(message: Message, statements: list[Statement]) -> Statement:
     """The statement of a message that a person asked Lore to remember."""
-    statement = surest(statements) or placed([as_it_stands(Utterance.of(message, []))], message, message.edited_at)[0]
+    statement = (
+        surest(statements) or placed([verbatim_statement(Utterance.of(message, []))], message, message.edited_at)[0]
+    )
     statement.fact.origin, statement.fact.confidence = Fact.Origin.REMEMBERED, 1
     return statement
 

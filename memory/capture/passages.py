@@ -72,7 +72,7 @@ def link_words(url: str) -> str:
     return f"link {number[1]}" if number else "link"
 
 
-def squeezed(text: str) -> str:
+def collapse_spaces(text: str) -> str:
     return " ".join(text.split())
 
 
@@ -80,8 +80,8 @@ def clipped(text: str, most: int) -> str:
     """Keep both ends of a long message: the topic opens it and the question closes it."""
     words = words_of(text)
     if len(words) <= most:
-        return squeezed(text)
-    return squeezed(f"{text[: words[most * 2 // 3].start]} … {text[words[-(most // 3)].start :]}")
+        return collapse_spaces(text)
+    return collapse_spaces(f"{text[: words[most * 2 // 3].start]} … {text[words[-(most // 3)].start :]}")
 
 
 def sentences(text: str) -> list[Span]:
@@ -130,15 +130,15 @@ def focus(text: str, value: Span | None, *, among_others: bool) -> str:
         first, last = text.rfind("\n", 0, start) + 1, (text + "\n").find("\n", end)
         heading = clipped(text.split("\n", 1)[0], 12) if first else ""
         before, after = clipped(text[first:start], PASSAGE_WORDS // 2), clipped(text[end:last], PASSAGE_WORDS // 3)
-        return squeezed(f"{heading if heading.endswith(':') else ''} {before} [[{text[start:end]}]] {after}")
+        return collapse_spaces(f"{heading if heading.endswith(':') else ''} {before} [[{text[start:end]}]] {after}")
     words = words_of(text)
     at = sum(word.end <= start for word in words)
     first = max(0, min(at - PASSAGE_WORDS * 2 // 3, len(words) - PASSAGE_WORDS))
     shown = words[first : first + PASSAGE_WORDS]
-    return squeezed(text[shown[0].start : shown[-1].end]) if shown else ""
+    return collapse_spaces(text[shown[0].start : shown[-1].end]) if shown else ""
 
 
 def passage(channel: str, author: str, body: str, context: Sequence[Turn]) -> str:
     """A statement with just enough around it to stand alone."""
     earlier = " / ".join(clipped(spoken(turn.text), PASSAGE_CONTEXT_WORDS) for turn in context)
-    return squeezed(f"{author.split(' ')[0]}: {body} #{channel} {f'(after: {earlier})' if earlier else ''}")
+    return collapse_spaces(f"{author.split(' ')[0]}: {body} #{channel} {f'(after: {earlier})' if earlier else ''}")

@@ -95,13 +95,15 @@ def read(author: str, text: str, context: Sequence[Turn]) -> Reading:
 
 @lru_cache(maxsize=READINGS_KEPT)
 def read_after(before: str, text: str) -> Reading:
-    readings = [read_window(before, words) for words in windows(spoken(text))]
-    if not readings:
+    runs = windows(spoken(text))
+    if not runs:
         return Reading(dict.fromkeys(STANCES, 0.0) | {Stance.CHATTER: 1.0}, SIGNALS[0], ())
     # A long message shows its purpose early. Its later parts count only where it is not a question or a proposal.
-    if readings[0].stances[Stance.QUESTION] + readings[0].stances[Stance.PROPOSAL] > 0.5:
-        return readings[0]
-    best = max(readings, key=lambda each: each.settled + 0.25 * (each is readings[0]))
+    first = read_window(before, runs[0])
+    if first.stances[Stance.QUESTION] + first.stances[Stance.PROPOSAL] > 0.5:
+        return first
+    readings = [first, *(read_window(before, words) for words in runs[1:])]
+    best = max(readings, key=lambda each: each.settled + 0.25 * (each is first))
     mentions = tuple(m for each in readings if each is best or each.settled > 0.8 for m in each.mentions)
     return Reading(best.stances, best.signal, mentions)
 

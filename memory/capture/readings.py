@@ -11,7 +11,7 @@ from memory.capture.details import Statement
 from memory.capture.direct import kept
 from memory.capture.messages import FACT_IDS
 from memory.capture.protected import is_protected, is_ruled_out
-from memory.capture.retirement import facts_retire, held_by_people, outlasting_edit
+from memory.capture.retirement import facts_retire, kept_through_edit, relied_on_by_people
 from memory.capture.store import differs, write
 from memory.capture.windows import Window
 from memory.models import Fact, Message, Reading
@@ -47,7 +47,7 @@ def reconcile(actor: Actor, window: Window, statements: Sequence[Statement]) -> 
     protected = [fact for fact in stored if is_protected(fact, window.read[fact.message_id or 0])]
     anchors, stored = {fact.anchor for fact in stored}, [fact for fact in stored if fact not in protected]
     statements = [each for each in statements if not is_ruled_out(each.fact, protected)]
-    held, earlier = held_by_people(stored), matches(statements, stored)
+    held, earlier = relied_on_by_people(stored), matches(statements, stored)
     new: list[Statement] = []
     reread: list[Statement] = []
     for number, statement in enumerate(statements):
@@ -69,7 +69,7 @@ def reconcile(actor: Actor, window: Window, statements: Sequence[Statement]) -> 
     still_said = {each.fact.anchor for each in statements}
     left = [fact for fact in stored if fact.anchor not in still_said]
     edited_out = [fact for fact in left if fact.edited_at != window.read[fact.message_id or 0].edited_at]
-    lasting = outlasting_edit(edited_out, window.read)
+    lasting = kept_through_edit(edited_out, window.read)
     gone = [fact for fact in edited_out if fact.state in REWORDABLE and fact.pk not in lasting]
     for fact in [each for each in gone if each.origin == Fact.Origin.REMEMBERED]:  # it follows its message
         reread.append(whole := kept(window.read[fact.message_id or 0], []))

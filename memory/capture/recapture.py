@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from memory.access import Actor
 from memory.audit import audit
-from memory.capture.model import model_capture
+from memory.capture.language_model import model_capture
 from memory.capture.windows import CHARACTERS_BESIDE_TEXT, LONGEST_MESSAGE, readable_with
 from memory.models import Channel, Message, Role, Workspace
 from memory.models.exposure import Exposure
@@ -28,7 +28,7 @@ class Estimate:
         return f"The language model would use about {self.tokens:,} tokens{cost}."
 
 
-def stored_talk(workspace: Workspace, since: datetime | None, channel: Channel | None) -> QuerySet[Message]:
+def capturable_messages(workspace: Workspace, since: datetime | None, channel: Channel | None) -> QuerySet[Message]:
     messages = Message.objects.live().filter(channel__workspace=workspace, channel__captures=True)
     return messages.filter(**{name: value for name, value in (("at__gte", since), ("channel", channel)) if value})
 
@@ -60,7 +60,7 @@ def messages_recapture(*, actor: Actor, messages: QuerySet[Message]) -> int:
 def coverage(workspace: Workspace) -> dict[str, int]:
     """How many messages each reader last read. These are counts, which an operator may see of every channel."""
     is_local = Q(reading=None, unread=0)
-    return stored_talk(workspace, None, None).aggregate(
+    return capturable_messages(workspace, None, None).aggregate(
         by_model=Count("pk", filter=Q(reading__isnull=False)),
         locally=Count("pk", filter=is_local),
         until_model=Count("pk", filter=is_local & Q(awaits_model=True)),

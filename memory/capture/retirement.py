@@ -15,7 +15,7 @@ from memory.models import Fact, Message, Ruling
 from memory.signals import changed, retiring, vouched
 
 
-def held_by_people(facts: Collection[Fact]) -> set[UUID]:
+def relied_on_by_people(facts: Collection[Fact]) -> set[UUID]:
     """Those that somebody remembered, confirmed, corrected, closed, promoted, ruled on or follows."""
     if not facts:
         return set()
@@ -30,9 +30,9 @@ def held_by_people(facts: Collection[Fact]) -> set[UUID]:
     return held.union(*(ids for _, ids in replies))
 
 
-def outlasting_edit(facts: Collection[Fact], messages: Mapping[int, Message]) -> set[UUID]:
+def kept_through_edit(facts: Collection[Fact], messages: Mapping[int, Message]) -> set[UUID]:
     """Those that people hold, and whose words the edited message still has. They now count as of that wording."""
-    held = held_by_people(facts)
+    held = relied_on_by_people(facts)
     kept = [
         (fact, message)
         for fact in facts

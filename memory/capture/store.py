@@ -16,7 +16,7 @@ from memory.capture.linking import unlink
 from memory.capture.messages import read_messages
 from memory.capture.passages import spoken
 from memory.capture.protected import is_protected, is_ruled_out
-from memory.capture.retirement import facts_retire, held_by_people, outlasting_edit
+from memory.capture.retirement import facts_retire, kept_through_edit, relied_on_by_people
 from memory.capture.utterances import is_english_script
 from memory.models import Fact, Message, Workspace
 from memory.signals import captured, erasing
@@ -24,7 +24,6 @@ from memory.text.terms import index_terms
 from memory.work.locks import lock_channel
 
 BATCH = 128
-DOUBTFUL_FROM = 0.25
 READ_FIELDS = ["kind", "signal", "text", "subject", "value", "value_type", "links", "confidence", "owner_id"]
 READ_FIELDS += ["proposal_id", "edited_at", "due_on", "holds_from", "holds_until", "passage", "terms"]
 READ_FIELDS += ["value_key", "quote", "reason", "reading_id", "state"]
@@ -83,9 +82,9 @@ def reconcile(workspace: Workspace, messages: Sequence[Message], statements: dic
     reread = [each for each in wanted if each.fact.pk in stored and differs(each.fact, stored[each.fact.pk])]
     left = [fact for pk, fact in stored.items() if pk not in {each.fact.pk for each in wanted}]
     outvoted = [fact for fact in left if is_from_another_reader(fact, sources[fact.message_id])]
-    held = held_by_people(outvoted)
+    held = relied_on_by_people(outvoted)
     gone = [fact for fact in left if fact not in outvoted]
-    lasting = outlasting_edit([fact for fact in gone if fact.quote], {message.pk: message for message in messages})
+    lasting = kept_through_edit([fact for fact in gone if fact.quote], {message.pk: message for message in messages})
     write(Actor.system(workspace), new, reread, [fact for fact in gone if fact.pk not in lasting])
     facts_retire(Actor.system(workspace), [fact for fact in outvoted if fact.pk not in held])
 
@@ -102,7 +101,7 @@ def differs(a: Fact, b: Fact) -> bool:
     return any(getattr(a, name) != getattr(b, name) for name in READ_FIELDS)
 
 
-def pass_subjects_on(subjects: dict[UUID, str]) -> None:
+def copy_subjects_to_corrections(subjects: dict[UUID, str]) -> None:
     """A correction borrows its subject, and lost it when the fact that it amends was withdrawn."""
     while subjects:
         amendments = list(Fact.objects.filter(amends__in=subjects, subject="").exclude(state=Fact.State.ERASED))
@@ -123,7 +122,7 @@ def write(actor: Actor, new: list[Statement], reread: list[Statement], gone: lis
         audit_each(actor=actor, event="fact.withdrawn", targets=gone)
         Fact.objects.filter(pk__in=[fact.pk for fact in gone]).delete()
     Fact.objects.bulk_update([each.fact for each in reread], [*READ_FIELDS, "vector"])
-    pass_subjects_on({each.fact.pk: each.fact.subject for each in reread if each.fact.subject})
+    copy_subjects_to_corrections({each.fact.pk: each.fact.subject for each in reread if each.fact.subject})
     for fact in (each.fact for each in new):
         fact.is_unwitnessed = bool(fact.message and fact.message.document and fact.message.document.is_unwitnessed)
     Fact.objects.bulk_create(each.fact for each in new)

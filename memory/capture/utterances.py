@@ -11,8 +11,8 @@ from memory.capture import keep_score
 from memory.capture.passages import (
     Span,
     Turn,
+    collapse_spaces,
     spoken,
-    squeezed,
 )
 from memory.capture.reader import Reading, read
 from memory.models import Message, Person
@@ -71,7 +71,7 @@ class Utterance:
         return self.at.astimezone(self.author.zone if self.author else ZoneInfo("UTC")).date()
 
     def words(self, span: Span | None) -> str:
-        return squeezed(re.sub(r"[*`]", "", self.text[slice(*span)])) if span else ""
+        return collapse_spaces(re.sub(r"[*`]", "", self.text[slice(*span)])) if span else ""
 
 
 def is_english_script(text: str) -> bool:

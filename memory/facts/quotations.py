@@ -5,8 +5,8 @@ from django.db import transaction
 from memory.access import Actor
 from memory.capture.details import clipped_quote
 from memory.capture.direct import fact_from_quotation
-from memory.capture.passages import squeezed
-from memory.capture.protected import rests_on
+from memory.capture.passages import collapse_spaces
+from memory.capture.protected import is_about_quote
 from memory.errors import NotFound
 from memory.facts.remember import store
 from memory.facts.selectors import fact_get
@@ -20,7 +20,7 @@ def stored_fact(actor: Actor, message: Message, quote: str) -> Fact | None:
     """The message's fact that holds the quotation."""
     facts = Fact.objects.visible_to(actor).filter(message=message)
     facts = facts or Fact.objects.visible_to(actor).filter(proposal=message)
-    return max((fact for fact in facts if rests_on(fact, message, quote)), key=when_said, default=None)
+    return max((fact for fact in facts if is_about_quote(fact, message, quote)), key=when_said, default=None)
 
 
 @transaction.atomic
@@ -32,7 +32,7 @@ def quotation_remember(*, actor: Actor, message: Message, quote: str) -> FactVie
         return fact_get(actor=actor, fact_id=fact.pk)
     if (live := Message.objects.visible_to(actor).filter(pk=message.pk).first()) is None:
         raise NotFound("There is no such message.")
-    words = squeezed(quote)
-    whole = squeezed(live.text)
+    words = collapse_spaces(quote)
+    whole = collapse_spaces(live.text)
     fact = fact_from_quotation(live, clipped_quote(words if words and words in whole else whole).removesuffix("…"))
     return store(actor, fact, "fact.remembered")

@@ -8,7 +8,7 @@ from typing import Self
 
 from django.utils import timezone
 
-from memory.capture.direct import as_it_stands, fact_from_words
+from memory.capture.direct import fact_from_words, verbatim_statement
 from memory.capture.utterances import Utterance
 from memory.errors import InvalidInput
 from memory.facts.remember import WORKSPACE, checked
@@ -57,7 +57,7 @@ class EntryDraft:
         """An unsaved proposal."""
         now = timezone.now()
         channel_name = self.scope.channel.name if self.scope.channel else ""
-        entry = as_it_stands(Utterance(f"{self.title}: {self.body}", author, now, channel_name)).fact
+        entry = verbatim_statement(Utterance(f"{self.title}: {self.body}", author, now, channel_name)).fact
         if self.type in TYPES_WITH_A_VALUE and (read := fact_from_words(self.body, author, self.scope, now)).value:
             entry.value = read.value
             entry.value_type = read.value_type

@@ -14,7 +14,7 @@ from memory.audit import audit_each
 from memory.capture.context import mark_dependents_unread
 from memory.capture.linking import unlink
 from memory.capture.withdrawal import readings_withdraw
-from memory.ingest.messages import moment
+from memory.ingest.messages import time_of_ts
 from memory.models import Channel, Embedding, Fact, Link, Message, Workspace
 from memory.search.vocabulary import count_terms
 from memory.signals import erased, erasing
@@ -38,7 +38,9 @@ def messages_erase(*, actor: Actor, channel: Channel, stamps: Iterable[str]) -> 
     """Erase messages by ts, with all that came from them. One that has not arrived yet is kept from arriving."""
     lock_channel(channel)
     stamps = set(stamps)
-    markers = [Message(channel=channel, ts=ts, at=moment(ts), state=Message.State.ERASED, unread=0) for ts in stamps]
+    markers = [
+        Message(channel=channel, ts=ts, at=time_of_ts(ts), state=Message.State.ERASED, unread=0) for ts in stamps
+    ]
     Message.objects.bulk_create(markers, ignore_conflicts=True)
     messages = list(channel.messages.filter(ts__in=stamps).exclude(state=Message.State.ERASED))
     if not messages:
@@ -71,10 +73,10 @@ def withdraw_quotations(workspace: Workspace, message_ids: list[int], among: Que
     unlink(workspace, approvals)
     Fact.objects.filter(pk__in=approvals).delete()
     borrowing = among.filter(context__in=message_ids).values_list("pk", flat=True)
-    clear_borrowed(workspace, [*borrowing, *readings_withdraw(message_ids)])
+    clear_borrowed_subjects(workspace, [*borrowing, *readings_withdraw(message_ids)])
 
 
-def clear_borrowed(workspace: Workspace, fact_ids: list[UUID]) -> None:
+def clear_borrowed_subjects(workspace: Workspace, fact_ids: list[UUID]) -> None:
     """A reply takes its subject from the message before it, and a correction from the fact that it amends."""
     while fact_ids:
         unlink(workspace, fact_ids)
@@ -85,6 +87,6 @@ def clear_borrowed(workspace: Workspace, fact_ids: list[UUID]) -> None:
 def blank_facts(actor: Actor, fact_ids: list[UUID]) -> None:
     facts = Fact.objects.filter(pk__in=fact_ids).exclude(state=Fact.State.ERASED)
     audit_each(actor=actor, event="fact.erased", targets=list(facts))
-    clear_borrowed(actor.workspace, fact_ids)
+    clear_borrowed_subjects(actor.workspace, fact_ids)
     Link.objects.filter(Q(earlier__in=fact_ids) | Q(later__in=fact_ids)).delete()
     facts.update(state=Fact.State.ERASED, is_linked=True, **BLANK_FACT)

@@ -52,7 +52,7 @@ class Outcome(StrEnum):
     ERASED = "erased"
 
 
-def moment(ts: str) -> datetime:
+def time_of_ts(ts: str) -> datetime:
     """A Slack timestamp as a time, exact to the microsecond."""
     if not (match := TS.fullmatch(ts)):
         raise InvalidInput("A message has no valid ts.")
@@ -78,7 +78,7 @@ def messages_store(
     outcomes: Counter[Outcome] = Counter()
     for incoming in messages:
         text = screen(incoming.text[: 2 * MOST_CHARACTERS])[:MOST_CHARACTERS]
-        edited_at = moment(incoming.edited_ts) if incoming.edited_ts else None
+        edited_at = time_of_ts(incoming.edited_ts) if incoming.edited_ts else None
         reactions = {clean(name): count for name, count in incoming.reactions.items()}
         if incoming.ts in unwanted:
             outcomes[Outcome.ERASED] += 1
@@ -86,7 +86,7 @@ def messages_store(
             row = rows[incoming.ts] = changed[incoming.ts] = Message(
                 channel=channel,
                 ts=incoming.ts,
-                at=moment(incoming.ts),
+                at=time_of_ts(incoming.ts),
                 thread_ts=incoming.thread_ts if incoming.thread_ts != incoming.ts else "",
                 author_id=authors.get(incoming.author),
                 bot_name=screen(incoming.bot_name),
@@ -101,7 +101,7 @@ def messages_store(
             outcomes[Outcome.ERASED] += 1
         else:
             before = row.text
-            if merge_wording(row, text, edited_at) | reread(row, incoming, text, edited_at, is_latest=is_latest):
+            if merge_wording(row, text, edited_at) | follow_parts(row, incoming, text, edited_at, is_latest=is_latest):
                 changed[row.ts] = row
             if is_latest and reactions != row.reactions:
                 row.reactions = reactions
@@ -130,7 +130,7 @@ def opted_out(channel: Channel, authors: dict[str, int], new: list[IncomingMessa
     slack_ids = set(refusing.values_list("slack_id", flat=True))
     stamps = {each.ts for each in new if each.author in slack_ids}
     Message.objects.bulk_create(
-        Message(channel=channel, ts=ts, at=moment(ts), state=Message.State.ERASED, unread=0) for ts in stamps
+        Message(channel=channel, ts=ts, at=time_of_ts(ts), state=Message.State.ERASED, unread=0) for ts in stamps
     )
     return stamps
 
@@ -158,7 +158,9 @@ def merge_wording(row: Message, text: str, edited_at: datetime | None) -> bool:
     return before != (row.revisions, row.edited_at)
 
 
-def reread(row: Message, incoming: IncomingMessage, text: str, edited_at: datetime | None, *, is_latest: bool) -> bool:
+def follow_parts(
+    row: Message, incoming: IncomingMessage, text: str, edited_at: datetime | None, *, is_latest: bool
+) -> bool:
     """Follow a change that is no edit: a part that an earlier Lore dropped, or one that has since been removed."""
     if (edited_at or row.at) != (row.edited_at or row.at):
         return False

@@ -14,7 +14,7 @@ from integrations.llm.models import Call, Endpoint
 from integrations.llm.probe import probe
 from integrations.secrets import MASK
 from memory.access import Actor
-from memory.capture.recapture import coverage, estimate_for, messages_recapture, stored_talk
+from memory.capture.recapture import capturable_messages, coverage, estimate_for, messages_recapture
 from memory.console.editors import Editor, name_field
 from memory.console.entries import Entry, Section, Vital
 from memory.console.forms import confirm
@@ -44,7 +44,7 @@ name_rows(Endpoint, lambda actor: Endpoint.objects.filter(operated_by(actor)), (
 def read_stored_messages(request: HttpRequest, actor: Actor) -> None:
     """Have the model read those that it has not, once the person has seen what that costs."""
     actor.require_role(Role.SUPERUSER)
-    unseen = stored_talk(actor.workspace, None, None).filter(reading=None)
+    unseen = capturable_messages(actor.workspace, None, None).filter(reading=None)
     if (estimate := estimate_for(actor.workspace, unseen)) and estimate.tokens:
         confirm(
             request,

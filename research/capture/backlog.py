@@ -1,4 +1,4 @@
-"""Work through the conversations that wait for a language model. `memory.capture.model` describes these functions."""
+"""Work through the conversations that wait for a language model, as `memory.capture.language_model` describes."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from integrations.llm.endpoints import configured_endpoint, default_endpoint
 from integrations.llm.models import Call, Endpoint
 from integrations.llm.session import CHARACTERS_PER_TOKEN, Session, tokens_of, with_schema
 from integrations.llm.wire import ModelFailed, Nonsense, NotAsked, TooLong
-from memory.capture.model import NotRead
+from memory.capture.language_model import NotRead
 from memory.capture.readings import reading_store
 from memory.capture.windows import LONGEST_MESSAGE, PAUSE, WINDOW_CHARACTERS, Window, awaiting_model, next_windows
 from memory.models import Fact, Message, Workspace

@@ -8,13 +8,14 @@ from memory.access import Actor
 from memory.armor import instructs
 from memory.capture.details import Statement
 from memory.capture.messages import read_messages
-from memory.capture.store import DOUBTFUL_FROM, is_worth_reading, write
+from memory.capture.store import is_worth_reading, write
 from memory.models import Fact, Message, Workspace
 from memory.pipeline import schedule_catch_up
 from memory.work.jobs import job_add
 from memory.work.locks import lock_channel
 
 LEARN = "research.learn"
+DOUBTFUL_FROM = 0.25
 MOST_LEARNT = 20
 
 

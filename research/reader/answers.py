@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from memory.capture.protected import rests_on, says_the_same
+from memory.capture.protected import is_about_quote, says_the_same
 from memory.checker.claims import Checked, Citation, Refused
 from memory.citations.sources import Source
 from memory.conversations.transcript import Passage
@@ -96,7 +96,7 @@ def attach_timeline(answer: Answer, evidence: Evidence, claim: Checked, replaced
         if states(main_source, [fact])
         and (
             main_source.message is None
-            or rests_on(fact, main_source.message, words)
+            or is_about_quote(fact, main_source.message, words)
             or says_the_same(fact.text, claim.text)
         )
     ]

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from integrations.secrets import decrypt
 from memory.citations.sources import Source
-from memory.ingest.messages import moment
+from memory.ingest.messages import time_of_ts
 from memory.screening.redact import screen
 from memory.work.jobs import RetryLater
 from slackbot.asking.agent_view import try_call
@@ -78,6 +78,6 @@ def source_of(message: Json) -> Source | None:
         "text": screen(readable(string(message.get("content")), Names())),
         "author": string(message.get("author_name")),
         "channel": string(message.get("channel_name")),
-        "at": moment(ts).isoformat(),
+        "at": time_of_ts(ts).isoformat(),
         "permalink": string(message.get("permalink")),
     }

@@ -4,7 +4,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from memory.access import Actor
-from memory.capture.passages import squeezed
+from memory.capture.passages import collapse_spaces
 from memory.errors import NotFound
 from memory.facts.audiences import audience_choices
 from memory.facts.dismissal import dismissal_undo, fact_dismiss
@@ -57,7 +57,7 @@ def uncaptured_statement(click: Interaction) -> tuple[Message, str] | None:
     message = (messages if span else messages.filter(facts=None)).first()
     if message is None:
         return None
-    return message, squeezed(message.text)[slice(*span)] if span else ""
+    return message, collapse_spaces(message.text)[slice(*span)] if span else ""
 
 
 def fact_clicked(click: Interaction) -> FactView:

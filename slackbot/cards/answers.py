@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from django.db.models import Q
 from django.utils import timezone
 
-from memory.capture.passages import squeezed
+from memory.capture.passages import collapse_spaces
 from memory.citations.sources import Source, is_dated, statement_source
 from memory.conversations.excerpts import shown_text
 from memory.facts.dismissal import is_dismissable
@@ -97,8 +97,8 @@ def fact_buttons(fact: Fact) -> Block:
     # A statement that capture missed is stored, from its message, by the first click.
     value = str(fact.pk)
     if not fact.is_saved and fact.message:
-        words = squeezed(fact.text).strip("…")
-        start = max(squeezed(fact.message.text).find(words), 0)
+        words = collapse_spaces(fact.text).strip("…")
+        start = max(collapse_spaces(fact.message.text).find(words), 0)
         value += f" {fact.message_id} {start} {start + len(words)}"
     return actions(
         button("Confirm", "fact_confirm", value, style="primary"),

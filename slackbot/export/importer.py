@@ -17,7 +17,7 @@ from memory.documents.mirrors import Topic, topic_store
 from memory.errors import InvalidInput, LoreError
 from memory.ingest.directory import IncomingPerson, people_store, workspace_create
 from memory.ingest.erasure import messages_erase
-from memory.ingest.messages import IncomingMessage, messages_store, moment
+from memory.ingest.messages import IncomingMessage, messages_store, time_of_ts
 from memory.models import Channel, Workspace
 from memory.models.documents import LIBRARY
 from memory.screening.redact import clean
@@ -231,7 +231,7 @@ class Import:
                     batch.deleted.append(change.ts)
                 elif isinstance(change, Topic):
                     batch.topics.append(change)
-                elif moment(change.edited_ts or change.ts) < self.since:
+                elif time_of_ts(change.edited_ts or change.ts) < self.since:
                     self.summary.skipped["messages before --since"] += 1
                 else:
                     batch.messages.append(replace(change, by_model=not self.options.local))

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from memory.errors import InvalidInput
 from memory.ingest.directory import IncomingChannel, IncomingPerson
-from memory.ingest.messages import moment
+from memory.ingest.messages import time_of_ts
 from memory.screening.redact import clean
 from slackbot.export.archive import Damaged, Entry
 from slackbot.export.summary import Summary
@@ -205,11 +205,13 @@ def moments_by_day(days: list[Entry], *, latest_first: bool) -> Iterator[list[tu
         by_day[entry.path.name[:10]].append(entry)
     for day in sorted(by_day, reverse=latest_first):
         records = [record for entry in by_day[day] for record in listed(entry, Summary())]
-        yield [(at, record) for record in records if (ts := stamp(record.get("ts"))) and (at := moment(ts)) < horizon]
+        yield [
+            (at, record) for record in records if (ts := stamp(record.get("ts"))) and (at := time_of_ts(ts)) < horizon
+        ]
 
 
 def latest_moment(days: list[Entry]) -> datetime:
-    return next((max(at for at, _ in day) for day in moments_by_day(days, latest_first=True) if day), moment("0"))
+    return next((max(at for at, _ in day) for day in moments_by_day(days, latest_first=True) if day), time_of_ts("0"))
 
 
 def period_of(days: list[Entry]) -> tuple[datetime, datetime] | None:

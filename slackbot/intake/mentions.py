@@ -2,7 +2,7 @@
 
 import re
 
-from memory.ingest.messages import moment
+from memory.ingest.messages import time_of_ts
 from memory.models import Message
 from slackbot.client import Slack
 from slackbot.markup import Json, string
@@ -37,7 +37,7 @@ def is_follow_up(slack: Slack, event: Json) -> bool:
     if last is None or last.asker.slack_id != event.get("user"):
         return False
     thread = Message.objects.filter(channel__workspace=slack.workspace, channel__slack_id=channel, thread_ts=thread_ts)
-    return not thread.filter(at__gt=moment(last.ts)).exclude(author=last.asker).exists()
+    return not thread.filter(at__gt=time_of_ts(last.ts)).exclude(author=last.asker).exists()
 
 
 def without_mention(slack: Slack, text: str) -> str:

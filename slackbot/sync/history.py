@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from memory.ingest.messages import EPOCH, moment
+from memory.ingest.messages import EPOCH, time_of_ts
 from memory.models import Job
 from memory.work.jobs import RetryLater, handles
 from slackbot import lanes
@@ -111,7 +111,7 @@ def read_page(slack: Slack, presence: Presence) -> None:
     cursor = next_cursor(reply)
     since = oldest_to_read(presence)
     records_store(slack, channel, [each for ts, each in page.items() if is_kept(presence, ts)])
-    oldest = min(map(moment, page), default=presence.reached)
+    oldest = min(map(time_of_ts, page), default=presence.reached)
     # Slack may hold less than an export did, so only a gap in what it shows counts as a deletion.
     floor = oldest if cursor or reply.get("is_limited") else min(filter(None, (oldest, presence.joined_at)))
     covered = channel.messages.filter(thread_ts="", at__gte=floor or timezone.now())
@@ -123,7 +123,7 @@ def read_page(slack: Slack, presence: Presence) -> None:
 
 def is_kept(presence: Presence, ts: str) -> bool:
     days = presence.channel.workspace.policy.retention_days
-    return not days or moment(ts) > timezone.now() - timedelta(days=days)
+    return not days or time_of_ts(ts) > timezone.now() - timedelta(days=days)
 
 
 def note_threads(presence: Presence, parents: dict[str, Json]) -> None:
@@ -133,7 +133,7 @@ def note_threads(presence: Presence, parents: dict[str, Json]) -> None:
     for ts, record in parents.items():
         latest = stamp(record.get("latest_reply"))
         summary = f"{record.get('reply_count') or 0} {latest}"
-        is_active = latest and presence.read_at and moment(latest) > presence.read_at - ACTIVE_WITHIN
+        is_active = latest and presence.read_at and time_of_ts(latest) > presence.read_at - ACTIVE_WITHIN
         has_replies = record.get("reply_count") or ts in replied_to
         if has_replies and (summary != known.get(ts) or is_active or reads_whole(presence)):
             due.append(Thread(presence=presence, ts=ts, summary=summary))

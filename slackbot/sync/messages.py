@@ -8,7 +8,7 @@ from memory.armor import instructs
 from memory.audit import audit
 from memory.documents.mirrors import Topic, topic_store
 from memory.ingest.erasure import facts_erase, messages_erase
-from memory.ingest.messages import IncomingMessage, Outcome, messages_store, moment
+from memory.ingest.messages import IncomingMessage, Outcome, messages_store, time_of_ts
 from memory.ingest.missing import messages_unhide
 from memory.models import Channel, Message
 from memory.pipeline import schedule_catch_up
@@ -82,7 +82,7 @@ def up_to_date(channel: Channel, messages: list[Json]) -> list[Json]:
         each
         for each in messages
         if not (stored := edited_at.get(stamp(each.get("ts"))))
-        or moment(stamp(mapping(each.get("edited")).get("ts")) or "0") >= stored
+        or time_of_ts(stamp(mapping(each.get("edited")).get("ts")) or "0") >= stored
     ]
 
 

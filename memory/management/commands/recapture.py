@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from django.db.models import Q
 
 from memory.access import Actor, Door
-from memory.capture.recapture import estimate_for, messages_recapture, stored_talk
+from memory.capture.recapture import capturable_messages, estimate_for, messages_recapture
 from memory.cli.base import LoreCommand
 from memory.errors import NotFound
 from memory.models import Fact
@@ -33,7 +33,7 @@ class Command(LoreCommand):
             if channel is None:
                 raise NotFound(f"There is no channel #{name}.")
         day = parse_day(options["since"], "--since") if options["since"] else None
-        messages = stored_talk(workspace, datetime.combine(day, time.min, UTC) if day else None, channel)
+        messages = capturable_messages(workspace, datetime.combine(day, time.min, UTC) if day else None, channel)
         estimate = estimate_for(workspace, messages)
         facts = Fact.objects.filter(workspace=workspace).in_force()
         summary: dict[str, Any] = {"messages": messages.count(), "facts_before": facts.count(), "notices": []}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 from memory.capture.direct import statement_quoting
-from memory.capture.passages import sentences, squeezed
+from memory.capture.passages import collapse_spaces, sentences
 from memory.citations.sources import Source, message_source, statement_source
 from memory.models import Message
 from memory.timeline.chain import Chain, Step
@@ -24,8 +24,8 @@ NOTHING = "I don't know: I found nothing on this."
 
 def words_near(text: str, at: int, room: int = LONGEST_QUOTE) -> str:
     """The sentence that holds a place in the text, with as many of those around it as fit."""
-    if len(squeezed(text)) <= room:
-        return squeezed(text)
+    if len(collapse_spaces(text)) <= room:
+        return collapse_spaces(text)
     spans = sentences(text)
     first = last = next((place for place, (_, end) in enumerate(spans) if at < end), 0)
     if spans[first][1] - spans[first][0] > room:
@@ -36,7 +36,7 @@ def words_near(text: str, at: int, room: int = LONGEST_QUOTE) -> str:
         wider = max(first - back, 0), min(last + ahead, len(spans) - 1)
         if spans[wider[1]][1] - spans[wider[0]][0] <= room - 2:
             first, last = wider
-    return "…" * bool(first) + squeezed(text[spans[first][0] : spans[last][1]]) + "…" * (last < len(spans) - 1)
+    return "…" * bool(first) + collapse_spaces(text[spans[first][0] : spans[last][1]]) + "…" * (last < len(spans) - 1)
 
 
 def source_of(candidate: Candidate) -> Source:
