@@ -1,7 +1,7 @@
 """Link each fact to the earlier facts that may share its subject.
 
-A link is judged from its two facts alone. A fact meets the closest few of each audience, so facts in one private
-place never crowd out those of another, and the same facts give the same links in any order of arrival. Among
+A link is scored from its two facts alone. A fact is compared with the closest few of each audience, so one private
+place never crowds out another, and the same facts give the same links in any order of arrival. Among
 many thousands of facts, an index first narrows those to the nearest `NEIGHBOURS` of any audience.
 """
 
@@ -26,7 +26,7 @@ from memory.work.locks import lock_until_commit
 
 BATCH = 32
 LEAST_SIMILARITY = 0.55
-FURTHER = 0.2
+BROADER_BY = 0.2
 NEIGHBOURS = 60
 CLOSEST_OF_AN_AUDIENCE = 3
 CLOSEST_OF_ITS_CHANNEL = 2
@@ -47,14 +47,14 @@ def unplaced(workspace: Workspace) -> QuerySet[Fact]:
     return unlinked(workspace).filter(vector=None)
 
 
-def take_turn(workspace_id: int) -> None:
+def lock_links(workspace_id: int) -> None:
     lock_until_commit(f"links:{workspace_id}")
 
 
 def unlink(workspace: Workspace, fact_ids: list[UUID]) -> None:
     """Drop Lore's links of facts that are about to change or go. They and their successors get linked afresh."""
     if fact_ids:
-        take_turn(workspace.pk)
+        lock_links(workspace.pk)
         links = Link.objects.filter(Q(earlier__in=fact_ids) | Q(later__in=fact_ids), maker=None)
         Fact.objects.filter(pk__in=[*fact_ids, *links.values_list("later", flat=True)]).update(is_linked=False)
         links.delete()
@@ -63,27 +63,27 @@ def unlink(workspace: Workspace, fact_ids: list[UUID]) -> None:
 def link_now(fact: Fact) -> None:
     """Link one fact at once, so that its author sees what it replaced."""
     with transaction.atomic():
-        take_turn(fact.workspace_id)
-        place([fact])
+        lock_links(fact.workspace_id)
+        add_vectors([fact])
         link(fact.workspace, [fact])
 
 
 @transaction.atomic
 def place_batch(workspace: Workspace) -> int:
-    take_turn(workspace.pk)
-    place(facts := list(unplaced(workspace).only("passage")[: 4 * BATCH]))
+    lock_links(workspace.pk)
+    add_vectors(facts := list(unplaced(workspace).only("passage")[: 4 * BATCH]))
     return len(facts)
 
 
 @transaction.atomic
 def link_batch(workspace: Workspace, waiting: QuerySet[Fact]) -> int:
-    take_turn(workspace.pk)
+    lock_links(workspace.pk)
     facts = list(waiting.exclude(vector=None).defer("vector", "terms").order_by("said_at")[:BATCH])
     link(workspace, facts)
     return len(facts)
 
 
-def place(facts: Sequence[Fact]) -> None:
+def add_vectors(facts: Sequence[Fact]) -> None:
     """Give facts their subject vectors. A later fact near one of them may now have a closer predecessor."""
     ids, vectors = [fact.pk for fact in facts], encoder("subjects").vectors([fact.passage for fact in facts])
     with connection.cursor() as cursor:
@@ -151,7 +151,7 @@ def predecessors(fact: Fact, *, by_index: bool, broadly: bool = False) -> set[UU
                     FROM memory_fact e LEFT JOIN memory_channel c ON c.id = e.channel_id,
                          LATERAL (SELECT coalesce(-({DISTANCE}), 0) AS similarity OFFSET 0) s
                     WHERE {EARLIER} AND (e.anchor = %(anchor)s OR ({among} AND {COMPARABLE}))
-                      AND (e.anchor = %(anchor)s OR similarity >= {LEAST_SIMILARITY - broadly * FURTHER})
+                      AND (e.anchor = %(anchor)s OR similarity >= {LEAST_SIMILARITY - broadly * BROADER_BY})
                 ) near WHERE anchor = %(anchor)s OR in_audience <= {CLOSEST_OF_AN_AUDIENCE}
                     OR (channel_id = %(channel)s AND in_channel <= {CLOSEST_OF_ITS_CHANNEL})""",
             parameters | {"near": near},

@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from integrations.llm.session import Session
 from memory.armor import WITHHELD, for_prompt
-from memory.capture.linking import DIFFERENT_SUBJECTS, link, predecessors, take_turn
+from memory.capture.linking import DIFFERENT_SUBJECTS, link, lock_links, predecessors
 from memory.capture.windows import readable_with
 from memory.models import Fact, Link, Relation, Workspace
 from memory.models.exposure import Exposure, exposure_of
@@ -108,7 +108,7 @@ def described(fact: Fact) -> str:
 @transaction.atomic
 def links_store(workspace: Workspace, facts: Sequence[Fact], relations: dict[Pair, str], unjudged: list[Pair]) -> None:
     """Less any pair that changed meanwhile. The local reader judges the pairs that the model could not."""
-    take_turn(workspace.pk)
+    lock_links(workspace.pk)
     ids = {fact.pk for pair in relations for fact in pair} | {fact.pk for fact in facts}
     now: dict[UUID, str] = dict(Fact.objects.filter(pk__in=ids, state=Fact.State.ACTIVE).values_list("pk", "text"))
     by_people = set(Link.objects.filter(later__in=facts).exclude(maker=None).values_list("earlier", "later"))

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory.capture.linking import place
+from memory.capture.linking import add_vectors
 from memory.facts.remember import fact_correct
 from memory.facts.selectors import change_list, fact_list
 from memory.ingest.messages import messages_store
@@ -54,7 +54,7 @@ def price_history(cast, chance, length):
         if number
     )
     if facts:
-        place(facts[-1:])  # so that the next one can be linked to it
+        add_vectors(facts[-1:])  # so that the next one can be linked to it
         Fact.objects.update(is_linked=True)
     cast.settle()
     return [f"${price}" for price in prices]
