@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from memory.capture.backlog import Backlog, capturing, embedding, shared_with_a_thread, shared_with_workers
 from memory.capture.language_model import NotRead, model_capture
-from memory.capture.linking import link_batch, place_batch, unlinked, unplaced
+from memory.capture.linking import link_batch, unlinked, vector_batch, without_vectors
 from memory.capture.windows import PAUSE, awaiting_model, readable_with
 from memory.errors import ModelUnavailable
 from memory.models import Workspace
@@ -162,13 +162,13 @@ def capture(workspace: Workspace, meter: Meter, stands_in: bool = False) -> None
     run_shared("Capturing facts", capturing(workspace, stands_in=stands_in), meter)
 
 
-def place_facts(workspace: Workspace, meter: Meter) -> None:
-    run_batches("Reading subjects", unplaced(workspace).count(), lambda: place_batch(workspace), meter)
+def add_fact_vectors(workspace: Workspace, meter: Meter) -> None:
+    run_batches("Reading subjects", without_vectors(workspace).count(), lambda: vector_batch(workspace), meter)
     index_if_needed(fact_index(), meter)
 
 
 def link(workspace: Workspace, meter: Meter, stands_in: bool = False) -> None:
-    place_facts(workspace, meter)
+    add_fact_vectors(workspace, meter)
     waiting, clearance = unlinked(workspace), model_capture().clearance(workspace)
     if clearance is not None and not stands_in:
         by_model = waiting.filter(readable_with(clearance), reading__isnull=False)

@@ -43,7 +43,7 @@ def unlinked(workspace: Workspace) -> QuerySet[Fact]:
     return Fact.objects.filter(workspace=workspace, is_linked=False, state=Fact.State.ACTIVE)
 
 
-def unplaced(workspace: Workspace) -> QuerySet[Fact]:
+def without_vectors(workspace: Workspace) -> QuerySet[Fact]:
     return unlinked(workspace).filter(vector=None)
 
 
@@ -69,9 +69,9 @@ def link_now(fact: Fact) -> None:
 
 
 @transaction.atomic
-def place_batch(workspace: Workspace) -> int:
+def vector_batch(workspace: Workspace) -> int:
     lock_links(workspace.pk)
-    add_vectors(facts := list(unplaced(workspace).only("passage")[: 4 * BATCH]))
+    add_vectors(facts := list(without_vectors(workspace).only("passage")[: 4 * BATCH]))
     return len(facts)
 
 

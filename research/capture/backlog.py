@@ -17,7 +17,7 @@ from memory.capture.readings import reading_store
 from memory.capture.windows import LONGEST_MESSAGE, PAUSE, WINDOW_CHARACTERS, Window, awaiting_model, next_windows
 from memory.models import Fact, Message, Workspace
 from memory.models.exposure import Exposure
-from memory.pipeline import place_facts
+from memory.pipeline import add_fact_vectors
 from memory.work.jobs import give_way_if_stopping
 from memory.work.progress import Advance, Meter
 from research.capture.facts import passages_in, proposed_for, statements_from
@@ -130,7 +130,7 @@ def in_parallel[T](calls: Sequence[Callable[[], T]]) -> Iterator[Future[T]]:
 
 
 def link_facts(model: Session, workspace: Workspace, meter: Meter) -> None:
-    place_facts(workspace, meter)
+    add_fact_vectors(workspace, meter)
     waiting = awaiting_links(workspace, model.endpoint.clearance).order_by("said_at", "anchor")
     if not (ids := list(waiting.values_list("pk", flat=True))):
         return
