@@ -42,6 +42,9 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Floats]:
         return on_all_cores(self.embed_one, texts)
 
+    def tokens_of(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text).ids)
+
     def embed_one(self, text: str) -> Floats:
         # One at a time: an int8 vector would otherwise depend on the rest of its batch.
         ids = np.array([self.tokenizer.encode(text[:MOST_CHARACTERS]).ids], np.int64)

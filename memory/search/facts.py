@@ -13,6 +13,7 @@ from memory.models.facts import visible_facts
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
 from memory.search.indexes import fact_index, using_hnsw
+from memory.search.nonsense import is_nonsense
 from memory.search.query import Query, checked_text, read_query
 from memory.search.vectors import vector_literal
 from memory.sql.conditions import Rows, rows_in, rows_where
@@ -81,12 +82,16 @@ def shares_of_words(facts: Rows, text: str, limit: int) -> dict[UUID, float]:
 def relevance_of(facts: Rows, text: str, limit: int) -> dict[UUID, float]:
     if not text:
         return {}
+    shares = shares_of_words(facts, text, 3 * limit)
     try:
-        near = similarities(facts, encoder("subjects").vectors([text])[0], 3 * limit)
+        subjects = encoder("subjects")
+        if not shares and is_nonsense(text, lambda word: subjects.vocabulary.encode(word).ids):
+            return {}
+        near = similarities(facts, subjects.vectors([text])[0], 3 * limit)
     except ModelUnavailable:
         near = {}
     scores = {pk: similarity for pk, similarity in near.items() if similarity >= LEAST_SIMILARITY}
-    for pk, share in shares_of_words(facts, text, 3 * limit).items():
+    for pk, share in shares.items():
         if pk in scores or share >= 0.5:
             scores[pk] = scores.get(pk, LEAST_SIMILARITY) + KEYWORD_WEIGHT * share
     return scores

@@ -10,7 +10,8 @@ from memory.errors import InvalidInput, ModelUnavailable
 from memory.models import Message
 from memory.models.messages import visible_messages
 from memory.search.candidates import HITS, Candidate, Finder, Probe
-from memory.search.embedder import current_embedder
+from memory.search.embedder import LocalEmbedder, current_embedder
+from memory.search.nonsense import is_nonsense
 from memory.search.query import Query, read_query
 from memory.search.ranking import features, scores
 from memory.search.vocabulary import keywords_for
@@ -71,15 +72,18 @@ def load_messages(actor: Actor, ids: Iterable[int]) -> dict[int, Message]:
 
 
 def finder_for(query: Query) -> Finder:
+    keywords = keywords_for(query.text, query.channel_ids)
     try:
         embedder = current_embedder()
         if query.exposure > embedder.clearance:
             raise ModelUnavailable("The embedding endpoint may not read a question that was asked here.")
+        if not keywords.counts and isinstance(embedder, LocalEmbedder) and is_nonsense(query.text, embedder.tokens_of):
+            return Finder(query, keywords, None)
         probe = Probe(embedder.name, embedder.embed([query.text])[0])
     except ModelUnavailable as error:
         probe = None
         query.notices.append(f"{error} Searching by keyword only.")
-    return Finder(query, keywords_for(query.text, query.channel_ids), probe)
+    return Finder(query, keywords, probe)
 
 
 def channels_pointed_at(finder: Finder) -> set[int]:

@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memory.errors import InvalidInput
+from memory.facts.remember import fact_remember
 from memory.ingest.messages import messages_store
 from memory.models import Embedding, Message, TermCount
 from memory.models.exposure import Exposure
@@ -72,6 +73,14 @@ def test_keywords_alone_find_it(cast, chat, no_embedder, query, text):
 def test_meaning_finds_what_shares_no_word(cast, chat):
     wanted = cast.say(cast.pricing, cast.member, "my puppy chewed through the sofa")
     assert found(cast.member, "dog destroyed furniture")[0] == wanted
+
+
+def test_nonsense_finds_nothing_even_beside_other_nonsense(cast):
+    cast.say(cast.general, cast.member, "asdfghjkl")
+    fact_remember(actor=actor(cast.member), text="The code is 1003.")
+    for text in ("asdfqwzxv", "what is flibber jabberwock?"):
+        assert search(actor=actor(cast.member), text=text)["results"] == []
+    assert [message.text for message in found(cast.member, "asdfghjkl")] == ["asdfghjkl"]
 
 
 def test_a_reply_is_found_by_its_question(cast, chat):
