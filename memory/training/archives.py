@@ -1,4 +1,4 @@
-"""Join the labels of real chat to its text and to what Lore's search finds for each question.
+"""Join the labels of real chat to its text.
 
 The result holds the chat's text, so it goes to a scratch folder and never into the repository.
 """
@@ -10,10 +10,8 @@ from typing import Any
 
 from memory.access import Actor, Door
 from memory.models import Message, Workspace
-from memory.search.messages import search_messages
 
 LABELS = Path(__file__).parent / "labels"
-HITS = 30
 
 
 def labels_of(name: str) -> list[dict[str, Any]]:
@@ -58,9 +56,6 @@ def write_archive(export: Path, folder: Path) -> None:
     for label in labels:
         if "value" in label:
             label["value"] = texts[label["keep"][0]][slice(*label["value"])]
-        if "question" in label:
-            hits = search_messages(actor=member_of(workspace), text=label["question"], limit=HITS).hits
-            label["hits"] = [hit.message.ref for hit in hits]
     (folder / f"{export.stem}.json").write_text(json.dumps({"messages": messages_of(workspace), "labels": labels}))
 
 

@@ -62,10 +62,9 @@ class Question:
     """Only in a story."""
     right: list[Message] = field(default_factory=list)
     unsure: list[Message] = field(default_factory=list)
-    """Neither right nor wrong: a proposal that was then approved, or a real answer that was later replaced."""
+    """In a story, the proposals that were then approved. They are neither right nor wrong."""
     near: list[Message] = field(default_factory=list)
-    """Labelled near misses."""
-    hits: list[Message] = field(default_factory=list)
+    """In a story, the near misses."""
 
 
 @dataclass(eq=False)
@@ -150,7 +149,7 @@ def archive(path: Path) -> Chat:
     for number, label in enumerate(content["labels"]):
         named = {
             key: [messages[ref] for ref in label.get(key, []) if ref in messages]
-            for key in ("keep", "arguable", "replaces", "restates", "lead", "was", "near", "hits")
+            for key in ("keep", "arguable", "replaces", "restates", "lead")
         }
         for message in named["arguable"] + named["keep"][1:]:
             message.is_arguable = True
@@ -166,8 +165,7 @@ def archive(path: Path) -> Chat:
             context = needed_context(message.turns, names_subject=chance.random() < 0.5)
             chat.statements.append(statement_of(message, subject, next(iter(message.values), None), context))
         if "question" in label:
-            question = Question(label["question"], "", named["lead"], named["was"], named["near"], named["hits"])
-            chat.questions.append(question)
+            chat.questions.append(Question(label["question"], right=named["lead"]))
     return chat
 
 

@@ -1,7 +1,8 @@
 """Everything that examples are drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from memory.training.corpus import Chat
 
@@ -10,6 +11,8 @@ from memory.training.corpus import Chat
 class Material:
     stories: list[Chat]
     archives: list[Chat]
+    shortlists: list[dict[str, Any]] = field(default_factory=list)
+    """Real questions with the messages that the answer model would read, from `research.training.shortlist`."""
 
     @cached_property
     def names(self) -> list[str]:

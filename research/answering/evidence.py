@@ -17,7 +17,7 @@ from memory.models.messages import visible_messages
 from memory.search.candidates import Finder, Probe
 from memory.search.facts import query_filters, relevance_of
 from memory.search.messages import Hit, finder_for, load_messages, rank
-from memory.search.query import MOST_CHARACTERS, read_query
+from memory.search.query import MOST_CHARACTERS, Query, read_query
 from memory.sql.conditions import rows_where
 from memory.sql.statements import fetch_rows, id_array
 from memory.timeline.chain import Chain
@@ -46,6 +46,7 @@ class Evidence:
 
     actor: Actor
     question: str
+    query: Query
     before: datetime | None
     hits: list[Hit]
     """Best first. Not all of them fit into `conversations`."""
@@ -182,6 +183,7 @@ class EvidenceBuilder:
         return Evidence(
             actor=self.actor,
             question=self.question,
+            query=self.query,
             before=self.before,
             hits=[Hit(rows[pk], score) for pk, score in self.scores.items() if pk in rows],
             conversations=grouped(shown),

@@ -8,6 +8,7 @@ from memory.capture.details import CAPTURE_FROM
 from memory.citations.sources import byline_of, link_sources, message_source, sources_of
 from memory.models import Fact, Message, Person
 from memory.text.dates import WEEKDAYS, periods_in, spelled
+from memory.text.terms import query_terms
 from memory.text.values import ValueType
 from memory.timeline.chain import Chain, Status, Step
 from memory.timeline.selectors import views_of
@@ -20,6 +21,8 @@ MOST_NAME_WORDS = 4
 MOST_RESTATEMENTS = 3
 MOST_LINKS = 3
 MOST_EARLIER = 20
+# As in "the 3rd attempt" and "in a day's work".
+NO_DATE = re.compile(r"(?<!on )(?<!by )the \d+\w\w (?!(?:at|and|or|so|but|instead|then|now)\b)[a-z]|in an? \w+['’]s")
 LOOKS_AHEAD = re.compile(r"(?:\b(?:will|by|until|due)|['’]ll)\b[^.?!]*$", re.IGNORECASE)
 
 
@@ -60,7 +63,8 @@ def quoted(text: str, at: datetime, author: Person | None, room: int, due_on: da
         # A weekday alone may be a routine, or lie in the past.
         is_certain = text[start:end].lower() not in WEEKDAYS or LOOKS_AHEAD.search(text[:start])
         is_one_day = period.last == due_on or (period.first == period.last and is_certain)
-        if period.is_relative and is_one_day and period.last != day:
+        if period.is_relative and is_one_day and period.last != day and not NO_DATE.match(text, start):
+            end += 2 * text.startswith(("'s", "’s"), end)
             text = f"{text[:end]} [{spelled(period.last)}]{text[end:]}"
     return f"“{shortened(text, room)}”"
 
@@ -113,7 +117,7 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
     elif all(has_telling_value(question, step.first, chain) for step in steps):
         values = " and ".join(value_of(step.first) for step in steps)
         values = f"Ended: it was {values}" if steps[0].status == Status.EXPIRED else values
-        lead = f"{values}{validity(steps[0], earlier, zone)}. {notes}".strip()
+        lead = f"{values}{validity(question, steps[0], earlier, zone)}. {notes}".strip()
         headline = with_quote(lead, first)
     else:
         after = f"{change_note(steps[0], earlier, zone)} {notes}".strip()
@@ -149,7 +153,7 @@ def has_telling_value(question: str, fact: Fact, chain: Chain) -> bool:
     return is_crisp(fact) and value_fits(question, fact, [each.subject for each in chain.facts])
 
 
-def validity(step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
+def validity(question: str, step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
     """What follows a value. The day on which it was said is in its source, so it is given only for a change."""
     since, until = spelled(step.since(zone)), f" until {spelled(step.ends_on)}" if step.ends_on else ""
     if step.successor:
@@ -164,9 +168,16 @@ def validity(step: Step, earlier: list[Step], zone: ZoneInfo) -> str:
     # "9 May since 3 April" would read as nonsense.
     if (earlier or step.starts_on) and step.first.value_type != ValueType.DATE:
         return f" since {since}{until}{was}"
-    subject = re.sub(r"^(?:The|Our|An?) ", lambda article: article[0].lower(), step.first.subject)
-    whose = f" for {shortened(subject, LONGEST_VALUE)}" if subject else ""
-    return f"{whose}{until}{was}"
+    return f"{subject_note(question, step.first)}{until}{was}"
+
+
+def subject_note(question: str, fact: Fact) -> str:
+    """The local reader's subject is often a piece of a sentence, so it is told only where it reads as a name."""
+    subject = re.sub(r"^(?:the|our|an?) ", lambda article: article[0].lower(), fact.subject, flags=re.IGNORECASE)
+    words = subject.removeprefix("the ").removeprefix("our ").split()
+    is_name = len(words) <= MOST_NAME_WORDS and all(map(query_terms, words))
+    is_asked = not question or set(query_terms(subject)) <= set(query_terms(question))
+    return f" for {shortened(subject, LONGEST_VALUE)}" if words and (fact.reading_id or (is_name and is_asked)) else ""
 
 
 def end_of(step: Step, successor: Step, zone: ZoneInfo) -> date:
@@ -194,6 +205,8 @@ def coming_note(step: Step, zone: ZoneInfo) -> str:
 def age_note(chain: Chain, step: Step, as_of: datetime | None) -> str:
     if step.is_done:
         return "Marked done."
+    if not step.first.is_saved:  # a mere quotation, whose date says enough
+        return ""
     is_old = step.status == Status.CURRENT and views_of([chain], now=as_of)[step.first.pk].strength.is_old
     return "This is old and unconfirmed." if is_old else ""
 

@@ -16,6 +16,7 @@ from memory.conversations.grouping import grouped
 from memory.conversations.pages import readable
 from memory.facts.selectors import commitment_list, fact_list
 from memory.models import Fact, Message
+from memory.search.query import Query
 from memory.text.dates import Period
 from memory.text.terms import index_terms, query_terms
 from memory.timeline.selectors import FactView
@@ -132,7 +133,7 @@ def material_for(
     conversations = [each for each in conversations if each]
     excerpts = {each.pk: excerpt(each.text, {}, LONGEST_MESSAGE) for each in messages}
     chains = list(dict.fromkeys(view.chain for view in (*views, *commitments)))
-    evidence = Evidence(actor, "", before, [], conversations, excerpts, set(), chains, {})
+    evidence = Evidence(actor, "", Query("", []), before, [], conversations, excerpts, set(), chains, {})
     return Material(request, evidence, today, period, said, views, commitments, notices)
 
 

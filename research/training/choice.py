@@ -1,46 +1,40 @@
-"""Fit the weights of `research.answering.local.choice`, on chat that no network learned from."""
+"""Fit the local reader's last stage, `research.answering.local.choice`, on chat that no network learned from."""
 
-import json
-from collections.abc import Iterator
+from sklearn.neural_network import MLPClassifier
 
-from memory.access import Actor, Door
-from memory.models import Workspace
-from memory.training.archives import labels_of
 from memory.training.corpus import HELD_OUT
-from memory.training.linear import logistic_weights
+from memory.training.feature_model import fit
 from research.answering.ask import time_asked
 from research.answering.evidence import searched
-from research.answering.local.choice import WEIGHTS_FILE, Features, allowed, features_of
-from research.answering.local.options import options_in
+from research.answering.local.choice import MODEL_FILE, Contest, Features, allowed
+from research.answering.local.options import OptionFinder
 from research.answering.local.quotes import answer_of
+from research.training.communities import questions_of
 from research.training.story_sets import FITTED, Question, StorySet
 
-# So that real chat and the stories count about the same.
-EVERY_NTH_REAL_QUESTION = 3
+SEEDS, HIDDEN = 4, 16
 
 
-def examples_of(workspace: Workspace, question: Question) -> Iterator[tuple[Features, bool]]:
+def examples_of(question: Question) -> list[tuple[Features, bool]]:
     """Each way to answer the question, with whether the reply that it gives is right."""
-    evidence = searched(Actor(workspace, question.asker, Door.CLI), question.text).build()
+    evidence = searched(question.actor, question.text).build()
     intent, until = time_asked(evidence)
-    options = allowed(options_in(evidence, intent, until), intent)
-    for option in options:
-        is_right = question.is_answered_by(answer_of(option, options, evidence))
-        yield features_of(option, options, intent), is_right
-
-
-def real_questions() -> list[Question]:
-    labels = [each for each in labels_of(HELD_OUT) if "question" in each][::EVERY_NTH_REAL_QUESTION]
+    options = allowed(OptionFinder(evidence, intent, until).options(), intent)
+    contest = Contest(options, evidence, intent)
     return [
-        Question(each["question"], None, "answered" if "lead" in each else "unknown", each.get("lead", []))
-        for each in labels
+        (contest.features_of(each), question.is_answered_by(answer_of(each, options, evidence))) for each in options
     ]
 
 
+def fit_examples(examples: list[tuple[Features, bool]]) -> None:
+    columns = {name: [features[name] for features, _ in examples] for name in examples[0][0]}
+    estimators = [
+        MLPClassifier((HIDDEN,), alpha=0.05, learning_rate_init=0.005, max_iter=50, random_state=seed)
+        for seed in range(SEEDS)
+    ]
+    fit(estimators, columns, [is_right for _, is_right in examples], MODEL_FILE)
+
+
 def refit() -> None:
-    """The held-out community has been imported into a workspace of its own name."""
-    sets = [(Workspace.objects.get(slug=HELD_OUT), real_questions())]
-    sets += [(each.workspace, each.questions) for each in map(StorySet, FITTED)]
-    examples = [each for workspace, asked in sets for question in asked for each in examples_of(workspace, question)]
-    weights = logistic_weights([features for features, _ in examples], [is_right for _, is_right in examples])
-    WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
+    questions = questions_of(HELD_OUT) + [question for name in FITTED for question in StorySet(name).questions]
+    fit_examples([each for question in questions for each in examples_of(question)])

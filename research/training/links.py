@@ -14,10 +14,9 @@ from memory.timeline.chain import when_said
 from memory.training.archives import labels_of
 from memory.training.corpus import HELD_OUT
 from memory.training.feature_model import fit
-from research.training.story_sets import StorySet
+from research.training.story_sets import FITTED, StorySet
 from research.training.timelines import final_questions, refs_of
 
-FITTED = ("airline", "clinic", "diaries", "mapping", "museum", "shipyard")
 # A statement joins only its best match, so fewer wrong links take effect than the scores suggest.
 TRUE_LINK_WEIGHT = 2
 

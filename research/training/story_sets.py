@@ -14,21 +14,22 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from memory.access import Actor, Door
 from memory.ingest.messages import IncomingMessage, messages_store
 from memory.models import Channel, Person, Workspace
 from memory.pipeline import catch_up
 from research.answering.answer import Answer
 
 SETS = Path(__file__).parents[2] / "memory" / "training" / "heldout"
-# These calibrate the local reader. The others are in no fit, and the tests score them.
-FITTED = ("diaries", "shipyard")
+# These calibrate the local reader and the links. The others are in no fit, and the tests score them.
+FITTED = ("airline", "clinic", "diaries", "mapping", "museum", "shipyard")
 MESSAGE = re.compile(r"(\w+) ([!.~]) (\S+ \S+) #(\S+) ([\w.-]+)(?: \^(\w+))?: (.+)")
 
 
 @dataclass
 class Question:
     text: str
-    asker: Person | None = None
+    actor: Actor
     status: str = "answered"
     lead: list[str] = field(default_factory=list)
     was: list[str] = field(default_factory=list)
@@ -94,4 +95,6 @@ class StorySet:
         keys = dict(pair.split("=", 1) for pair in pairs)
         lead, was, also = ([self.story[i] for i in keys.get(k, "").split(",") if i] for k in ("lead", "was", "also"))
         asker, values = self.people[keys.get("as", next(iter(self.people)))], keys.get("value", "").split(";")
-        self.questions.append(Question(text, asker, keys.get("status", "answered"), lead, was, also, values))
+        self.questions.append(
+            Question(text, Actor.of(asker, Door.CLI), keys.get("status", "answered"), lead, was, also, values)
+        )

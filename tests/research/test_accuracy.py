@@ -4,7 +4,7 @@ from statistics import mean
 
 import pytest
 
-from memory.access import Actor, Door
+from memory.access import Actor
 from memory.facts.selectors import fact_list
 from memory.facts.serializers import fact_json
 from research.answering.ask import ask
@@ -17,7 +17,7 @@ from research.training.story_sets import FITTED, StorySet
 def test_accuracy_with_no_language_model(name):
     assert name not in FITTED
     stories = StorySet(name)
-    replies = [(each, ask(actor=Actor.of(each.asker, Door.CLI), question=each.text)) for each in stories.questions]
+    replies = [(each, ask(actor=each.actor, question=each.text)) for each in stories.questions]
     facts = map(fact_json, fact_list(actor=Actor.system(stories.workspace), statuses=None))
     captured = {source for fact in facts for source in fact["sources"]} & stories.worth_keeping.keys()
     figures = {

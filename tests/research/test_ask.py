@@ -44,7 +44,7 @@ def test_as_of_shows_nothing_from_later(cast, prices):
 
 
 def test_unknown_offers_the_nearest_and_cites_nothing(cast, prices):
-    reply = answer(cast, "Who is the fire warden for the Pro plan team's office?")
+    reply = answer(cast, "How many customers are on the Pro plan?")
     assert (reply.status, reply.citations) == ("unknown", [])
     assert reply.nearest
 

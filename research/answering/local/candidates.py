@@ -1,32 +1,38 @@
-"""Find what in the evidence may answer. Search's own ranking picks the few that the costly judge reads."""
+"""Find the messages and facts that may answer, and have the answer model read them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
 from django.db.models import Q
 
-from memory.capture.answer_passages import answer_passage, telling_parts
+from memory.capture.answer_passages import AnswerPassage, answer_passage
 from memory.capture.details import WHOLE_QUOTE
-from memory.capture.passages import Turn
 from memory.models import Fact, Message
+from memory.models.facts import visible_facts
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
-from memory.search.facts import narrowed, nearest_facts
-from memory.search.query import read_query
+from memory.neural.runtime import on_all_cores
+from memory.neural.words import words_of
+from memory.search.facts import query_filters, similarities
+from memory.sql.conditions import Rows, rows_where
+from memory.sql.statements import fetch_rows, id_array
 from memory.text.terms import index_terms
-from memory.timeline.selectors import readable_facts
+from memory.timeline.selectors import WITH_SOURCES, load_facts
 from research.answering.evidence import Evidence
+from research.answering.local.conversations import Table
+from research.answering.local.shortlist import prior_odds
 
-UNREAD = -20.0
-HITS_JUDGED, OTHERS_JUDGED, FACTS_JUDGED = 11, 1, 5
-FACTS_OF_A_MESSAGE = 3
-LATER_FACTS, LEAST_SIMILARITY = 3, 0.45
-LINES_BEFORE = 2
-SHORTEST_PART = 4
-# A fact that was told to Lore directly has no place among the hits. It counts as a good one.
-TOLD_RANK = 0.6
+LEAST_MESSAGES, MOST_MESSAGES = 3, 8
+MOST_FACTS, FACTS_OF_A_MESSAGE = 3, 2
+ON_SUBJECT = 0.57
+# A message whose prior log odds are this far below the best one's is not read.
+FAR_BEHIND = 3.2
+MOST_LATER = 4
+LATER_FACTS, LEAST_SIMILARITY = 3, 0.5
+# The first stage knows only messages. These stand in for a fact whose message was not found, or that has none.
+UNFOUND_PRIOR, TOLD_PRIOR = -5.0, -0.5
 
 
 @dataclass(eq=False)
@@ -34,17 +40,18 @@ class Candidate:
     """A stored fact, with its message where the evidence holds that; or a message as it stands."""
 
     message: Message | None
-    fact: Fact | None
-    talk: list[Message]
-    """The message's conversation, as far as the evidence holds it."""
-    rank: float = 0
-    """From 0 to 1: how high search put it."""
-    odds: float = UNREAD
-    """The judge's log odds that it answers."""
-    part: tuple[int, int] | None = None
-    """The sentence of a long message that answers best."""
-    vector: Floats | None = None
-    """Of its subject, once `add_vectors` has given it one."""
+    fact: Fact | None = None
+    conversation: list[Message] = field(default_factory=list)
+    """As far as the evidence holds it."""
+    context: list[Message] = field(default_factory=list)
+    """The few earlier messages that it is read with."""
+    prior: float = UNFOUND_PRIOR
+    """The first stage's log odds that it answers."""
+    is_read: bool = False
+    odds: float = 0
+    """The answer model's log odds that it answers, once it is read."""
+    answer_at: int = 0
+    """Where in its text the answer seems to be."""
 
     @property
     def said(self) -> Message | Fact:
@@ -53,126 +60,123 @@ class Candidate:
         return said
 
     @property
-    def subject(self) -> Floats:
-        assert self.vector is not None
-        return self.vector
-
-    @property
     def at(self) -> datetime:
         return self.said.at if isinstance(self.said, Message) else self.said.said_at
 
     @property
-    def place(self) -> int:
-        """Where in its text the answer starts."""
-        return self.part[0] if self.part else max(self.said.text.find(self.fact.text[:40]), 0) if self.fact else 0
+    def promise(self) -> float:
+        return self.odds + self.prior / 2
 
-    @property
-    def earlier(self) -> list[Message]:
-        """Its thread's first message, and the few just before it."""
-        if self.message is None:
-            return []
-        before = self.talk[: self.talk.index(self.message)]
-        opening = [each for each in before[:1] if each.ts == self.message.thread_ts]
-        return list(dict.fromkeys(opening + before[-LINES_BEFORE:]))
-
-    def passage(self, question: str, part: tuple[int, int] | None = None) -> str:
-        """What the models read of it, or of one part of its text."""
-        if self.fact or not self.message:
-            return self.fact.passage if self.fact else ""
-        message, part = self.message, part or self.part
-        context = [Turn(each.author_name, each.text, each.ts == message.thread_ts) for each in self.earlier]
-        said = Turn(message.author_name, message.text[slice(*part)] if part else message.text)
-        return answer_passage(question, said, message.channel.name, context)
+    def passage(self, question: str) -> AnswerPassage:
+        if self.fact:
+            return AnswerPassage(words_of(self.fact.passage), range(0))
+        message, context = self.message, [each.text for each in self.context]
+        assert message is not None
+        return answer_passage(question, message.author_name, message.text, message.channel.name, context)
 
 
-def talks_in(evidence: Evidence) -> dict[Message, list[Message]]:
-    """Each chat message's conversation. One that follows straight on from another, after any pause, is read with it."""
-    earlier = {later: pk for pk, later in evidence.adjacent}
-    ending_in: dict[int | None, list[Message]] = {}
-    for talk in (each for each in evidence.conversations if not each[0].document_id):
-        is_thread = bool(talk[-1].thread_ts)
-        joined = ([] if is_thread else ending_in.pop(earlier.get(talk[0].pk), [])) + talk
-        ending_in[joined[-1].pk] = joined
-    return {message: talk for talk in ending_in.values() for message in talk}
-
-
-def share_of(evidence: Evidence, message: Message) -> float:
-    """How much of the question it holds, with the rarer words counting for more."""
-    held = sum(evidence.weights.get(term, 0) for term in set(index_terms(message.text)))
-    return held / max(sum(evidence.weights.values()), 1e-9)
+def subject_vectors(facts: list[Fact]) -> dict[Fact, Floats]:
+    """A fact that has not been linked yet has no stored vector, and gets one here."""
+    statement = "SELECT id, vector::real[] FROM memory_fact WHERE id = ANY(%(ids)s::uuid[]) AND vector IS NOT NULL"
+    stored = dict(fetch_rows(statement, {"ids": id_array(each.pk for each in facts)})) if facts else {}
+    new = [fact for fact in facts if fact.pk not in stored]
+    stored |= zip((fact.pk for fact in new), encoder("subjects").vectors([fact.passage for fact in new]), strict=True)
+    return {fact: np.array(stored[fact.pk], np.float32) for fact in facts}
 
 
 class Candidates:
+    """Makes each candidate of one question's evidence once."""
+
     def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.talks = evidence, talks_in(evidence)
-        self.messages = {message.pk: message for message in self.talks}
-        self.ranks = {hit.message.pk: 1 / math.sqrt(place) for place, hit in enumerate(evidence.hits, 1)}
+        self.evidence, self.table = evidence, Table(evidence)
+        priors = (max(odds, UNFOUND_PRIOR) for odds in prior_odds(self.table))
+        self.priors = dict(zip(self.table.row_of, priors, strict=True))
         self.of_facts: dict[Fact, Candidate] = {}
 
-    def of_fact(self, fact: Fact) -> Candidate:
-        message = self.messages.get(fact.message_id or 0)
-        rank = max(self.ranks.get(pk or 0, 0) for pk in (fact.message_id, fact.proposal_id))
-        new = Candidate(message, fact, self.talks[message] if message else [], rank if fact.message_id else TOLD_RANK)
-        return self.of_facts.setdefault(fact, new)
+    def of_message(self, pk: int) -> Candidate:
+        table, row = self.table, self.table.row_of[pk]
+        return Candidate(table.messages[row], None, table.conversation_of(row), table.context_of(row), self.priors[pk])
 
-    def worth_judging(self) -> list[Candidate]:
-        """The best hits, a lone remark with the question's words, and the facts that were found by their subject."""
-        evidence = self.evidence
-        count = math.ceil(HITS_JUDGED * evidence.actor.workspace.policy.search_breadth)
-        ranked = sorted((m for m in self.talks if m.is_statement), key=lambda each: -self.ranks.get(each.pk, 0))
-        others = sorted(ranked[count:], key=lambda each: -share_of(evidence, each))
-        messages = ranked[:count] + others[:OTHERS_JUDGED]
-        stated = Fact.objects.visible_to(evidence.actor).filter(Q(message__in=messages) | Q(proposal__in=messages))
-        facts = list(stated.select_related("author", "channel").defer("terms").order_by("anchor"))
+    def of_fact(self, fact: Fact) -> Candidate:
+        if fact not in self.of_facts:
+            if fact.message_id in self.priors:
+                candidate = self.of_message(fact.message_id)
+            else:
+                candidate = Candidate(None, prior=UNFOUND_PRIOR if fact.message_id else TOLD_PRIOR)
+            candidate.fact = fact
+            candidate.prior = max(candidate.prior, self.priors.get(fact.proposal_id or 0, -math.inf))
+            candidate.answer_at = max(candidate.said.text.find(fact.text[:40]), 0)
+            self.of_facts[fact] = candidate
+        return self.of_facts[fact]
+
+    def in_messages(self, messages: list[Message]) -> list[Candidate]:
+        """Each message's facts or, where it has none or says more than they do, the message itself."""
+        stated = WITH_SOURCES.load(
+            rows_where(Fact, visible_facts(self.evidence.actor)),
+            "t0.message_id = ANY(%(ids)s::bigint[]) OR t0.proposal_id = ANY(%(ids)s::bigint[])",
+            ids=id_array(each.pk for each in messages),
+        )
+        facts = sorted(stated, key=lambda fact: fact.anchor)
         found: list[Candidate] = []
         for message in messages:
             own = [fact for fact in facts if message.pk in (fact.message_id, fact.proposal_id)]
-            own.sort(key=lambda fact: -len(evidence.weights.keys() & set(index_terms(fact.text))))
+            own.sort(key=lambda fact: -len(self.evidence.weights.keys() & set(index_terms(fact.text))))
             found += map(self.of_fact, own[:FACTS_OF_A_MESSAGE])
-            if not own or len(message.text) > WHOLE_QUOTE:  # a long message says more than its facts
-                found.append(Candidate(message, None, self.talks[message], self.ranks.get(message.pk, 0)))
-        unmet = [chain for chain in evidence.chains if self.of_facts.keys().isdisjoint(chain.facts)]
-        telling = [step.first for chain in unmet for step in chain.standing] + [each.steps[0].first for each in unmet]
-        telling = [fact for fact in dict.fromkeys(telling) if not fact.document_id]
-        return list(dict.fromkeys([*found, *map(self.of_fact, telling[:FACTS_JUDGED])]))
+            if not own or len(message.text) > min(WHOLE_QUOTE, 2 * sum(len(fact.text) for fact in own)):
+                found.append(self.of_message(message.pk))
+        return found
 
-    def later_like(self, candidate: Candidate, asked: Floats) -> list[Candidate]:
+    def shortlisted(self) -> list[Message]:
+        count = math.ceil(MOST_MESSAGES * self.evidence.actor.workspace.policy.search_breadth)
+        statements = [each for each in self.table.messages if each.is_statement]
+        best = sorted(statements, key=lambda each: -self.priors[each.pk])[:count]
+        return [each for rank, each in enumerate(best) if rank < LEAST_MESSAGES or self.is_near(each, best[0])]
+
+    def is_near(self, message: Message, best: Message) -> bool:
+        return self.priors[message.pk] > self.priors[best.pk] - FAR_BEHIND
+
+    def first_round(self, subject: Floats) -> list[Candidate]:
+        """The shortlisted messages, and the facts that search found whose subject is near the question's."""
+        found = self.in_messages(self.shortlisted())
+        others = [chain for chain in self.evidence.chains if self.of_facts.keys().isdisjoint(chain.facts)]
+        facts = [step.first for chain in others for step in chain.standing] + [each.steps[0].first for each in others]
+        vectors = subject_vectors([fact for fact in dict.fromkeys(facts) if not fact.document_id])
+        near = [fact for fact, vector in vectors.items() if not fact.message_id or vector @ subject >= ON_SUBJECT]
+        return list(dict.fromkeys([*found, *map(self.of_fact, near[:MOST_FACTS])]))
+
+    def later_messages(self, best: Candidate, read: list[Candidate]) -> list[Candidate]:
+        """What may have settled or corrected the best candidate: its replies, and the likeliest later messages."""
+        seen = {each.message for each in read}
+        later = [each for each in self.table.messages if each.at > best.at and each.is_statement]
+        replies = [each for each in later if each in best.conversation]
+        own = [each for each in replies if each.author == best.said.author]
+        alike = [each for each in later if each in self.evidence.later]
+        likeliest = sorted(set(later) - seen, key=lambda each: -self.priors[each.pk])
+        unread = [each for each in dict.fromkeys(replies[:1] + own[:1] + likeliest[:2] + alike) if each not in seen]
+        return self.in_messages(unread[:MOST_LATER]) if unread else []
+
+    def later_facts(self, best: Candidate, subject: Floats) -> list[Candidate]:
         """A change is often worded unlike the question, so look for later facts on the best candidate's subject."""
-        actor, before, vector = self.evidence.actor, self.evidence.before, candidate.subject + asked
-        later = narrowed(readable_facts(actor, before), read_query(actor, self.evidence.question, before))
-        later = later.filter(said_at__gt=candidate.at, message__document=None)
-        near = nearest_facts(later, vector / np.linalg.norm(vector), LATER_FACTS)
-        return [self.of_fact(fact) for fact, similarity in near if similarity >= LEAST_SIMILARITY]
+        actor = self.evidence.actor
+        in_chat = rows_where(
+            Fact, visible_facts(actor) & query_filters(self.evidence.query) & Q(message__document=None)
+        )
+        later = Rows(f"(SELECT * FROM {in_chat.sql} f WHERE said_at > %(at)s)", in_chat.parameters | {"at": best.at})
+        near = similarities(later, subject / np.linalg.norm(subject), LATER_FACTS)
+        ids = [pk for pk, similarity in near.items() if similarity >= LEAST_SIMILARITY]
+        return [self.of_fact(fact) for fact in load_facts(actor, later, ids)] if ids else []
 
 
-def judge(question: str, candidates: list[Candidate]) -> None:
+def read(question: str, candidates: list[Candidate]) -> None:
     """The costly step. Raises `ModelUnavailable`."""
-    unread = [each for each in candidates if each.odds == UNREAD]
-    judged = encoder("answers").log_odds([(question, each.passage(question)) for each in unread])
-    for candidate, odds in zip(unread, judged, strict=True):
-        candidate.odds = odds
+    model = encoder("answers")
 
+    def read_one(unread: tuple[Candidate, AnswerPassage]) -> None:
+        candidate, passage = unread
+        tokens = model.vocabulary.encode(question, passage.words)
+        is_answer, holds_value = model.outputs(tokens).T
+        candidate.odds, candidate.is_read = float(is_answer[0]), True
+        if own := [index for index in passage.own if index < len(tokens.positions)]:
+            candidate.answer_at = passage.words[max(own, key=lambda index: holds_value[tokens.positions[index]])].start
 
-def read_closely(question: str, candidates: list[Candidate]) -> None:
-    """Find the sentence of each long message that answers. A value given in passing is lost in the message whole."""
-    parts = [
-        (each, (words[0].start, words[-1].end))
-        for each in candidates
-        if each.fact is None and len(each.said.text) > WHOLE_QUOTE
-        for words in telling_parts(question, each.said.text)
-        if len(words) > SHORTEST_PART
-    ]
-    judged = encoder("answers").log_odds([(question, each.passage(question, part)) for each, part in parts])
-    for odds, (candidate, part) in sorted(zip(judged, parts, strict=True), key=lambda pair: pair[0]):
-        candidate.part, candidate.odds = part, max(candidate.odds, odds)
-
-
-def add_vectors(question: str, candidates: list[Candidate]) -> None:
-    facts = Fact.objects.filter(pk__in=[each.fact.pk for each in candidates if each.fact]).exclude(vector=None)
-    stored = dict(facts.values_list("pk", "vector"))
-    for each in candidates:
-        if each.fact and each.fact.pk in stored:
-            each.vector = np.array(stored[each.fact.pk], np.float32)
-    new = [each for each in candidates if each.vector is None]
-    for each, vector in zip(new, encoder("subjects").vectors([each.passage(question) for each in new]), strict=True):
-        each.vector = vector
+    on_all_cores(read_one, [(each, each.passage(question)) for each in dict.fromkeys(candidates) if not each.is_read])

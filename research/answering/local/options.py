@@ -4,31 +4,33 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from memory.capture import reader
+from memory.capture.details import WHOLE_QUOTE
 from memory.capture.messages import read_messages
+from memory.capture.passages import Stance, Turn, sentences
 from memory.models import Fact, Person
+from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
 from memory.search.ranking import TOLD_WITHIN
-from memory.text.terms import index_terms, query_terms
+from memory.sql.statements import fetch_rows, id_array
+from memory.text.terms import query_terms
 from memory.timeline.chain import Chain, Step
 from memory.timeline.selectors import chains_of
 from research.answering.evidence import Evidence
-from research.answering.local.candidates import Candidate, Candidates, add_vectors, judge, read_closely
+from research.answering.local.candidates import Candidate, Candidates, read, subject_vectors
 from research.answering.passages import decisions_in
 from research.questions.intent import Intent, Wants
 
-SHORTLISTED = 7
-# In the shortlist, the best hit counts this much more, in log odds, than one that search did not find.
-RANK_WEIGHT = 3
-READ_CLOSELY = 4
-# The share of a sentence's terms that a fact must hold to stand for it.
-SAME_SENTENCE = 0.5
+# Below these log odds, the best candidate is no answer, and nothing that follows from it is worth reading.
+WORTH_FOLLOWING = -0.5
+STANCES_READ = 3
 
 
 @dataclass(eq=False)
 class Option:
     best: Candidate
-    """Of those that lead to it, the one that the judge likes most."""
-    lead: Candidate
+    """Of the candidates that point to this option, the one that the answer model rates highest."""
+    quoted: Candidate
     """The one that the answer would quote."""
     chain: Chain | None = None
     steps: list[Step] = field(default_factory=list)
@@ -37,18 +39,24 @@ class Option:
     """A person corrected it, disputed it or ruled on it."""
     is_fresh: bool = False
     """It states something, and capture has not yet put it on a timeline, or is switched off where it was said."""
+    subjects: list[Floats] = field(default_factory=list)
+    """The subject vectors of its facts."""
     on_subject: float = 0
-    """How close the lead's subject is to the question's."""
+    """How close the nearest of those is to the question's."""
+    links: dict["Option", float] = field(default_factory=dict)
+    """The best scores of the stored links to other options' facts, which were too low to join their timelines."""
+    stances: dict[Stance, float] = field(default_factory=dict)
+    """For a credible message that is no stored fact: how likely it is to be a decision, a rumour and so on."""
     odds: float = 0
     """The log odds that it is the right answer."""
 
     @property
     def at(self) -> datetime:
-        return max((step.facts[-1].said_at for step in self.steps), default=self.lead.at)
+        return max((step.facts[-1].said_at for step in self.steps), default=self.quoted.at)
 
     @property
     def author(self) -> Person | None:
-        return self.lead.said.author
+        return self.quoted.said.author
 
 
 def wanted_steps(chain: Chain, intent: Intent, question: str) -> list[Step]:
@@ -62,20 +70,11 @@ def wanted_steps(chain: Chain, intent: Intent, question: str) -> list[Step]:
 
 
 def fact_of(candidate: Candidate, facts: list[Fact]) -> Fact | None:
-    """Its own, or the one that capture took from the same sentence of its message."""
-    if candidate.fact or not candidate.message:
+    """Its own, or the one that capture took from the part of its message that answers."""
+    if candidate.fact or not (message := candidate.message):
         return candidate.fact
-    own = [fact for fact in facts if candidate.message.pk in (fact.message_id, fact.proposal_id)]
-    terms = set(index_terms(candidate.message.text[slice(*candidate.part)])) if candidate.part else set()
-    held = {fact: len(terms & set(index_terms(fact.text))) for fact in own}
-    return max((f for f in own if held[f] >= SAME_SENTENCE * len(terms)), key=held.__getitem__, default=None)
-
-
-def shortlist(topic: str, candidates: list[Candidate]) -> list[Candidate]:
-    judge(topic, candidates)
-    best = sorted(candidates, key=lambda each: -each.odds - RANK_WEIGHT * each.rank)[:SHORTLISTED]
-    read_closely(topic, best[:READ_CLOSELY])
-    return sorted(best, key=lambda each: -each.odds - RANK_WEIGHT * each.rank)
+    starts = {fact: message.text.find(fact.text[:40]) for fact in facts if fact.message_id == message.pk}
+    return next((f for f, start in starts.items() if 0 <= start <= candidate.answer_at < start + len(f.text)), None)
 
 
 def timelines(evidence: Evidence, facts: list[Fact], until: datetime | None) -> dict[Fact, Chain]:
@@ -86,39 +85,90 @@ def timelines(evidence: Evidence, facts: list[Fact], until: datetime | None) -> 
     return {fact: chain for chain in chains for fact in chain.facts}
 
 
-def options_in(evidence: Evidence, intent: Intent, until: datetime | None) -> list[Option]:
-    """`until` ends the time that the question is about. Raises `ModelUnavailable`."""
-    candidates = Candidates(evidence)
-    found = candidates.worth_judging()
-    chain_of = timelines(evidence, list(candidates.of_facts), until)
-    timely = [
-        each for each in found if (each.fact in chain_of if each.fact else not until or each.at < until + TOLD_WITHIN)
-    ]
-    if not (best_few := shortlist(intent.topic, timely)):
-        return []
-    (asked,) = encoder("subjects").vectors([intent.topic])
-    add_vectors(intent.topic, best_few[:1])
-    later = [each for each in candidates.later_like(best_few[0], asked) if each not in best_few]
-    judge(intent.topic, later)
-    chain_of = timelines(evidence, [e.fact for e in later if e.fact and e.fact not in chain_of], until) | chain_of
-    grouped: dict[Chain | Candidate, list[Candidate]] = defaultdict(list)
-    for candidate in best_few + later:
-        if (fact := fact_of(candidate, list(candidates.of_facts))) is None or fact in chain_of:
-            grouped[chain_of[fact] if fact else candidate].append(candidate)
-    chains = [each for each in grouped if isinstance(each, Chain)]
-    ruled, options = [each.chain for each in decisions_in(replace(evidence, chains=chains))], []
-    for key, members in grouped.items():
-        best = max(members, key=lambda each: each.odds)
-        if isinstance(key, Chain):
-            steps = wanted_steps(key, intent, evidence.question)
-            options.append(Option(best, candidates.of_fact(steps[-1].first), key, steps, key in ruled))
-        else:
-            options.append(Option(best, best))
-    judge(intent.topic, [each.lead for each in options])
-    add_vectors(intent.topic, [each.lead for each in options])
-    for option in options:
-        option.on_subject, option.is_fresh = float(option.lead.subject @ asked), is_fresh(option.lead)
-    return options
+class OptionFinder:
+    """`until` ends the time that the question is about. Its methods raise `ModelUnavailable`."""
+
+    def __init__(self, evidence: Evidence, intent: Intent, until: datetime | None) -> None:
+        self.evidence, self.intent, self.until = evidence, intent, until
+        self.candidates = Candidates(evidence)
+        self.chain_of: dict[Fact, Chain] = {}
+        (self.subject,) = encoder("subjects").vectors([intent.topic])
+
+    def read_timely(self, found: list[Candidate]) -> list[Candidate]:
+        """Those that had been said, and held, at the time that the question is about."""
+        new = [fact for fact in self.candidates.of_facts if fact not in self.chain_of]
+        self.chain_of = timelines(self.evidence, new, self.until) | self.chain_of
+        timely = [
+            each
+            for each in found
+            if (each.fact in self.chain_of if each.fact else not self.until or each.at < self.until + TOLD_WITHIN)
+        ]
+        read(self.intent.topic, timely)
+        return timely
+
+    def read_candidates(self) -> list[Candidate]:
+        found = self.read_timely(self.candidates.first_round(self.subject))
+        best = max(found, key=lambda each: each.promise, default=None)
+        if best is None or best.odds < WORTH_FOLLOWING:
+            return found
+        further = self.candidates.later_messages(best, found)
+        if best.fact:
+            further += self.candidates.later_facts(best, self.subject + subject_vectors([best.fact])[best.fact])
+        return list(dict.fromkeys(found + self.read_timely(further)))
+
+    def options(self) -> list[Option]:
+        grouped: dict[Chain | Candidate, list[Candidate]] = defaultdict(list)
+        for candidate in self.read_candidates():
+            if (fact := fact_of(candidate, list(self.candidates.of_facts))) is None or fact in self.chain_of:
+                grouped[self.chain_of[fact] if fact else candidate].append(candidate)
+        chains = [each for each in grouped if isinstance(each, Chain)]
+        ruled = [each.chain for each in decisions_in(replace(self.evidence, chains=chains))]
+        options = []
+        for key, members in grouped.items():
+            best = max(members, key=lambda each: each.odds)
+            if isinstance(key, Chain):
+                steps = wanted_steps(key, self.intent, self.evidence.question)
+                options.append(Option(best, self.candidates.of_fact(steps[-1].first), key, steps, key in ruled))
+            else:
+                options.append(Option(best, best))
+        self.describe(options)
+        add_links(options)
+        add_stances(options)
+        return options
+
+    def describe(self, options: list[Option]) -> None:
+        read(self.intent.topic, [each.quoted for each in options if each.best.odds >= WORTH_FOLLOWING])
+        facts = {each: [fact for fact in (each.best.fact, each.quoted.fact) if fact] for each in options}
+        vectors = subject_vectors([fact for own in facts.values() for fact in own])
+        for option in options:
+            option.subjects = [vectors[fact] for fact in facts[option]]
+            option.on_subject = max((float(each @ self.subject) for each in option.subjects), default=0)
+            option.is_fresh = is_fresh(option.quoted)
+
+
+def add_stances(options: list[Option]) -> None:
+    credible = [each for each in options if not each.chain and each.best.odds > WORTH_FOLLOWING]
+    for option in sorted(credible, key=lambda each: -each.best.promise)[:STANCES_READ]:
+        message, conversation = option.best.message, option.best.conversation
+        assert message is not None
+        previous = [Turn(each.author_name, each.text) for each in conversation[: conversation.index(message)][-1:]]
+        words = sentences_near(message.text, option.best.answer_at)
+        option.stances = reader.read(message.author_name, words, previous).stances
+
+
+def sentences_near(text: str, at: int) -> str:
+    """All of a short text, and of a long one the sentence that holds an offset."""
+    if len(text) <= WHOLE_QUOTE:
+        return text
+    return next((text[start:end] for start, end in sentences(text) if at < end), text)[: 2 * WHOLE_QUOTE]
+
+
+def add_links(options: list[Option]) -> None:
+    option_of = {fact.pk: option for option in options if option.chain for fact in option.chain.facts}
+    statement = """SELECT earlier_id, later_id, score FROM memory_link
+                   WHERE earlier_id = ANY(%(ids)s::uuid[]) AND later_id = ANY(%(ids)s::uuid[]) ORDER BY score"""
+    for earlier, later, score in fetch_rows(statement, {"ids": id_array(option_of)}) if option_of else ():
+        option_of[earlier].links[option_of[later]] = option_of[later].links[option_of[earlier]] = score
 
 
 def is_fresh(candidate: Candidate) -> bool:

@@ -12,9 +12,10 @@ from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, s
 from research.answering.evidence import Evidence
 from research.answering.from_timeline import answer_from, day_of, quoted, speaker
 from research.answering.local.candidates import Candidate
+from research.answering.local.conversations import asks
 from research.answering.local.options import Option
 
-LONGEST_QUOTE = 225
+LONGEST_QUOTE = 250
 SHORTEST_LINE = 40
 # A reply this short seldom says what it is about.
 SHORT_REPLY = 100
@@ -42,16 +43,15 @@ def words_near(text: str, at: int, room: int = LONGEST_QUOTE) -> str:
 def source_of(candidate: Candidate) -> Source:
     said = candidate.said
     source = message_source(said) if isinstance(said, Message) else statement_source(said)
-    return source | {"quote": words_near(said.text, candidate.place).strip("…")}
+    return source | {"quote": words_near(said.text, candidate.answer_at).strip("…")}
 
 
 def replied_to(candidate: Candidate) -> Message | None:
-    """What a short message is about: the nearest question before it, or else the message before it."""
+    """What a short message is about: the question that it was read with, or else where the subject came up."""
     said = candidate.said
     if not isinstance(said, Message) or len(said.text) > SHORT_REPLY:
         return None
-    before = candidate.earlier[::-1]
-    return next((each for each in before if "?" in each.text), next(iter(before), None))
+    return next((each for each in reversed(candidate.context) if asks(each)), next(iter(candidate.context), None))
 
 
 def answer_of(option: Option, options: list[Option], evidence: Evidence) -> Answer:
@@ -59,25 +59,30 @@ def answer_of(option: Option, options: list[Option], evidence: Evidence) -> Answ
     if chain is None:  # as a fact that is not stored, so that people can confirm or correct it
         said = option.best.message
         assert said is not None
-        steps = [Step([statement_quoting(said, words_near(said.text, option.best.place))])]
+        steps = [Step([statement_quoting(said, words_near(said.text, option.best.answer_at))])]
         chain = Chain(steps)
     answer = answer_from(evidence.question, chain, steps, zone, evidence.before)
     if answer.status == "answered" and len(steps) == 1 and answer.summary == answer.lead:
         if not option.chain:
-            answer.citations[0] |= {"quote": source_of(option.lead)["quote"]}
-        add_context(answer, option.lead, options, zone)
+            answer.citations[0] |= {"quote": source_of(option.quoted)["quote"]}
+        add_context(answer, option.quoted, options)
     return answer
 
 
-def add_context(answer: Answer, lead: Candidate, options: list[Option], zone: ZoneInfo) -> None:
-    """Where there is room, add the discussion's other lines that answer, and what a short reply is about."""
-    beside = [each.best for each in options if not each.chain and each.best.talk is lead.talk and each.best is not lead]
-    # An earlier line may be what the lead put right, so it is told as what came before.
-    lines = {each.message: each.place for each in beside if each.message and each.odds > 0}
-    if asking := replied_to(lead):
-        lines.setdefault(asking, len(asking.text) - 1)
-    for message, at in lines.items():
-        opening = f" {'After' if message.at < lead.at else 'Then'} {message.author_name.split(' ')[0]}: "
+def lines_beside(main: Candidate, options: list[Option]) -> dict[Message, int]:
+    """The lines of its conversation that a reader needs beside the quotation, each with where to quote from."""
+    others = [each.best for each in options if not each.chain and each.best is not main and each.best.odds > 0]
+    later = [each for each in others if each.conversation is main.conversation and each.at > main.at]
+    lines = {each.message: each.answer_at for each in later[:1] if each.message}
+    if question := replied_to(main):
+        lines[question] = len(question.text) - 1
+    return lines
+
+
+def add_context(answer: Answer, main: Candidate, options: list[Option]) -> None:
+    """Where there is room, add a later line that also answers, and what a short reply is about."""
+    for message, at in lines_beside(main, options).items():
+        opening = f" {'Earlier' if message.at < main.at else 'Later'}, {message.author_name.split(' ')[0]}: "
         room = MOST_HEADLINE_CHARACTERS - len(answer.lead) - len(opening) - 2
         source = message_source(message)
         if room >= SHORTEST_LINE and all(each["permalink"] != source["permalink"] for each in answer.citations):
@@ -96,7 +101,7 @@ def closest(candidates: list[Candidate], zone: ZoneInfo) -> Answer:
         return Answer("unknown", [Claim(NOTHING)])
     discussions: dict[int, list[Candidate]] = {}
     for candidate in candidates:
-        discussions.setdefault(id(candidate.talk), []).append(candidate)
+        discussions.setdefault(id(candidate.conversation), []).append(candidate)
     claims = [discussion(each, zone, is_first=not number) for number, each in enumerate(discussions.values())]
     said = [each for candidate in candidates for each in (candidate.said, replied_to(candidate)) if each]
     return Answer(
@@ -110,7 +115,7 @@ def closest(candidates: list[Candidate], zone: ZoneInfo) -> Answer:
 
 def discussion(candidates: list[Candidate], zone: ZoneInfo, *, is_first: bool) -> Claim:
     best = candidates[0]
-    places = {each.said: each.place for each in sorted(candidates, key=lambda each: each.at)}
+    places = {each.said: each.answer_at for each in sorted(candidates, key=lambda each: each.at)}
     if asking := replied_to(min(candidates, key=lambda each: each.at)):
         places = {asking: len(asking.text) - 1} | places
     room = LONGEST_QUOTE if len(places) == 1 else LONGEST_QUOTE * 2 // 3
