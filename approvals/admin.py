@@ -20,7 +20,7 @@ from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
 from memory.models import Group, Person, Role
 
-MOST_CARDS = 3
+MAX_CARDS = 3
 
 
 def to_decide(actor: Actor) -> list[UUID]:
@@ -68,7 +68,7 @@ class ApprovalsPage(Page):
         form = FilterForm(self.request.GET, self.actor)
         waiting = to_decide(self.actor)
         approvals = approval_list(self.actor)
-        oldest = waiting[-MOST_CARDS:]
+        oldest = waiting[-MAX_CARDS:]
         return super().get_context_data(
             waiting=[Shown.to(self.actor, each) for each in approvals.filter(pk__in=oldest).reverse()],
             more=len(waiting) - len(oldest),

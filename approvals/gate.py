@@ -26,7 +26,7 @@ Status = Approval.Status
 EXPIRE = "approvals.expire"
 CARRY_OUT = "approvals.carry_out"
 """The app that has the tools handles this job, with `approval_begin` and `approval_finish`."""
-MOST_OPEN_FOR_EACH = 10
+MAX_OPEN_FOR_EACH = 10
 RESTORED = "Lore was restored from a backup, and this may have run after the backup was taken. Check that first."
 NO_TOOL = "Lore has no tool for this, and has done nothing. Someone must carry it out by hand."
 
@@ -89,8 +89,8 @@ def approval_request(*, actor: Actor, request: str, action: Action, briefing: Br
     same_request = Q(pk__in=own.open(), channel=actor.audience, request=request, target=action.target)
     if existing := own.filter(same_request | Q(asked_in=asked_in) if asked_in else same_request).first():
         return existing
-    if own.open().count() >= MOST_OPEN_FOR_EACH:
-        raise OverLimit(f"You already have {MOST_OPEN_FOR_EACH} requests waiting for approval.")
+    if own.open().count() >= MAX_OPEN_FOR_EACH:
+        raise OverLimit(f"You already have {MAX_OPEN_FOR_EACH} requests waiting for approval.")
     approval = Approval(
         workspace=actor.workspace,
         channel=actor.audience,

@@ -20,8 +20,8 @@ from memory.neural.encoders import built_folder
 from memory.neural.hub import local_folder
 from memory.search.embedder import FILES
 
-LEAST_PGVECTOR = (0, 8)
-LEAST_FREE_BYTES = 2**30
+MIN_PGVECTOR = (0, 8)
+MIN_FREE_BYTES = 2**30
 CROWDED = 0.8
 LONGEST_WAIT_SECONDS = 300
 
@@ -34,7 +34,7 @@ def check_database() -> Iterator[Finding]:
         postgres, pgvector = cursor.fetchone()
     where = "at LORE_DATABASE_URL" if settings.CONFIG.database_url else f"embedded in {settings.CONFIG.home}"
     detail = f"PostgreSQL {postgres.split()[0]} with pgvector {pgvector}, {where}."
-    if tuple(map(int, pgvector.split(".")[:2])) < LEAST_PGVECTOR:
+    if tuple(map(int, pgvector.split(".")[:2])) < MIN_PGVECTOR:
         yield Finding("error", "database", detail, "Install pgvector 0.8 or later; run ALTER EXTENSION vector UPDATE.")
     else:
         yield Finding("ok", "database", detail)
@@ -77,7 +77,7 @@ def check_disk() -> Iterator[Finding]:
         return
     tightest = min(free, key=free.__getitem__)
     detail = f"{decimal(free[tightest])} free under {tightest}."
-    if free[tightest] >= LEAST_FREE_BYTES:
+    if free[tightest] >= MIN_FREE_BYTES:
         yield Finding("ok", "disk", detail)
     else:
         yield Finding("warning", "disk", detail, "Make room. Work that fails on a full disk resumes by itself.")

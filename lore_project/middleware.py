@@ -14,12 +14,12 @@ from lore_project.mcp.routing import STREAMABLE_PATHS, Application
 from memory.errors import Busy
 from memory.monitoring.tracing import record_step, traced
 from memory.rest.errors import failure_of
-from memory.work.question_queue import MOST_QUESTIONS
+from memory.work.question_queue import MAX_QUESTIONS
 
 # Each holds a thread and a database connection, so a crowd waits here rather than use up the server's connections.
 # Questions can take only some of the places, however slow a language model is.
-MOST_AT_ONCE = MOST_QUESTIONS + 16
-MOST_WAITING = 128
+MAX_AT_ONCE = MAX_QUESTIONS + 16
+MAX_WAITING = 128
 DOORS = {"api": "rest", "mcp": "mcp", "console": "console", "static": "static", "healthz": "probe", "metrics": "probe"}
 
 
@@ -44,7 +44,7 @@ async def refuse(send: Any, *, is_page: bool) -> None:
 class RequestMiddleware:
     def __init__(self, application: Application) -> None:
         self.application = application
-        self.turns = asyncio.Semaphore(MOST_AT_ONCE)
+        self.turns = asyncio.Semaphore(MAX_AT_ONCE)
         self.admitted = 0
 
     @asynccontextmanager
@@ -75,7 +75,7 @@ class RequestMiddleware:
 
         with traced() as trace:
             try:
-                if not is_routine and self.admitted >= MOST_AT_ONCE + MOST_WAITING:
+                if not is_routine and self.admitted >= MAX_AT_ONCE + MAX_WAITING:
                     await refuse(send_with_id, is_page=door == "console")
                     return
                 async with turn:

@@ -36,7 +36,7 @@ from memory.work.jobs import describe_failure
 
 logger = logging.getLogger(__name__)
 
-MOST_BODY_BYTES = 256_000
+MAX_BODY_BYTES = 256_000
 DESCRIPTION = (
     "Every route acts as one person, and sees only what they may see. Send an API key from the console's Connect page "
     "as `Authorization: Bearer KEY`. On this page, being signed in to the console is enough."
@@ -154,8 +154,8 @@ def guarded(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponse
     def within_limits(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         length = request.headers.get("Content-Length", "")
         # An upload has the limit of the function that takes it.
-        if request.content_type != "multipart/form-data" and length.isdecimal() and int(length) > MOST_BODY_BYTES:
-            return failure(413, "too_large", f"A request's body holds at most {MOST_BODY_BYTES // 1000} kB.")
+        if request.content_type != "multipart/form-data" and length.isdecimal() and int(length) > MAX_BODY_BYTES:
+            return failure(413, "too_large", f"A request's body holds at most {MAX_BODY_BYTES // 1000} kB.")
         response = view(request, **kwargs)
         if response.status_code == 405:
             return failure(405, "wrong_method", f"Use one of: {response['Allow']}.", Allow=response["Allow"])

@@ -29,7 +29,7 @@ from memory.guidance.drafts import EntryDraft
 from memory.guidance.entries import entry_propose
 from memory.workspaces.scopes import scope_named
 
-MOST_CHANGES = 50
+MAX_CHANGES = 50
 
 Cursor = Annotated[str | None, Field(description="From the page before, with the other arguments unchanged")]
 
@@ -105,8 +105,8 @@ def lore_changes(
     """
     actor = caller.acting(Capability.READ)
     start = lookups.moment_of(actor, since)
-    views = list(islice(lookups.changes_since(actor, start, topic), MOST_CHANGES + 1))
-    return Changes(since=start, changes=list(map(FactOut.of, views[:MOST_CHANGES])), has_more=len(views) > MOST_CHANGES)
+    views = list(islice(lookups.changes_since(actor, start, topic), MAX_CHANGES + 1))
+    return Changes(since=start, changes=list(map(FactOut.of, views[:MAX_CHANGES])), has_more=len(views) > MAX_CHANGES)
 
 
 def org_memory_search(

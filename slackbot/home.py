@@ -31,9 +31,9 @@ from slackbot.outreach.receivers import schedule_home
 from slackbot.people import person_for
 from slackbot.records import slack_id
 
-MOST_ROWS = 5
-MOST_COMMITMENTS = 15
-MOST_CHANNELS = 40
+MAX_ROWS = 5
+MAX_COMMITMENTS = 15
+MAX_CHANNELS = 40
 CANDIDATES = 200
 RECENTLY = timedelta(days=14)
 FIRST_STEPS = (
@@ -82,7 +82,7 @@ def home_card(actor: Actor) -> Card:
         card.blocks += [{"type": "header", "text": plain(title, 150)}, *blocks] if blocks else []
 
     def rows(views: Iterable[FactView], label: str = "") -> list[Block]:
-        shown = list(islice(not_yet_listed(card, views), MOST_ROWS))
+        shown = list(islice(not_yet_listed(card, views), MAX_ROWS))
         return [block for each in shown for block in row(actor, card, each, label, "home_confirm")]
 
     add("Your open commitments", commitment_rows(actor, card))
@@ -94,8 +94,8 @@ def home_card(actor: Actor) -> Card:
     if not card.blocks:
         card.blocks.append(section(FIRST_STEPS))
     channels = [escape(str(each)) for each in watched_channels(actor)]
-    more = f" and {len(channels) - MOST_CHANNELS} more" if channels[MOST_CHANNELS:] else ""
-    add("Channels that I watch", [section(", ".join(channels[:MOST_CHANNELS]) + more)] if channels else [])
+    more = f" and {len(channels) - MAX_CHANNELS} more" if channels[MAX_CHANNELS:] else ""
+    add("Channels that I watch", [section(", ".join(channels[:MAX_CHANNELS]) + more)] if channels else [])
     card.blocks.append(context(FOOTER))
     return card
 
@@ -113,14 +113,14 @@ def commitment_rows(actor: Actor, card: Card) -> list[Block]:
     disowned = set(Nudge.objects.filter(owner=person, is_disowned=True).values_list("fact", flat=True))
     own = not_yet_listed(card, commitment_list(actor=actor, owners=[person]))
     views = soonest_first(view for view in own if disowned.isdisjoint(fact.pk for fact in view.chain.facts))
-    rows = [block for view in views[:MOST_COMMITMENTS] for block in row(actor, card, view, "Done", "home_done")]
-    return rows + ([context(f"…and {len(views) - MOST_COMMITMENTS} more.")] if views[MOST_COMMITMENTS:] else [])
+    rows = [block for view in views[:MAX_COMMITMENTS] for block in row(actor, card, view, "Done", "home_done")]
+    return rows + ([context(f"…and {len(views) - MAX_COMMITMENTS} more.")] if views[MAX_COMMITMENTS:] else [])
 
 
 def conflict_rows(actor: Actor, card: Card) -> list[Block]:
     waiting = [each for each in conflict_list(actor=actor) if any(may_settle(actor, side) for side in sides_of(each))]
-    card.citing(side for each in waiting[:MOST_ROWS] for side in sides_of(each))
-    return [block for each in waiting[:MOST_ROWS] for block in open_conflict(actor, each, "home_settle").blocks]
+    card.citing(side for each in waiting[:MAX_ROWS] for side in sides_of(each))
+    return [block for each in waiting[:MAX_ROWS] for block in open_conflict(actor, each, "home_settle").blocks]
 
 
 def candidates(actor: Actor, condition: Q) -> list[FactView]:

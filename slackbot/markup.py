@@ -14,15 +14,15 @@ import emoji
 from memory.citations.forwards import Forward
 from memory.documents.structure import Row
 from memory.documents.tables import table_lines
-from memory.ingest.messages import MOST_CHARACTERS, TS, time_of_ts
+from memory.ingest.messages import MAX_CHARACTERS, TS, time_of_ts
 
 TOKEN = re.compile(r"<([^<>\n]{1,4000})>")
 SHORTCODE = re.compile(r":([a-z0-9_+-]{1,60}):(?::skin-tone-\d:)?")
 CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.DOTALL)
 DEEPEST_BLOCK = 12
 TABLES = ("table", "data_table")
-MOST_ROWS = 500
-MOST_COLUMNS = 50
+MAX_ROWS = 500
+MAX_COLUMNS = 50
 STYLE_MARKS = {"code": "`", "strike": "~"}
 
 Json = Mapping[str, Any]
@@ -139,7 +139,7 @@ def block_markup(block: Json, depth: int = 0) -> str:
 def table_markup(table: Json, depth: int) -> str:
     """As a document's table is stored: a line for each row, with the names of its columns."""
     given = [row for row in table["rows"] if isinstance(row, list)] if isinstance(table.get("rows"), list) else []
-    grid = [list(map(mapping, row[:MOST_COLUMNS])) for row in given[:MOST_ROWS]]
+    grid = [list(map(mapping, row[:MAX_COLUMNS])) for row in given[:MAX_ROWS]]
     rows = [Row([block_markup(cell, depth + 1) for cell in cells], is_header=is_bold(cells)) for cells in grid]
     lines = [escaped(string(table.get("caption")))]
     for titles, run in groupby(table_lines(rows), key=lambda line: line.titles):
@@ -201,7 +201,7 @@ def files_text(record: Json) -> Iterator[str]:
         if name := string(file.get("title")) or string(file.get("subject")) or string(file.get("name")):
             yield f"[file: {' '.join(name.split())}]"
         if not is_canvas(file) and (body := string(file.get("plain_text")) or string(file.get("preview_plain_text"))):
-            yield quote("\n".join(filter(str.strip, body[:MOST_CHARACTERS].splitlines())))
+            yield quote("\n".join(filter(str.strip, body[:MAX_CHARACTERS].splitlines())))
 
 
 def is_canvas(file: Json) -> bool:

@@ -18,7 +18,7 @@ from slackbot.records import person_from
 MENTIONED_PEOPLE = re.compile(r'(?:<@|"user(?:_id)?": ")([UW][A-Z0-9_]{1,30})')
 MENTIONED_CHANNELS = re.compile(r'(?:<#|"channel_id": ")([CG][A-Z0-9_]{1,30})')
 # Any more stay outsiders, who see the least, until the directory is next read.
-MOST_LOOK_UPS = 25
+MAX_LOOK_UPS = 25
 
 
 def person_in_record(slack: Slack, record: Json) -> IncomingPerson | None:
@@ -50,7 +50,7 @@ def people_for(slack: Slack, slack_ids: Iterable[str]) -> dict[str, Person]:
     rows = slack.workspace.people.filter(slack_id__in=(wanted := set(slack_ids)))
     known = {person.slack_id: person for person in rows.exclude(is_outsider=True, name=F("slack_id"))}
     if unknown := sorted(wanted - known.keys()):
-        for slack_id in unknown[:MOST_LOOK_UPS]:
+        for slack_id in unknown[:MAX_LOOK_UPS]:
             person_refresh(slack, slack_id)
         return {person.slack_id: person for person in rows}
     return known

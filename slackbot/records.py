@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from memory.documents.mirrors import Canvas, Topic
 from memory.ingest.directory import IncomingChannel, IncomingPerson
-from memory.ingest.messages import MOST_CHARACTERS, TS, IncomingMessage, time_of_ts
+from memory.ingest.messages import MAX_CHARACTERS, TS, IncomingMessage, time_of_ts
 from memory.models import Message
 from memory.models.documents import TOPICS
 from memory.screening.redact import clean
@@ -117,7 +117,7 @@ def channel_from(record: Json, *, is_private: bool = False) -> IncomingChannel |
 
 
 def topic_of(slot: str, markup: str, at: datetime, names: Names) -> Topic:
-    return Topic(slot, clean(readable(markup[:MOST_CHARACTERS], names)), at)
+    return Topic(slot, clean(readable(markup[:MAX_CHARACTERS], names)), at)
 
 
 def time_in(*choices: object) -> datetime | None:
@@ -192,7 +192,7 @@ def message_from(record: Json, names: Names) -> Change:
         return Skipped("joins, leaves and other notices")
     if not isinstance(record.get("text", ""), str | None):
         return Skipped("records whose text is not text", is_damage=True)
-    if not (text := message_text({**record, "text": string(record.get("text"))[: 2 * MOST_CHARACTERS]}, names)):
+    if not (text := message_text({**record, "text": string(record.get("text"))[: 2 * MAX_CHARACTERS]}, names)):
         return Skipped("messages with no text")
     author = slack_id(record.get("user")) or slack_id(mapping(record.get("comment")).get("user"))
     # An app may post in a person's name, and those are the person's words.

@@ -9,7 +9,7 @@ from django.db.models import Prefetch, prefetch_related_objects
 from harness.models import Evaluation, Suite
 from harness.statistics import Estimate
 
-MOST_POINTS = 40
+MAX_POINTS = 40
 HEADROOM = 1.2
 
 
@@ -37,7 +37,7 @@ class Chart:
 def with_charts(suites: Sequence[Suite]) -> list[tuple[Suite, list[Chart]]]:
     """One query reads what `history_of` gives for each."""
     finished = Evaluation.objects.filter(purpose=Evaluation.Purpose.HISTORY, error="", finished_at__isnull=False)
-    latest = finished.exclude(passed=0, failed=0).defer("setup", "case_ids").order_by("-pk")[:MOST_POINTS]
+    latest = finished.exclude(passed=0, failed=0).defer("setup", "case_ids").order_by("-pk")[:MAX_POINTS]
     prefetch_related_objects(suites, Prefetch("evaluations", latest, to_attr="history"))
     return [(suite, charts_of(vars(suite)["history"][::-1])) for suite in suites]
 

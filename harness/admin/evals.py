@@ -18,7 +18,7 @@ from harness.suites.evaluations import (
     notices_in,
     result_list,
 )
-from harness.suites.files import MOST_BYTES, cases_import
+from harness.suites.files import MAX_BYTES, cases_import
 from memory.console.entries import Entry, Section
 from memory.console.lists import DayField, FilterForm
 from memory.console.names import name_rows
@@ -130,7 +130,7 @@ class CasesPage(Page):
 
     def change(self, pk: int, typed: dict[str, Any]) -> str:
         if file := self.request.FILES.get("file"):
-            return str(cases_import(actor=self.actor, suite_id=pk, content=file.read(MOST_BYTES + 1)))
+            return str(cases_import(actor=self.actor, suite_id=pk, content=file.read(MAX_BYTES + 1)))
         if typed["remove"]:
             cases.case_remove(actor=self.actor, case_id=typed["remove"])
             return "Removed."

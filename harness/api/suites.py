@@ -16,7 +16,7 @@ from harness.suites.cases import (
     suite_list,
     suite_save,
 )
-from harness.suites.files import MOST_BYTES, Imported, cases_import
+from harness.suites.files import MAX_BYTES, Imported, cases_import
 from memory.rest.actors import reader, writer
 from memory.rest.fields import Body
 from memory.rest.pagination import Page, Paging
@@ -99,7 +99,7 @@ def save_case(request: HttpRequest, id: int, body: CaseIn) -> CaseOut:
 @router.post("/suites/{id}/files", response=Imported)
 def import_cases(request: HttpRequest, id: int, file: File[UploadedFile]) -> Imported:
     """Add the cases of a JSON Lines file. `left_out` numbers the lines whose source is not there for their asker."""
-    return cases_import(actor=writer(request), suite_id=id, content=file.read(MOST_BYTES + 1))
+    return cases_import(actor=writer(request), suite_id=id, content=file.read(MAX_BYTES + 1))
 
 
 @router.delete("/cases/{id}", response={204: None})

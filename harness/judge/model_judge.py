@@ -29,7 +29,7 @@ PURPOSE = "judge"
 EVIDENCE_CHARACTERS = 4000
 LONGEST_ANSWER = 1500
 USUAL_TOKENS_PER_DAY = 50_000
-MOST_TOKENS_PER_DAY = 10**9
+MAX_TOKENS_PER_DAY = 10**9
 TOKENS_BESIDE_THE_PROMPT = 300
 SYSTEM = (
     "Score an answer from 0 to 10, and give the reason in one sentence. A 10 addresses the question, gives the current "
@@ -47,8 +47,8 @@ class Opinion(Shape):
 def model_judge_set(*, actor: Actor, endpoint: str, tokens_per_day: int) -> None:
     """With no endpoint, code judges alone."""
     actor.require_role(Role.OPERATOR)
-    if not 0 <= tokens_per_day <= MOST_TOKENS_PER_DAY:
-        raise InvalidInput(f"The judge's budget is from 0 to {MOST_TOKENS_PER_DAY:,} tokens a day.")
+    if not 0 <= tokens_per_day <= MAX_TOKENS_PER_DAY:
+        raise InvalidInput(f"The judge's budget is from 0 to {MAX_TOKENS_PER_DAY:,} tokens a day.")
     before = state_of(model_judge_get(actor), "endpoint", "tokens_per_day")
     if not endpoint:
         ModelJudge.objects.filter(workspace=actor.workspace).delete()

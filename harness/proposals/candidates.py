@@ -21,7 +21,7 @@ from integrations.llm.models import Endpoint
 from memory.errors import NotFound
 from memory.models import Channel, Workspace
 from memory.models.policy import defaults
-from research.agents.services import MOST_MEMBERS
+from research.agents.services import MAX_MEMBERS
 from research.models import Agent, Prompt, Route, Team
 from research.questions.kinds import kind_of
 
@@ -29,7 +29,7 @@ Change = tuple[str, Any]
 QuestionGroup = tuple[int | None, Route]
 """A channel, and a kind of question."""
 
-MOST_CANDIDATES = 30
+MAX_CANDIDATES = 30
 EARLIER_SETUPS = 20
 EARLIER_PROMPTS = 3
 REFUSED_FOR = timedelta(days=30)
@@ -51,7 +51,7 @@ def candidates_for(workspace: Workspace, setup: Setup, cases: list[Case]) -> lis
             continue
         if key in SETTINGS or (has_model(setup) and changes_any_answer(workspace, setup, key, value, groups)):
             found.append((key, value))
-    return found[:MOST_CANDIDATES]
+    return found[:MAX_CANDIDATES]
 
 
 def recently_refused(workspace: Workspace, setup: Setup) -> list[Proposal]:
@@ -104,7 +104,7 @@ def other_agents(workspace: Workspace, setup: Setup, groups: set[QuestionGroup])
         yield from ((f"team:{team.pk}:mode", mode) for mode in (Team.Mode.ROUTER.value, Team.Mode.COUNCIL.value))
         members = set(setup.get(f"team:{team.pk}:members", []))
         lineups = (sorted(members ^ {agent.pk}) for agent in agents)
-        yield from ((f"team:{team.pk}:members", each) for each in lineups if 0 < len(each) <= MOST_MEMBERS)
+        yield from ((f"team:{team.pk}:members", each) for each in lineups if 0 < len(each) <= MAX_MEMBERS)
 
 
 def changes_any_answer(workspace: Workspace, setup: Setup, key: str, value: Any, groups: set[QuestionGroup]) -> bool:

@@ -26,12 +26,12 @@ SEARCH = "harness.search"
 # These tests are made again and again, so each must seldom be passed by luck.
 BY_CHANCE = 0.01
 STANDARD_ERRORS = 3
-LEAST_POINTS = 0.5
-LEAST_RUNS = 20
+MIN_POINTS = 0.5
+MIN_RUNS = 20
 RECENT_RUNS = (30, 200)
 EARLIER_RUNS = 1000
 QUIET_FOR = timedelta(days=7)
-MOST_CASES = 200
+MAX_CASES = 200
 
 
 def finding_list(actor: Actor) -> QuerySet[Finding]:
@@ -61,14 +61,14 @@ def notice_evaluation(evaluation: Evaluation) -> None:
 
 
 def is_clearly_above(high: Scores, low: Scores) -> bool:
-    has_enough = min(high.count, low.count) >= LEAST_RUNS
-    return has_enough and high.mean - low.mean >= LEAST_POINTS and high.errors_above(low) > STANDARD_ERRORS
+    has_enough = min(high.count, low.count) >= MIN_RUNS
+    return has_enough and high.mean - low.mean >= MIN_POINTS and high.errors_above(low) > STANDARD_ERRORS
 
 
 def drop_in(scores: Sequence[float]) -> tuple[Scores, Scores] | None:
     """Given scores from the latest back, return the earlier and the recent ones if the recent are clearly lower."""
     for count in RECENT_RUNS:
-        if len(scores) >= count + LEAST_RUNS:
+        if len(scores) >= count + MIN_RUNS:
             earlier = Scores.of(scores[count : count + EARLIER_RUNS])
             recent = Scores.of(scores[:count])
             if is_clearly_above(earlier, recent):
@@ -143,9 +143,9 @@ def cases_for(workspace: Workspace, suite: Suite | None) -> list[Case]:
     """That suite's first and then the latest, with each question once."""
     cases = Case.objects.filter(workspace=workspace).prefetch_related("messages", "facts").order_by("-at", "pk")
     found: dict[str, Case] = {}
-    for case in [*cases.filter(suite=suite)[:MOST_CASES], *cases[:MOST_CASES]]:
+    for case in [*cases.filter(suite=suite)[:MAX_CASES], *cases[:MAX_CASES]]:
         found.setdefault(wording_of(case), case)
-    return list(found.values())[:MOST_CASES]
+    return list(found.values())[:MAX_CASES]
 
 
 def wording_of(case: Case) -> str:

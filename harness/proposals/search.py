@@ -17,7 +17,7 @@ from harness.throttle import TimeSlice
 from memory.access import Actor
 from memory.audit import audit
 
-LEAST_HELD_OUT = 5  # with fewer, even a gain on every case could be luck
+MIN_HELD_OUT = 5  # with fewer, even a gain on every case could be luck
 
 
 def search(finding: Finding) -> None:
@@ -25,8 +25,8 @@ def search(finding: Finding) -> None:
     tried = len(finding.changes)
     if current_setup(finding.workspace) != finding.setup:
         return conclude(finding, "The set-up changed before the search ended.")
-    if len(finding.held_out_ids) < LEAST_HELD_OUT or not finding.choosing_ids:
-        return conclude(finding, f"Testing a change takes at least {2 * LEAST_HELD_OUT} cases on different sources.")
+    if len(finding.held_out_ids) < MIN_HELD_OUT or not finding.choosing_ids:
+        return conclude(finding, f"Testing a change takes at least {2 * MIN_HELD_OUT} cases on different sources.")
     if (change := best_change(finding, time_slice)) is None:
         return conclude(finding, f"None of {tried} possible changes did better on {len(finding.choosing_ids)} cases.")
     before = evaluation_of(finding, time_slice, "Before", None, finding.held_out_ids)

@@ -24,11 +24,11 @@ from research.models import Run
 from research.runs.follow_ups import standalone_question
 
 FEEDBACK_SUITE = "feedback"
-MOST_FEEDBACK_CASES = 300
-MOST_CASES = 2000
-MOST_WORDINGS = MOST_SOURCES = 20
+MAX_FEEDBACK_CASES = 300
+MAX_CASES = 2000
+MAX_WORDINGS = MAX_SOURCES = 20
 LONGEST_VALUE = 300
-MOST_HOURS = 24 * 366
+MAX_HOURS = 24 * 366
 NAME = re.compile(r"\w[\w-]{0,59}")
 FACT = re.compile(r"(?:\S+/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:/change/)?")
 
@@ -87,8 +87,8 @@ def suite_save(*, actor: Actor, name: str, every_hours: int | None = None) -> Su
     actor.require_role(Role.OPERATOR)
     if not NAME.fullmatch(name):
         raise InvalidInput("A suite's name holds up to 60 letters, digits, hyphens and underscores.")
-    if every_hours is not None and not 0 <= every_hours <= MOST_HOURS:
-        raise InvalidInput(f"A suite runs every 1 to {MOST_HOURS:,} hours or, with 0, only when someone starts it.")
+    if every_hours is not None and not 0 <= every_hours <= MAX_HOURS:
+        raise InvalidInput(f"A suite runs every 1 to {MAX_HOURS:,} hours or, with 0, only when someone starts it.")
     values = {} if every_hours is None else {"every_hours": every_hours}
     before = state_of(Suite.objects.filter(workspace=actor.workspace, name=name).first(), "every_hours")
     suite, _ = Suite.objects.update_or_create(workspace=actor.workspace, name=name, defaults=values)
@@ -138,13 +138,13 @@ def case_from_run(run: Run, fact_ids: list[str], origin: Case.Origin, at: dateti
     case.expected = [*filter(None, [facts[0].value])]
     messages = [message for fact in facts for message in (fact.message, fact.proposal) if message]
     case_store(CheckedCase(case, messages, [fact for fact in facts if not fact.message]))
-    oldest = suite.cases.exclude(run=None).order_by("-at")[MOST_FEEDBACK_CASES:]
+    oldest = suite.cases.exclude(run=None).order_by("-at")[MAX_FEEDBACK_CASES:]
     Case.objects.filter(pk__in=oldest).delete()
 
 
 def require_room(suite: Suite) -> None:
-    if suite.cases.count() > MOST_CASES:
-        raise InvalidInput(f"A suite holds at most {MOST_CASES:,} cases.")
+    if suite.cases.count() > MAX_CASES:
+        raise InvalidInput(f"A suite holds at most {MAX_CASES:,} cases.")
 
 
 def checked_case(actor: Actor, suite: Suite, given: CaseInput, origin: Case.Origin) -> CheckedCase:
@@ -173,8 +173,8 @@ def moment_of(day: date | None, asker: Actor) -> datetime:
 def expected_in(given: CaseInput) -> list[str]:
     if given.status not in Case.Status.values:
         raise InvalidInput(f"A case's status is one of: {', '.join(Case.Status.values)}.")
-    if len(given.expected) > MOST_WORDINGS or len(given.sources) > MOST_SOURCES:
-        raise InvalidInput(f"A case has at most {MOST_WORDINGS} wordings and {MOST_SOURCES} sources.")
+    if len(given.expected) > MAX_WORDINGS or len(given.sources) > MAX_SOURCES:
+        raise InvalidInput(f"A case has at most {MAX_WORDINGS} wordings and {MAX_SOURCES} sources.")
     if any(len(each) > LONGEST_VALUE for each in (*given.expected, *given.sources)):
         raise InvalidInput(f"An expected value or a source holds at most {LONGEST_VALUE} characters.")
     expected = [text for each in given.expected if (text := screen(each).strip())]

@@ -20,7 +20,7 @@ from memory.work.locks import lock_until_commit
 EVALUATE = "harness.evaluate"
 RESULTS_LAST = timedelta(days=30)
 RESULTS_ALWAYS_KEPT = 10
-MOST_NOTICES = 5
+MAX_NOTICES = 5
 # Beat looks every few minutes, and a daily suite should not creep later by that much each day.
 EARLY_BY = timedelta(minutes=5)
 
@@ -62,7 +62,7 @@ def comparison_of(evaluation: Evaluation) -> Difference | None:
 def notices_in(results: QuerySet[Result]) -> list[str]:
     """A model that was down scores as no model does, and only these tell."""
     noted = results.order_by().values_list("answer__notices", flat=True).distinct()
-    return sorted({notice for notices in noted for notice in notices or []})[:MOST_NOTICES]
+    return sorted({notice for notices in noted for notice in notices or []})[:MAX_NOTICES]
 
 
 @transaction.atomic

@@ -10,7 +10,7 @@ from django.db import transaction
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
 from harness.models import Case
-from harness.suites.cases import MOST_CASES, CaseInput, MissingSource, case_store, checked_case, require_room, suite_get
+from harness.suites.cases import MAX_CASES, CaseInput, MissingSource, case_store, checked_case, require_room, suite_get
 from memory.access import Actor, Door
 from memory.audit import audit
 from memory.errors import InvalidInput, LoreError
@@ -19,7 +19,7 @@ from memory.text.numbers import count_with_noun
 from memory.work.locks import take_turn_with_erasure
 from memory.workspaces.lookups import person_find
 
-MOST_BYTES = 5_000_000
+MAX_BYTES = 5_000_000
 EXAMPLE = '{"question": "How much is Pro?", "expected": "$49"}'
 
 
@@ -89,8 +89,8 @@ def cases_import(*, actor: Actor, suite_id: int, content: bytes, mirror: bool = 
 
 
 def lines_in(content: bytes) -> list[tuple[int, str]]:
-    if len(content) > MOST_BYTES:
-        raise InvalidInput(f"A file of cases holds at most {MOST_BYTES // 10**6} MB.")
+    if len(content) > MAX_BYTES:
+        raise InvalidInput(f"A file of cases holds at most {MAX_BYTES // 10**6} MB.")
     try:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
@@ -99,8 +99,8 @@ def lines_in(content: bytes) -> list[tuple[int, str]]:
         ) from None
     rows = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     lines = [(number, line) for number, row in enumerate(rows, 1) if (line := row.strip(" \t\xa0\ufeff"))]
-    if not 0 < len(lines) <= MOST_CASES:
-        raise InvalidInput(f"A file holds from 1 to {MOST_CASES:,} cases, one on each line, such as {EXAMPLE}.")
+    if not 0 < len(lines) <= MAX_CASES:
+        raise InvalidInput(f"A file holds from 1 to {MAX_CASES:,} cases, one on each line, such as {EXAMPLE}.")
     return lines
 
 

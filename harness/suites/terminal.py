@@ -7,11 +7,11 @@ from rich.text import Text
 from harness.models import Evaluation, Result
 from harness.statistics import Difference
 
-MOST_FAILURES = 20
+MAX_FAILURES = 20
 
 
 def print_failures(console: Console, evaluation: Evaluation, failures: list[Result]) -> None:
-    for result in failures[:MOST_FAILURES]:
+    for result in failures[:MAX_FAILURES]:
         console.print(Text.assemble(("Failed  ", "red"), (result.case.question, "bold")))
         lines = {
             "expected": " or ".join(result.case.expected),
@@ -25,7 +25,7 @@ def print_failures(console: Console, evaluation: Evaluation, failures: list[Resu
         console.print(grid, "")
     if hidden := evaluation.failed - len(failures):
         console.print(f"{hidden} failed in private. Their askers can see them, as with --as.")
-    if more := len(failures[MOST_FAILURES:]):
+    if more := len(failures[MAX_FAILURES:]):
         console.print(f"{more} more failed. --json lists them, and so does Evals in the console.")
 
 

@@ -17,7 +17,7 @@ from memory.screening.redact import screen
 # Screening knows this prefix, and redacts a key that is pasted into Slack.
 PREFIX = "lore_"
 LONGEST_NAME = 100
-MOST_DAYS = 3650
+MAX_DAYS = 3650
 
 
 def digest(secret: str) -> str:
@@ -42,8 +42,8 @@ def key_create(*, actor: Actor, person: Person, name: str, scopes: Iterable[str]
         raise NotAllowed(f"{person.name} is deactivated, and cannot have a key.")
     if len(name) > LONGEST_NAME or not (name := screen(name).strip()):
         raise InvalidInput(f"A key needs a name of at most {LONGEST_NAME} characters.")
-    if days is not None and not 1 <= days <= MOST_DAYS:
-        raise InvalidInput(f"A key expires in 1 to {MOST_DAYS:,} days, or never.")
+    if days is not None and not 1 <= days <= MAX_DAYS:
+        raise InvalidInput(f"A key expires in 1 to {MAX_DAYS:,} days, or never.")
     secret = PREFIX + secrets.token_hex(24)
     key = ApiKey.objects.create(
         person=person,

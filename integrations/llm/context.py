@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from integrations.llm.wire import MOST_REPLY_TOKENS, Request
+from integrations.llm.wire import MAX_REPLY_TOKENS, Request
 
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_IMAGE = 1500
 # Ids, code and links take more tokens than the estimate says.
 DENSEST_TEXT = 1.25
 # No tokenizer packs chat tighter than this, so a server that counts fewer tokens has left text out.
-MOST_CHARACTERS_PER_TOKEN = 8
-MOST_CHARACTERS_PER_OLLAMA_TOKEN = 5.5
+MAX_CHARACTERS_PER_TOKEN = 8
+MAX_CHARACTERS_PER_OLLAMA_TOKEN = 5.5
 SMALLEST_CONTEXT = 1024
 SMALLEST_OLLAMA_CONTEXT = 4096
 
@@ -36,7 +36,7 @@ class Capacity:
 
 
 def reply_share(tokens: int) -> int:
-    return min(MOST_REPLY_TOKENS, tokens // 4)
+    return min(MAX_REPLY_TOKENS, tokens // 4)
 
 
 def tokens_of(text: str) -> int:
@@ -59,13 +59,13 @@ def context_if_truncated(request: Request, counted: int, *, is_ollama: bool) -> 
         return None
     characters = len(text_of(request))
     if not is_ollama:
-        return counted if characters > counted * MOST_CHARACTERS_PER_TOKEN else None
+        return counted if characters > counted * MAX_CHARACTERS_PER_TOKEN else None
     # Older versions cut a prompt to the context, and newer ones to half of it and two or three tokens.
     power = 1 << (counted.bit_length() - 1)
     if counted == power:
         return counted
     if counted - power in (2, 3) and tokens_in(request) > counted:
         return 2 * power
-    if characters > counted * MOST_CHARACTERS_PER_OLLAMA_TOKEN:
+    if characters > counted * MAX_CHARACTERS_PER_OLLAMA_TOKEN:
         return max(SMALLEST_OLLAMA_CONTEXT, counted)
     return None

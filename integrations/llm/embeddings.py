@@ -16,7 +16,7 @@ from memory.neural.checkpoint import Floats
 from memory.search.embedder import Embedder, configured_local_embedder
 
 TEXTS_IN_A_REQUEST = 64
-MOST_CHARACTERS = 2000
+MAX_CHARACTERS = 2000
 LARGEST_VECTOR = 16_000
 COOLDOWN_SECONDS = 30
 
@@ -35,7 +35,7 @@ class RemoteEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Floats]:
         if time.monotonic() < self.cooldown_ends:
             raise ModelUnavailable(self.failure)
-        given = [mask(text[: 2 * MOST_CHARACTERS])[:MOST_CHARACTERS].strip() or "-" for text in texts]
+        given = [mask(text[: 2 * MAX_CHARACTERS])[:MAX_CHARACTERS].strip() or "-" for text in texts]
         try:
             return [vector for batch in batched(given, TEXTS_IN_A_REQUEST) for vector in self.embed_batch(batch)]
         except ModelFailed as error:

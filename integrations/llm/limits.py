@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from integrations.llm.context import Capacity
 from integrations.llm.models import Call, Endpoint
-from integrations.llm.wire import MOST_REPLY_TOKENS, NotAsked
+from integrations.llm.wire import MAX_REPLY_TOKENS, NotAsked
 from memory.models import Person, Workspace
 
 FAILURES_TO_OPEN = 3
@@ -59,7 +59,7 @@ def capacity_of(endpoint: Endpoint) -> Capacity:
     """
     shown = latest_calls(endpoint).aggregate(context=Min("context_tokens"), reply=Min("reply_tokens"))
     context = min(filter(None, [shown["context"], endpoint.context_tokens]), default=USUAL_CONTEXT)
-    return Capacity(context, shown["reply"] or MOST_REPLY_TOKENS)
+    return Capacity(context, shown["reply"] or MAX_REPLY_TOKENS)
 
 
 def forget_capacity(endpoint: Endpoint) -> None:

@@ -21,7 +21,7 @@ from integrations.llm.schemas import Shape as Shape
 from integrations.llm.schemas import described_schema, strict_schema
 from integrations.llm.transport import send
 from integrations.llm.wire import (
-    MOST_REPLY_TOKENS,
+    MAX_REPLY_TOKENS,
     Completion,
     ModelFailed,
     Nonsense,
@@ -39,12 +39,12 @@ from memory.models.exposure import Exposure
 from memory.monitoring.tracing import record_step
 from memory.screening.redact import clean, screen
 
-MOST_ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 FIRST_PAUSE = 0.25
 # Someone is waiting. A longer Retry-After opens the circuit breaker instead.
 LONGEST_PAUSE = 5
 # OpenAI refuses a lower limit.
-FEWEST_REPLY_TOKENS = 16
+MIN_REPLY_TOKENS = 16
 BACKGROUND_TIMEOUT_FACTOR = 4
 
 
@@ -137,7 +137,7 @@ class Session:
             except ModelFailed as error:
                 pause = FIRST_PAUSE * 2**attempt if error.retry_after is None else error.retry_after
                 attempt += 1
-                most = 2 if isinstance(error, Nonsense) else MOST_ATTEMPTS
+                most = 2 if isinstance(error, Nonsense) else MAX_ATTEMPTS
                 if not error.may_retry or attempt >= most or pause > LONGEST_PAUSE:
                     raise
                 time.sleep(pause)
@@ -147,7 +147,7 @@ class Session:
     ) -> T:
         estimate = tokens_in(request)
         capacity = capacity_of(self.endpoint)
-        if capacity.reply_room(estimate) < FEWEST_REPLY_TOKENS:
+        if capacity.reply_room(estimate) < MIN_REPLY_TOKENS:
             raise TooLong(capacity.context)
         request = replace(request, most_tokens=min(capacity.reply_room(estimate), self.room_after(estimate)))
         endpoint = self.endpoint
@@ -206,12 +206,12 @@ class Session:
         workspace = self.endpoint.workspace
         require_daily_budget(workspace, input_tokens, cost, person=self.person, background=self.background)
         if self.background:
-            return MOST_REPLY_TOKENS
+            return MAX_REPLY_TOKENS
         tokens, dollars = self.left_in_run()
         room, dollars = tokens - input_tokens, dollars - cost
         if self.endpoint.output_price:
             room = min(room, int(dollars / self.price_of(0, 1)))
-        if room < FEWEST_REPLY_TOKENS or dollars < 0:
+        if room < MIN_REPLY_TOKENS or dollars < 0:
             raise NotAsked("was not asked, as this run has spent its budget")
         return room
 

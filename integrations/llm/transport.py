@@ -13,8 +13,8 @@ from integrations.secrets import MASK, SecretUnreadable, decrypt
 from memory.screening.redact import screen
 from memory.work.question_queue import end_turn
 
-MOST_CHARACTERS = 100_000
-MOST_TOKENS = 10_000_000
+MAX_CHARACTERS = 100_000
+MAX_TOKENS = 10_000_000
 LONGEST_REASON = 400
 
 
@@ -67,7 +67,7 @@ def send(endpoint: Endpoint, request: Request, timeout: float, on_text: Callable
     try:
         while isinstance(event := events.get(timeout=max(0, deadline - time.monotonic())), str):
             text += event
-            if len(text) > MOST_CHARACTERS:
+            if len(text) > MAX_CHARACTERS:
                 raise Nonsense("would not stop")
             on_text(text)
     except Empty:
@@ -89,9 +89,9 @@ def fit_to_show(reason: str, api_key: str) -> str:
 def is_well_formed(reply: Completion) -> bool:
     return (
         isinstance(reply.text, str)
-        and len(reply.text) <= MOST_CHARACTERS
+        and len(reply.text) <= MAX_CHARACTERS
         and all(
-            isinstance(count, int) and 0 <= count <= MOST_TOKENS for count in (reply.input_tokens, reply.output_tokens)
+            isinstance(count, int) and 0 <= count <= MAX_TOKENS for count in (reply.input_tokens, reply.output_tokens)
         )
         and all(isinstance(call.arguments, dict) for call in reply.tool_calls)
     )

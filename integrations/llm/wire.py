@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 from memory.errors import LoreError
 
 # A reasoning model's thinking counts as output.
-MOST_REPLY_TOKENS = 16_000
+MAX_REPLY_TOKENS = 16_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Request:
     turns: list[Turn]
     tools: list[Tool] = field(default_factory=list)
     schema: dict[str, Any] | None = None
-    most_tokens: int = MOST_REPLY_TOKENS
+    most_tokens: int = MAX_REPLY_TOKENS
     streams: bool = False
 
 

@@ -18,7 +18,7 @@ from memory.work.question_queue import end_turn
 if TYPE_CHECKING:
     from mcp import Client
 
-MOST_PAGES_OF_TOOLS = 10
+MAX_PAGES_OF_TOOLS = 10
 SHORTEST_SECRET = 6
 # JSON-RPC's invalid request, unknown method and invalid parameters: the server did not start on it.
 NEVER_STARTED = (-32600, -32601, -32602)
@@ -134,7 +134,7 @@ def call(integration: Integration, arguments: dict[str, Any]) -> Exchange[str]:
 def list_tools(integration: Integration) -> Exchange[list[ServerTool]]:
     async def work(exchange: Exchange[list[ServerTool]], client: "Client") -> list[ServerTool]:
         tools, cursor = [], None
-        for _ in range(MOST_PAGES_OF_TOOLS):
+        for _ in range(MAX_PAGES_OF_TOOLS):
             page = await client.list_tools(cursor=cursor)
             for each in page.tools:
                 name = exchange.scrubbed(each.name)

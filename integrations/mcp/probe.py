@@ -11,7 +11,7 @@ from memory.audit import audit
 from memory.models import Role
 from memory.screening.redact import screen
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 
 
 @dataclass
@@ -34,7 +34,7 @@ def probe(actor: Actor, integration: Integration, question: str) -> Probe:
     found = Probe(ok=False)
     try:
         tools = {each.name: each for each in list_tools(integration).result()}
-        found.tools = [signature(each) for each in list(tools.values())[:MOST_LISTED]]
+        found.tools = [signature(each) for each in list(tools.values())[:MAX_LISTED]]
         found.notices = mistakes(integration, tools.get(integration.tool))
         if found.notices:
             return found

@@ -7,7 +7,7 @@ from typing import Any
 
 from memory.screening.redact import screen
 
-MOST_FINDINGS = 5
+MAX_FINDINGS = 5
 DEEPEST = 3
 # The fields of a ticket, a pull request or a page, in the order in which they are shown.
 SHOWN = ("identifier", "key", "number", "title", "summary", "name", "state", "status", "description", "body", "text")
@@ -35,7 +35,7 @@ def findings_in(output: str, most_characters: int) -> list[Finding]:
         link = URL.search(text[:most_characters])
         found = [Finding(text, link[0] if link else "")]
     else:
-        found = [finding_of(each) for each in records[:MOST_FINDINGS]]
+        found = [finding_of(each) for each in records[:MAX_FINDINGS]]
     found = [each for each in found if each.text]
     return [Finding(cut(each.text, most_characters // len(found)), each.url) for each in found]
 

@@ -23,7 +23,7 @@ FIELDS = (
     *("name", "description", "transport", "url", "command", "arguments", "tool", "query_argument", "query_template"),
     *("fixed_arguments", "is_read_only", "timeout", "most_characters", "is_enabled"),
 )
-MOST_INTEGRATIONS = 20
+MAX_INTEGRATIONS = 20
 LONGEST_FIXED_ARGUMENTS = 2000
 SECRET_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,99}")
 SECRET_VALUE = re.compile(r"[ -~]{0,8000}")
@@ -135,8 +135,8 @@ def integration_save(
         raise InvalidInput("Name the tool to call. Test lists those that the server has.")
     if others.filter(name=integration.name).exists():
         raise InvalidInput(f"Another integration is already called {integration.name}.")
-    if others.count() >= MOST_INTEGRATIONS:
-        raise InvalidInput(f"A workspace has at most {MOST_INTEGRATIONS} integrations.")
+    if others.count() >= MAX_INTEGRATIONS:
+        raise InvalidInput(f"A workspace has at most {MAX_INTEGRATIONS} integrations.")
     groups = list(Group.objects.visible_to(actor).filter(pk__in=group_ids or []))
     if len(groups) != len(set(group_ids or [])):
         raise NotFound("There is no such group.")

@@ -20,9 +20,9 @@ from mcp.types import jsonrpc_message_adapter
 from integrations.mcp.models import Integration
 from integrations.web.addresses import addresses_of
 
-MOST_BYTES = 2_000_000
+MAX_BYTES = 2_000_000
 SECONDS_TO_EXIT = 1
-TOO_MUCH = f"sent more than {MOST_BYTES // 10**6} MB"
+TOO_MUCH = f"sent more than {MAX_BYTES // 10**6} MB"
 Streams = tuple[Any, Any]
 
 
@@ -42,7 +42,7 @@ class Connection:
 
     def count(self, chunk: bytes) -> bytes:
         self.received += len(chunk)
-        if self.received > MOST_BYTES:
+        if self.received > MAX_BYTES:
             raise self.give_up(TOO_MUCH)
         return chunk
 
@@ -92,7 +92,7 @@ class Connection:
             with arriving, suppress(anyio.IncompleteRead, anyio.BrokenResourceError):
                 while True:
                     try:
-                        line = self.count(await lines.receive_until(b"\n", MOST_BYTES) + b"\n")
+                        line = self.count(await lines.receive_until(b"\n", MAX_BYTES) + b"\n")
                     except anyio.DelimiterNotFound:
                         raise self.give_up(TOO_MUCH) from None
                     with suppress(ValueError):  # many servers print a banner

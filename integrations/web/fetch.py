@@ -15,9 +15,9 @@ from memory.errors import LoreError
 from memory.screening.redact import screen
 
 SECONDS = 9
-MOST_BYTES = 1_000_000
-MOST_REDIRECTS = 4
-MOST_RESULTS = 5
+MAX_BYTES = 1_000_000
+MAX_REDIRECTS = 4
+MAX_RESULTS = 5
 ADDRESS = re.compile(r"https?://\S{1,1000}")
 READABLE = ("text/html", "application/xhtml+xml", "text/plain", "text/markdown", "application/json")
 # With no compression, the cap on bytes is a cap on memory too.
@@ -59,10 +59,10 @@ async def body_of(response: httpx2.Response) -> str:
     body = bytearray()
     async for chunk in response.aiter_raw():
         body += chunk
-        if len(body) >= MOST_BYTES:
+        if len(body) >= MAX_BYTES:
             break
     try:
-        return body[:MOST_BYTES].decode(response.charset_encoding or "utf-8", "replace")
+        return body[:MAX_BYTES].decode(response.charset_encoding or "utf-8", "replace")
     except LookupError:
         raise WebFailed("It is in an unknown character set.") from None
 
@@ -81,7 +81,7 @@ def fetch(address: str) -> WebPage:
 
     async def follow(client: httpx2.AsyncClient) -> WebPage:
         url = httpx2.URL(address)
-        for _ in range(MOST_REDIRECTS + 1):
+        for _ in range(MAX_REDIRECTS + 1):
             pinned = url.copy_with(host=await checked_address(url))
             host = {"Host": url.netloc.decode()}
             name = {"sni_hostname": url.raw_host.decode()}
@@ -117,4 +117,4 @@ def search(query: str) -> list[WebPage]:
         texts = {screen(each["url"]): f"{each['title']}. {each.get('content') or ''}" for each in results}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise WebFailed("SearXNG did not answer in JSON. Add `json` to `search.formats` in its settings.") from None
-    return [WebPage(url, screen(text).strip()) for url, text in list(texts.items())[:MOST_RESULTS]]
+    return [WebPage(url, screen(text).strip()) for url, text in list(texts.items())[:MAX_RESULTS]]

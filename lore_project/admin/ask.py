@@ -12,7 +12,7 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.errors import InvalidInput, NotFound
 from memory.facts.selectors import fact_views
-from memory.search.query import MOST_CHARACTERS
+from memory.search.query import MAX_CHARACTERS
 from research.admin.graph_layout import drawing_of
 from research.admin.runs import rate
 from research.models import Run
@@ -21,7 +21,7 @@ from research.respond import respond
 
 
 class AskForm(FilterForm):
-    question = forms.CharField(max_length=MOST_CHARACTERS)
+    question = forms.CharField(max_length=MAX_CHARACTERS)
     as_of = DayField()
     deep = forms.BooleanField()
     tab = forms.SlugField(max_length=40)
@@ -37,7 +37,7 @@ class AskPage(Page):
     entry = Entry("Ask", "forum", Section.START, order=10)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        shown = {"question": self.request.GET.get("question", ""), "tab": uuid4().hex, "most": MOST_CHARACTERS}
+        shown = {"question": self.request.GET.get("question", ""), "tab": uuid4().hex, "most": MAX_CHARACTERS}
         return super().get_context_data(**shown | kwargs)
 
     def post(self, request: HttpRequest) -> HttpResponse:

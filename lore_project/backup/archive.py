@@ -20,7 +20,7 @@ from memory.errors import InvalidInput
 
 FORMAT = 1
 MANIFEST = "lore-backup.json"
-MOST_MANIFEST_BYTES = 2**22
+MAX_MANIFEST_BYTES = 2**22
 CHECKSUM_BYTES = 64
 BLOCK = 2**20
 DRAFT_PREFIX = ".lore-backup-"
@@ -122,7 +122,7 @@ def open_for_reading(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
         try:
             archive = ZipFile(file)
             with archive.open(MANIFEST) as member:
-                described = json.loads(member.read(MOST_MANIFEST_BYTES))
+                described = json.loads(member.read(MAX_MANIFEST_BYTES))
             is_newer = described["format"] > FORMAT
         except (*UNREADABLE, TypeError):
             raise InvalidInput(f"{path} is not a Lore backup, or it is damaged or cut short.") from None

@@ -24,7 +24,7 @@ from memory.work.progress import Advance, time_left
 from slackbot.export.importer import Options, export_import, permalink_host
 
 KIND = "lore.import_upload"
-MOST_UPLOAD_BYTES = 2 * 2**30
+MAX_UPLOAD_BYTES = 2 * 2**30
 SECONDS_BETWEEN_REPORTS = 1
 SECONDS_TO_FINISH_SETUP = 24 * 3600  # Slack can take hours to prepare an export
 
@@ -46,9 +46,9 @@ def uploads_of(actor: Actor) -> QuerySet[Job]:
 def export_file(request: HttpRequest) -> "UploadedFile[Any]":
     if (file := request.FILES.get("export")) is None:
         raise InvalidInput("Choose the export's ZIP file.")
-    if (file.size or 0) > MOST_UPLOAD_BYTES:
+    if (file.size or 0) > MAX_UPLOAD_BYTES:
         raise InvalidInput(
-            f"An upload holds at most {MOST_UPLOAD_BYTES >> 30} GiB. Import a larger one on Lore's machine."
+            f"An upload holds at most {MAX_UPLOAD_BYTES >> 30} GiB. Import a larger one on Lore's machine."
         )
     return file
 

@@ -20,7 +20,7 @@ from memory.access import Door
 from memory.auth.callers import Caller, Capability, NotSignedIn, TooManyRequests
 from memory.rest.threads import in_thread
 
-MOST_BODY_BYTES = 256_000
+MAX_BODY_BYTES = 256_000
 CALLER = "lore.caller"
 
 
@@ -36,7 +36,7 @@ class WebTransports:
         hosts = [form for host in settings.ALLOWED_HOSTS for form in (host, f"{host}:*")]
         origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
         security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
-        limits: dict[str, Any] = {"transport_security": security, "max_request_body_size": MOST_BODY_BYTES}
+        limits: dict[str, Any] = {"transport_security": security, "max_request_body_size": MAX_BODY_BYTES}
         self.guard = TransportSecurityMiddleware(security)
         self.server = build_server(caller_of)
         self.streamable = self.server.streamable_http_app(stateless_http=True, json_response=True, **limits)

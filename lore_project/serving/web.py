@@ -21,7 +21,7 @@ from django.urls import reverse
 from twisted.web.http import HTTPChannel
 
 from lore_project.asgi import application
-from lore_project.console.uploads import MOST_UPLOAD_BYTES
+from lore_project.console.uploads import MAX_UPLOAD_BYTES
 
 BLOCK = 2**20
 POLL_SECONDS = 0.05
@@ -42,7 +42,7 @@ class Request(WebRequest):  # type: ignore[misc]
     def gotLength(self, length: int | None) -> None:
         super().gotLength(length)
         is_export = self.channel.request_line.startswith(f"POST {reverse('admin:sources')} ".encode())
-        self.limit = BLOCK + (MOST_UPLOAD_BYTES if is_export else settings.LORE_FILE_MEGABYTES * BLOCK)
+        self.limit = BLOCK + (MAX_UPLOAD_BYTES if is_export else settings.LORE_FILE_MEGABYTES * BLOCK)
         if (length or 0) > self.limit:
             self.refuse()
 

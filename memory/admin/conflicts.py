@@ -15,7 +15,7 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.facts.audiences import audience_choices
 from memory.facts.permissions import may_settle
-from memory.facts.remember import MOST_CHARACTERS
+from memory.facts.remember import MAX_CHARACTERS
 from memory.facts.rulings import conflict_settle
 from memory.facts.selectors import Conflict, conflict_list, conflicting_ids, conflicts_in, fact_get
 from memory.models import Fact, Role
@@ -67,7 +67,7 @@ class ConflictsPage(Page):
             number=position + 1,
             total=len(queue),
             coming=list(enumerate(queue, 1))[position + 1 :][:LISTED],
-            most=MOST_CHARACTERS,
+            most=MAX_CHARACTERS,
             **kwargs,
         )
 

@@ -22,7 +22,7 @@ from memory.workspaces.channels import channel_configure
 from memory.workspaces.groups import facts_of, group_delete, group_save
 from memory.workspaces.people import person_set_roles
 
-MOST_NAMES = 200
+MAX_NAMES = 200
 ROLE_POWERS = {
     Role.REVIEWER: "corrects, forgets, restores and settles",
     Role.AUDITOR: "reads the audit log and forgotten facts",
@@ -32,8 +32,8 @@ ROLE_POWERS = {
 
 
 def name_list(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMES:,} more" if names[MOST_NAMES:] else ""
-    return ", ".join(sorted(names)[:MOST_NAMES]) + more or "None"
+    more = f" and {len(names) - MAX_NAMES:,} more" if names[MAX_NAMES:] else ""
+    return ", ".join(sorted(names)[:MAX_NAMES]) + more or "None"
 
 
 @admin.register(Channel, site=console)

@@ -19,7 +19,7 @@ from memory.models import Channel, Document
 from memory.models.documents import LIBRARY
 from memory.text.dates import parse_day
 
-MOST_FILES = 20
+MAX_FILES = 20
 
 
 def places_for(actor: Actor) -> QuerySet[Channel]:
@@ -42,8 +42,8 @@ class DocumentsPage(Page):
     def post(self, request: HttpRequest) -> HttpResponse:
         """One file that cannot be read does not hold the others back."""
         files = request.FILES.getlist("files")
-        if not 0 < len(files) <= MOST_FILES:
-            raise InvalidInput(f"Choose from 1 to {MOST_FILES} files.")
+        if not 0 < len(files) <= MAX_FILES:
+            raise InvalidInput(f"Choose from 1 to {MAX_FILES} files.")
         channel = request.POST.get("channel", "")
         written = request.POST.get("date", "")
         day = parse_day(written, "The date") if written else None

@@ -25,7 +25,7 @@ from memory.facts.lifecycle import commitment_done, fact_confirm, fact_forget, f
 from memory.facts.selectors import STANDING, fact_list
 from memory.facts.serializers import fact_json
 from memory.models import Channel, Fact, Person
-from memory.search.query import MOST_CHARACTERS
+from memory.search.query import MAX_CHARACTERS
 from memory.text.terms import query_terms
 from memory.timeline.chain import Chain, Step
 from memory.timeline.selectors import FactView
@@ -48,7 +48,7 @@ UNDONE_AS = {"done": Kind.DONE, "dismiss": Kind.DISMISSAL, "forget": Kind.FORGET
 
 
 class FactFilter(FilterForm):
-    q = forms.CharField(label="Words", max_length=MOST_CHARACTERS, widget=forms.SearchInput)
+    q = forms.CharField(label="Words", max_length=MAX_CHARACTERS, widget=forms.SearchInput)
     status = forms.ChoiceField(
         choices=[
             ("", "Standing"),

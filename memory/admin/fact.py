@@ -22,7 +22,7 @@ from memory.facts.audiences import audience_choices
 from memory.facts.dismissal import dismissal_undo, dismissed_for, fact_dismiss, is_dismissable
 from memory.facts.lifecycle import commitment_done, fact_confirm, fact_erase, fact_forget, fact_restore
 from memory.facts.permissions import may_change, may_correct, may_erase, may_finish, may_restore, may_unlink, reviews
-from memory.facts.remember import MOST_CHARACTERS, fact_correct, fact_dispute, fact_remember
+from memory.facts.remember import MAX_CHARACTERS, fact_correct, fact_dispute, fact_remember
 from memory.facts.rulings import link_undo
 from memory.facts.selectors import fact_get, parse_id
 from memory.models import Channel, Fact, Message
@@ -119,7 +119,7 @@ class FactPage(Page):
         shown = {"view": view, "band": band(view.strength), "timeline": timeline(actor, view), "may": may}
         shown["actions"] = [] if forgotten else actions_on(actor=actor, fact_id=fact_id)
         shown["audiences"] = audience_choices(view.step)
-        return super().get_context_data(title="Fact", most=MOST_CHARACTERS, **shown, **kwargs)
+        return super().get_context_data(title="Fact", most=MAX_CHARACTERS, **shown, **kwargs)
 
     @transaction.atomic
     def post(self, request: HttpRequest, fact_id: str) -> HttpResponse:
@@ -193,7 +193,7 @@ class RememberPage(Page):
         )
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(title="Remember", audiences=self.audiences(), most=MOST_CHARACTERS, **kwargs)
+        return super().get_context_data(title="Remember", audiences=self.audiences(), most=MAX_CHARACTERS, **kwargs)
 
     def post(self, request: HttpRequest) -> HttpResponse:
         if (audience := self.audiences().get(request.POST.get("audience", ""))) is None:

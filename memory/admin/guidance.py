@@ -25,8 +25,8 @@ from memory.facts.permissions import may_accept, may_erase, reviews
 from memory.facts.selectors import fact_get
 from memory.guidance import entries, rules_files
 from memory.guidance.drafts import LONGEST_TITLE, TYPES, EntryDraft
-from memory.guidance.pack import MOST_TOKENS, pack_for
-from memory.guidance.search import MOST_RESULTS, guidance_search
+from memory.guidance.pack import MAX_TOKENS, pack_for
+from memory.guidance.search import MAX_RESULTS, guidance_search
 from memory.guidance.selectors import (
     STATUSES,
     entry_get,
@@ -121,7 +121,7 @@ class GuidancePage(Page):
     def rows(self, query: str, status: str) -> Any:
         """Only what is in force is indexed for ranking, so other entries are matched by their words."""
         if query and status == "active":
-            return [fact for fact, _ in guidance_search(actor=self.actor, text=query, limit=MOST_RESULTS)]
+            return [fact for fact, _ in guidance_search(actor=self.actor, text=query, limit=MAX_RESULTS)]
         listed = entry_list(actor=self.actor, status=status)
         return listed.filter(terms__overlap=query_terms(read_query(self.actor, query).text)) if query else listed
 
@@ -137,7 +137,7 @@ class GuidancePage(Page):
             status=status,
             statuses=STATUSES,
             pack=pack_for(self.actor),
-            most_tokens=MOST_TOKENS,
+            most_tokens=MAX_TOKENS,
         )
 
 
@@ -168,7 +168,7 @@ class ReviewPage(Page):
         if not (file := request.FILES.get("file")):
             raise InvalidInput("Choose a rules file first.")
         scope = scope_named(self.actor, request.POST.get("scope", ""))
-        content = file.read(rules_files.MOST_BYTES + 1)
+        content = file.read(rules_files.MAX_BYTES + 1)
         count = len(rules_files.rules_import(actor=self.actor, name=file.name or "", content=content, scope=scope))
         messages.success(
             request, f"Rules waiting for review: {count}." if count else "Every rule in it is active already."

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from memory.access import Actor
 from memory.api.schemas import EntryOut, EntryType, Hit, Priority, ScopeName
 from memory.guidance import entries, rules_files
-from memory.guidance.drafts import MOST_TAGS, EntryDraft, checked_tags
+from memory.guidance.drafts import MAX_TAGS, EntryDraft, checked_tags
 from memory.guidance.selectors import entries_for, entry_get, entry_list, in_full, review_queue, status_of
 from memory.guidance.similar import lookalikes
 from memory.rest.actors import proposer, reader, writer
@@ -32,7 +32,7 @@ class NewEntry(Body):
     body: str
     type: EntryType = "instruction"
     priority: Priority = "should"
-    tags: list[str] = Field([], max_length=MOST_TAGS)
+    tags: list[str] = Field([], max_length=MAX_TAGS)
     scope: ScopeName = "workspace"
     expires_at: AwareDatetime | None = None
     status: Literal["pending_review", "active"] = Field(
@@ -47,7 +47,7 @@ class EntryChanges(Body):
     body: str | None = None
     type: EntryType | None = None
     priority: Priority | None = None
-    tags: list[str] | None = Field(None, max_length=MOST_TAGS)
+    tags: list[str] | None = Field(None, max_length=MAX_TAGS)
     scope: ScopeName | None = None
     expires_at: AwareDatetime | None = None
 
@@ -111,7 +111,7 @@ def import_rules(
     """Turn an AGENTS.md, a CLAUDE.md or an editor's rules file into proposals."""
     actor = proposer(request)
     name = file.name or ""
-    content = file.read(rules_files.MOST_BYTES + 1)
+    content = file.read(rules_files.MAX_BYTES + 1)
     ids = once(
         request,
         key,

@@ -19,14 +19,14 @@ from memory.guidance.search import guidance_search
 from memory.guidance.selectors import entry_get, outdated_by, status_of, successor_of
 from memory.models import Fact
 from memory.search.facts import search_facts
-from memory.search.messages import MOST_RESULTS
+from memory.search.messages import MAX_RESULTS
 from memory.search.results import search
 from memory.text.dates import period_named
 from memory.timeline.selectors import FactView, readable_facts
 from memory.workspaces.scopes import own_scopes, scope_name
 
 RECENTLY = timedelta(days=7)
-MOST_ON_A_TOPIC = 50
+MAX_ON_A_TOPIC = 50
 
 
 def identity(caller: Caller) -> Identity:
@@ -55,10 +55,10 @@ def hits(actor: Actor, query: str, tags: Sequence[str], kind: str | None, limit:
 
 def everything_about(actor: Actor, query: str, limit: int = 10, cursor: str | None = None) -> Found:
     """The facts come with the first page."""
-    if not 1 <= limit <= MOST_RESULTS:
-        raise InvalidInput(f"The limit must be from 1 to {MOST_RESULTS}.")
+    if not 1 <= limit <= MAX_RESULTS:
+        raise InvalidInput(f"The limit must be from 1 to {MAX_RESULTS}.")
     start = offset_of(cursor)
-    found = search(actor=actor, text=query, limit=min(start + limit + 1, MOST_RESULTS))
+    found = search(actor=actor, text=query, limit=min(start + limit + 1, MAX_RESULTS))
     facts = [] if start else [FactOut.of(hit.view) for hit in search_facts(actor=actor, text=query, limit=limit)]
     results = found["results"][start : start + limit]
     more = len(found["results"]) > start + limit
@@ -148,7 +148,7 @@ def changes_since(actor: Actor, since: datetime, topic: str | None) -> Iterable[
     """Latest first. A topic that matches any value of a subject brings all of that subject's changes."""
     if not topic:
         return change_list(actor=actor, since=since)
-    chains = [hit.view.chain for hit in search_facts(actor=actor, text=topic, limit=MOST_ON_A_TOPIC)]
+    chains = [hit.view.chain for hit in search_facts(actor=actor, text=topic, limit=MAX_ON_A_TOPIC)]
     on_topic = {fact.pk for chain in chains for fact in chain.facts}
     recent = Fact.objects.filter(pk__in=on_topic, said_at__gte=since)
     return (view for view in fact_list(actor=actor, among=recent, statuses=None) if view.fact.said_at >= since)

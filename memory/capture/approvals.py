@@ -15,7 +15,7 @@ from memory.capture.utterances import Utterance
 from memory.models import Fact
 from memory.text.terms import index_terms
 
-LEAST_PROPOSAL = 0.15
+MIN_PROPOSAL = 0.15
 CHOICE = re.compile(
     r"\b(?:(first|former|1st)|(second|latter|2nd)|(third|3rd))\b|(?:\b(?:option|number) |#|^(?=.[.):,!]))([1-3abc])\b",
     re.I,
@@ -30,7 +30,7 @@ def approval_in(said: Utterance) -> Statement | None:
         return stances[Stance.PROPOSAL] + 0.2 * stances[Stance.QUESTION] if earlier.reading.mentions else 0
 
     proposal = max(reversed(said.context), key=proposing, default=None)
-    if proposal is None or proposing(proposal) < LEAST_PROPOSAL:
+    if proposal is None or proposing(proposal) < MIN_PROPOSAL:
         return None
     source, mention = chosen_option(said, proposal)
     about = max(proposal.reading.mentions, key=lambda each: each.sureness)

@@ -26,7 +26,7 @@ from memory.work.locks import claimed
 HELP = "memory.help"
 # One helper uses all of a machine's cores, so each worker runs one.
 HELP_LANE = Lane("import-help", threads=1)
-MOST_HELPERS = 8
+MAX_HELPERS = 8
 ROWS_WORTH_SHARING = 2000
 HELP_SECONDS = 20
 
@@ -41,7 +41,7 @@ class Backlog:
 
     def take_batch(self) -> int:
         """Do the first messages that nobody else is working on, and return how many there were."""
-        first = list(self.waiting.values_list("pk", flat=True)[: self.batch_size * (MOST_HELPERS + 1)])
+        first = list(self.waiting.values_list("pk", flat=True)[: self.batch_size * (MAX_HELPERS + 1)])
         if not first:
             return 0
         with claimed(self.stage, first, self.batch_size) as ours:
@@ -76,7 +76,7 @@ def shared_with_workers(backlog: Backlog, rows: int) -> Iterator[bool]:
     if rows < ROWS_WORTH_SHARING:
         yield False
         return
-    keys = [f"{backlog.stage}:{number}" for number in range(MOST_HELPERS)]
+    keys = [f"{backlog.stage}:{number}" for number in range(MAX_HELPERS)]
     for key in keys:
         job_add(workspace=backlog.workspace, kind=HELP, key=key, again=True)
     try:

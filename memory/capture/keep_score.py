@@ -24,7 +24,7 @@ WEIGHTS = Path(__file__).with_suffix(".safetensors")
 READ_FROM = 0.2
 KEEP_FROM = 0.5
 BUCKETS = 2**16
-MOST_WORDS = 300
+MAX_WORDS = 300
 RECENT_SECONDS = 300
 # A small feature has a small say in a regularised fit, so pace alone rules out no plain statement.
 PACE_SCALE = 0.005
@@ -79,9 +79,9 @@ def hashed_words(text: str) -> Words:
     """Names that are mentioned and numbers count only by their shape."""
     tokens = [
         "@" if match["mention"] else "0" * min(len(match[0]), 4) if match["number"] else match[0].lower()
-        for match in TOKEN.finditer(text[: 10 * MOST_WORDS].replace("’", "'"))
+        for match in TOKEN.finditer(text[: 10 * MAX_WORDS].replace("’", "'"))
     ]
-    tokens = ["<start>", *tokens[:MOST_WORDS], "<end>"]
+    tokens = ["<start>", *tokens[:MAX_WORDS], "<end>"]
     buckets = {zlib.crc32(each.encode()) % BUCKETS for each in (*tokens, *map(" ".join, pairwise(tokens)))}
     return sorted(buckets), (len(buckets) + 8) ** -0.5
 

@@ -20,7 +20,7 @@ from memory.timeline.series import are_siblings
 
 MODEL_FILE = Path(__file__).with_suffix(".json")
 # Sentences less alike than this are not worth the link network's time.
-LEAST_SIMILARITY = 0.55
+MIN_SIMILARITY = 0.55
 UNRELATED = -10.0
 # People list siblings together: one plan's price, then the next plan's.
 SAID_TOGETHER = timedelta(hours=1)
@@ -57,7 +57,7 @@ def features_of(pairs: Sequence[Pair]) -> dict[Pair, Features]:
     facts = list({fact for pair in pairs for fact in pair})
     vectors = dict(zip(facts, encoder("subjects").vectors([sentence_of(fact) for fact in facts]), strict=True))
     similarity = {(a, b): float(vectors[a] @ vectors[b]) for a, b in pairs}
-    pairs = [pair for pair in pairs if similarity[pair] >= LEAST_SIMILARITY or share_thread(*pair)]
+    pairs = [pair for pair in pairs if similarity[pair] >= MIN_SIMILARITY or share_thread(*pair)]
     # The talk around a statement can name its subject, and can also drown it. So the network reads with and without.
     in_context = encoder("links").log_odds([(a.passage, b.passage) for a, b in pairs])
     alone = encoder("links").log_odds([(sentence_of(a), sentence_of(b)) for a, b in pairs])

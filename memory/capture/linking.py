@@ -25,7 +25,7 @@ from memory.timeline.relations import Judgement, relate
 from memory.work.locks import lock_until_commit
 
 BATCH = 32
-LEAST_SIMILARITY = 0.55
+MIN_SIMILARITY = 0.55
 BROADER_BY = 0.2
 NEIGHBOURS = 60
 CLOSEST_OF_AN_AUDIENCE = 3
@@ -97,7 +97,7 @@ def add_vectors(facts: Sequence[Fact]) -> None:
                WHERE new.id = ANY(%s) AND later.workspace_id = new.workspace_id AND later.is_linked
                  AND later.said_at >= new.said_at
                  AND (later.anchor = new.anchor OR -(later.vector <#> new.vector) >= %s)""",
-            [ids, LEAST_SIMILARITY],
+            [ids, MIN_SIMILARITY],
         )
 
 
@@ -151,7 +151,7 @@ def predecessors(fact: Fact, *, by_index: bool, broadly: bool = False) -> set[UU
                     FROM memory_fact e LEFT JOIN memory_channel c ON c.id = e.channel_id,
                          LATERAL (SELECT coalesce(-({DISTANCE}), 0) AS similarity OFFSET 0) s
                     WHERE {EARLIER} AND (e.anchor = %(anchor)s OR ({among} AND {COMPARABLE}))
-                      AND (e.anchor = %(anchor)s OR similarity >= {LEAST_SIMILARITY - broadly * BROADER_BY})
+                      AND (e.anchor = %(anchor)s OR similarity >= {MIN_SIMILARITY - broadly * BROADER_BY})
                 ) near WHERE anchor = %(anchor)s OR in_audience <= {CLOSEST_OF_AN_AUDIENCE}
                     OR (channel_id = %(channel)s AND in_channel <= {CLOSEST_OF_ITS_CHANNEL})""",
             parameters | {"near": near},

@@ -17,7 +17,7 @@ EMPHASIS = re.compile(r"[*`]|(?<!\w)_|_(?!\w)")
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]{2}\.)(?<!\b[a-z]\.[a-z]\.)\s+|\n+")
 
 WINDOW_WORDS = 110
-MOST_WINDOWS = 4
+MAX_WINDOWS = 4
 READER_CONTEXT_WORDS = 22
 PASSAGE_CONTEXT_WORDS = 32
 PASSAGE_WORDS = 90
@@ -93,7 +93,7 @@ def windows(text: str, size: int = WINDOW_WORDS) -> list[list[Word]]:
     """The words of a message in runs that a model can read, cut between sentences where possible."""
     words, starts = words_of(text), {start for start, _ in sentences(text)}
     runs: list[list[Word]] = []
-    while words and len(runs) < MOST_WINDOWS:
+    while words and len(runs) < MAX_WINDOWS:
         cut = size
         if len(words) > size:
             cut = next((i for i in range(size, size // 2, -1) if words[i].start in starts), size)

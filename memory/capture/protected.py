@@ -9,7 +9,7 @@ from memory.text.values import same_value
 
 QUOTED = "#quoted-"
 """In the anchor of a fact that is a passage of its message, and that no reader made."""
-LEAST_SHARED = 0.5
+MIN_SHARED = 0.5
 ONE_THOUGHT = 60  # characters
 
 
@@ -22,7 +22,7 @@ def is_protected(stored: Fact, message: Message) -> bool:
 
 def says_the_same(a: str, b: str) -> bool:
     first, second = set(index_terms(a)), set(index_terms(b))
-    return len(first & second) >= LEAST_SHARED * min(len(first), len(second))
+    return len(first & second) >= MIN_SHARED * min(len(first), len(second))
 
 
 def is_about_quote(fact: Fact, message: Message, quote: str) -> bool:

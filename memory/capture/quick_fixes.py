@@ -9,13 +9,13 @@ from memory.models import Fact
 from memory.text.values import Likeness, comparable, compare_values
 from memory.timeline.relations import are_of_one_kind
 
-MOST_WORDS = 15
-LEAST_SURENESS = 0.6
+MAX_WORDS = 15
+MIN_SURENESS = 0.6
 
 
 def is_short_reply(said: Utterance) -> bool:
     is_reply = said.message is not None and said.message.thread_ts not in ("", said.message.ts)
-    return is_reply and len(said.spoken.split()) <= MOST_WORDS and "?" not in said.spoken
+    return is_reply and len(said.spoken.split()) <= MAX_WORDS and "?" not in said.spoken
 
 
 def may_fix_opening(said: Utterance) -> bool:
@@ -29,7 +29,7 @@ def may_fix_opening(said: Utterance) -> bool:
 def bare_change(said: Utterance) -> Mention | None:
     """The new value, where the words give one as a change and name no subject of their own."""
     mention = max(said.reading.mentions, key=lambda each: each.sureness)
-    is_change = mention.signal == Fact.Signal.CHANGE and mention.sureness >= LEAST_SURENESS
+    is_change = mention.signal == Fact.Signal.CHANGE and mention.sureness >= MIN_SURENESS
     return mention if is_change and mention.subject is None else None
 
 

@@ -48,7 +48,7 @@ GIVEN_UP = re.compile(
     re.IGNORECASE,
 )
 GIVEN_UP_DOUBT = 0.05
-MOST_MENTIONS = 12
+MAX_MENTIONS = 12
 # A message is read again as the context of those that follow it.
 READINGS_KEPT = 512
 DANGLING = frozenset("a an and at by for from in is of on or per the to up with".split())
@@ -162,7 +162,7 @@ def trimmed(run: list[int], words: list[Word]) -> list[int]:
 
 
 def subject_runs(tags: Floats, words: list[Word]) -> list[list[int]]:
-    found = [trimmed(run, words) for run in islice(best_runs(tags[:, SUBJECT], 0.35), MOST_MENTIONS)]
+    found = [trimmed(run, words) for run in islice(best_runs(tags[:, SUBJECT], 0.35), MAX_MENTIONS)]
     return [run for run in found if tags[run, SUBJECT].max() > 0.5 and not is_filler(run, words)]
 
 
@@ -170,7 +170,7 @@ def value_runs(tags: Floats, words: list[Word]) -> list[list[int]]:
     likelihood = tags[:, VALUE_START] + tags[:, VALUE]
     likelihood[given_up(words[: len(tags)])] *= GIVEN_UP_DOUBT
     floor = float(np.clip(0.6 * likelihood.max(), 1e-4, 0.35))
-    best, *others = [trimmed(run, words) for run in islice(best_runs(likelihood, floor), MOST_MENTIONS)]
+    best, *others = [trimmed(run, words) for run in islice(best_runs(likelihood, floor), MAX_MENTIONS)]
     # A second statement needs firm evidence: it is more often an old value or a detail.
     firm = [run for run in others if likelihood[run].max() > 0.8 and not set(run) & set(best)]
     return sorted([best, *firm])

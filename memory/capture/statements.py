@@ -14,8 +14,8 @@ from memory.models import Fact
 
 LIST_READ_FROM = 0.25
 LISTED_FROM = 0.75
-MOST_LIST_ITEMS = 10
-MOST_STATEMENTS = 20
+MAX_LIST_ITEMS = 10
+MAX_STATEMENTS = 20
 LIST_ITEM = re.compile(r"^ *(?:[•◦*-]|\d\d?[.)]) +(.{8,300})$", re.MULTILINE)
 
 
@@ -38,7 +38,7 @@ def statements_in(said: Utterance) -> list[Statement]:
     own = [statement_of(said, mention, among_others=len(mentions) > 1) for mention in mentions]
     for statement in own:
         statement.is_settled = said.is_worth_keeping and not is_approval
-    return (own + items)[:MOST_STATEMENTS]
+    return (own + items)[:MAX_STATEMENTS]
 
 
 def may_be_settled(said: Utterance) -> bool:
@@ -67,7 +67,7 @@ def list_start(said: Utterance) -> int:
 def listed_statements(said: Utterance) -> list[Statement]:
     """The settled items of a short list, such as a meeting's notes. Under an announcement a list is only detail."""
     spans = [match.span(1) for match in LIST_ITEM.finditer(said.spoken)]
-    if not 2 <= len(spans) <= MOST_LIST_ITEMS:
+    if not 2 <= len(spans) <= MAX_LIST_ITEMS:
         return []
     heading = Utterance(said.text[: list_start(said)], said.author, said.at)
     if heading.reading.settled >= LISTED_FROM:

@@ -21,7 +21,7 @@ from memory.text.dates import periods_in
 from memory.text.numbers import in_digits
 
 LONGEST_CLAIM = 1000
-MOST_SOURCES = 12
+MAX_SOURCES = 12
 MARKUP = re.compile(r"<[!@#]|\]\(|(?<!\w)@(?:channel|here|everyone)\b|</?(?:a|img|script|iframe)\b", re.IGNORECASE)
 STYLING = re.compile(r"\s?\[\d+(?:, ?\d+)*\]|\*\*|`|~~")
 ADDRESS = re.compile(
@@ -74,7 +74,7 @@ class Checker:
 
     def check(self, claim: str, cited: Iterable[tuple[int, str]]) -> Checked:
         """`cited` holds passages' numbers, each with a quotation. Raises `Refused`."""
-        citations = [self.citation(number, quote) for number, quote in list(cited)[:MOST_SOURCES]]
+        citations = [self.citation(number, quote) for number, quote in list(cited)[:MAX_SOURCES]]
         if not citations:
             raise Refused("It has no source.")
         return self.borne_out(claim, citations)

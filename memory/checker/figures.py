@@ -11,7 +11,7 @@ from memory.text.terms import fold
 SIGNS = "$€£¥₹"
 BARE = re.compile(r"\d+(?:\.\d+)?")
 LIST_MARK = re.compile(r"[,;•、，]|\s(?:and|or|&|\+|-|\d\.)\s|\s@")
-MOST_OPERANDS = 16
+MAX_OPERANDS = 16
 CONVERSIONS = (7, 12, 24, 30, 52, 60, 1000, 1024)
 
 
@@ -37,7 +37,7 @@ class AllowedNumbers:
         self.signs: dict[Decimal, set[str]] = {}
         for value, sign, _ in amounts_in(text):
             self.signs.setdefault(value, set()).add(sign)
-        self.quoted = [(value, sign) for value, sign, _ in amounts_in(in_digits(" ; ".join(quotes)))][:MOST_OPERANDS]
+        self.quoted = [(value, sign) for value, sign, _ in amounts_in(in_digits(" ; ".join(quotes)))][:MAX_OPERANDS]
         self.most_items = max(len(quotes), len(LIST_MARK.findall(", ".join(quotes))) + 1)
 
     def states(self, value: Decimal, sign: str) -> bool:

@@ -10,7 +10,7 @@ from memory.citations.sources import Source, is_dated
 from memory.conversations.excerpts import shown_text
 from memory.text.dates import spelled
 
-MOST_CHARACTERS = 420
+MAX_CHARACTERS = 420
 INDENT = 4
 
 
@@ -19,8 +19,8 @@ def print_source(console: Console, source: Source, label: str) -> None:
     day = spelled(datetime.fromisoformat(source["at"]).date()) if is_dated(source) else "no date"
     console.print(Text.assemble((label.ljust(INDENT), "dim"), (source["author"], "bold"), f"{place}, {day}"))
     if "url" not in source:
-        text = " ".join(shown_text(source, MOST_CHARACTERS).split())
-        shown = text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"
+        text = " ".join(shown_text(source, MAX_CHARACTERS).split())
+        shown = text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + "…"
         console.print(Padding(Text(shown), (0, 0, 0, INDENT), expand=False))
     print_link(console, source["permalink"])
     if successor := source.get("superseded_by"):

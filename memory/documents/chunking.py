@@ -19,7 +19,7 @@ TOKEN = re.compile(r"[A-Za-z]{1,7}|\d{1,3}|\S")
 SENTENCE_TOKENS = 96
 LIST_TOKENS = 320
 ROW_TOKENS = 1000
-LEAST_SENTENCE_TOKENS = 5
+MIN_SENTENCE_TOKENS = 5
 LONGEST_HEADING = 160
 DEEPEST_SECTION = 6
 SENTENCE_END = re.compile(
@@ -175,7 +175,7 @@ def sentences_of(text: str) -> list[str]:
         size = tokens_in(sentence)
         is_in_footnote = sentence.count("[") > sentence.count("]")
         continues = (is_in_footnote or REFERS_BACK.match(text, end.end())) and size < SENTENCE_TOKENS // 2
-        if size >= LEAST_SENTENCE_TOKENS and not continues:
+        if size >= MIN_SENTENCE_TOKENS and not continues:
             starts.append(end.end())
     return [sentence for start, end in pairwise([*starts, len(text)]) if (sentence := text[start:end].strip())]
 

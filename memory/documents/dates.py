@@ -20,7 +20,7 @@ LABEL = re.compile(
 YEAR = re.compile(r"(?<![\d$€£#])(?:19[89]|20\d)\d(?!\d)")
 OPENING_BLOCKS = 8
 CLOSING_BLOCKS = 2
-MOST_ROWS = 12
+MAX_ROWS = 12
 LONGEST_LINE = 300
 # Downloading from an online editor, or printing to PDF, writes that moment into the file's properties.
 FRESH_COPY = timedelta(days=7)
@@ -71,10 +71,10 @@ def stated_period(parsed: Parsed, name: str, today: date) -> Period | None:
 
 def lines_in(block: Block) -> list[str]:
     if isinstance(block, Table):  # only its title, or a name and a value
-        rows = (list(dict.fromkeys(filter(None, map(str.strip, row.cells)))) for row in block.rows[:MOST_ROWS])
+        rows = (list(dict.fromkeys(filter(None, map(str.strip, row.cells)))) for row in block.rows[:MAX_ROWS])
         return [": ".join(cells) for cells in rows if len(cells) <= 2]
     if isinstance(block, Listing):
-        return [item for item in block.items[:MOST_ROWS] if ": " in item]
+        return [item for item in block.items[:MAX_ROWS] if ": " in item]
     return [block.text] if isinstance(block, Heading | Paragraph) else []
 
 

@@ -5,9 +5,9 @@ from enum import StrEnum
 from memory.errors import InvalidInput
 
 FORMATS = "PDF, DOCX, XLSX, PPTX, HTML, Markdown, CSV and text"
-MOST_CHARACTERS = 20_000_000
-MOST_PASSAGES = 100_000
-MOST_CELLS = 5_000_000
+MAX_CHARACTERS = 20_000_000
+MAX_PASSAGES = 100_000
+MAX_CELLS = 5_000_000
 
 
 class Cause(StrEnum):
@@ -43,9 +43,9 @@ def unsupported() -> Unreadable:
 
 
 def require_within_limit(*, characters: int = 0, passages: int = 0, cells: int = 0) -> None:
-    if characters > MOST_CHARACTERS:
-        raise Unreadable(Cause.TOO_LARGE, f"is too large: it holds over {MOST_CHARACTERS:,} characters. Split it.")
-    if cells > MOST_CELLS:
-        raise Unreadable(Cause.TOO_LARGE, f"is too large: it has a table of over {MOST_CELLS:,} cells. Split it.")
-    if passages > MOST_PASSAGES:
-        raise Unreadable(Cause.TOO_LARGE, f"is too large: it holds over {MOST_PASSAGES:,} sentences or rows. Split it.")
+    if characters > MAX_CHARACTERS:
+        raise Unreadable(Cause.TOO_LARGE, f"is too large: it holds over {MAX_CHARACTERS:,} characters. Split it.")
+    if cells > MAX_CELLS:
+        raise Unreadable(Cause.TOO_LARGE, f"is too large: it has a table of over {MAX_CELLS:,} cells. Split it.")
+    if passages > MAX_PASSAGES:
+        raise Unreadable(Cause.TOO_LARGE, f"is too large: it holds over {MAX_PASSAGES:,} sentences or rows. Split it.")

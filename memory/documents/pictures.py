@@ -10,7 +10,7 @@ from memory.documents.formats.lines import block_of, unwrapped
 from memory.documents.structure import Block, Parsed, Picture
 from memory.models import Channel
 
-MOST_LISTED_PAGES = 12
+MAX_LISTED_PAGES = 12
 
 
 def with_pictures_read(parsed: Parsed, channel: Channel) -> Parsed:
@@ -34,7 +34,7 @@ def with_pictures_read(parsed: Parsed, channel: Channel) -> Parsed:
 
 
 def scans_notice(pages: list[int]) -> str:
-    more = len(pages) - MOST_LISTED_PAGES
-    listed = ", ".join(map(str, pages[:MOST_LISTED_PAGES])) + (f" and {more} more" if more > 0 else "")
+    more = len(pages) - MAX_LISTED_PAGES
+    listed = ", ".join(map(str, pages[:MAX_LISTED_PAGES])) + (f" and {more} more" if more > 0 else "")
     subject = f"Page {listed} is a scan, and was" if len(pages) == 1 else f"Pages {listed} are scans, and were"
     return f"{subject} not read. Run OCR on the file, and add it again."

@@ -35,7 +35,7 @@ from memory.text.terms import index_terms
 from memory.work.locks import lock_channel
 
 # A short document is read for facts at once. A long one would flood the list of facts, so it waits for a question.
-MOST_CAPTURED_PASSAGES = 100
+MAX_CAPTURED_PASSAGES = 100
 LONGEST_THREAD = 200
 LONGEST_NAME = 200
 
@@ -124,7 +124,7 @@ def store(actor: Actor, document: Document, parsed: Parsed) -> None:
     document.save()
     rows = list(passage_rows(document, passages))
     title = index_terms(PurePath(document.name).stem)
-    is_short = sum(row.is_statement for row in rows) <= MOST_CAPTURED_PASSAGES
+    is_short = sum(row.is_statement for row in rows) <= MAX_CAPTURED_PASSAGES
     for row in rows:
         row.terms = list(dict.fromkeys(row.terms + title))
         row.unread = int(is_short and row.is_statement)

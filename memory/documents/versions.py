@@ -12,7 +12,7 @@ from memory.models import Document, Message
 NUMBERED = re.compile(r"(?<![a-z])(?:v|ver|version|rev|revision) ?(\d{1,4}(?:\.\d{1,4})*)\b")
 MARKS = re.compile(rf"{NUMBERED.pattern}|\(\d{{1,2}}\)|\b(?:copy(?: of)?|draft|final|latest|new|old|revised|updated)\b")
 # Two files of one name that share less of their words than this are different documents, such as two READMEs.
-LEAST_SHARED_WORDS = 0.4
+MIN_SHARED_WORDS = 0.4
 COMPARED_PASSAGES = 2000
 
 
@@ -54,7 +54,7 @@ def replace_older_version(actor: Actor, document: Document, beside: Collection[s
     words = words_of(document) if same_named else set()
     overlaps = {each: overlap(words, words_of(each)) for each in same_named}
     other = max(overlaps, key=lambda each: overlaps[each], default=None)
-    if other is None or overlaps[other] < LEAST_SHARED_WORDS:
+    if other is None or overlaps[other] < MIN_SHARED_WORDS:
         return
     old, new = (other, document) if is_later(document, other) else (document, other)
     if new.author and not new.author.is_full_member and new.author != old.author:

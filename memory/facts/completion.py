@@ -15,7 +15,7 @@ from memory.timeline.selectors import FactView
 
 LOOK_AHEAD = timedelta(days=45)
 PAGE = 50
-MOST_MESSAGES_PER_COMMITMENT = 400
+MAX_MESSAGES_PER_COMMITMENT = 400
 FINISHED = (
     r"done|merged|shipped|fixed|sent|finished|completed|deployed|published|posted|released|landed|filed|submitted|"
     r"opened|created|updated|added|pushed|closed|booked|uploaded|(?:is|are|['’]s) (?:now )?(?:out|up|live|ready)|"
@@ -83,7 +83,7 @@ def closed_by_messages(actor: Actor, facts: Sequence[Fact], before: datetime | N
     if not near:
         return set()
     rows = Message.objects.visible_to(actor).filter(any_of(near)).order_by("at")
-    later = list(rows.only("channel", "author", "at", "thread_ts", "text")[: MOST_MESSAGES_PER_COMMITMENT * len(near)])
+    later = list(rows.only("channel", "author", "at", "thread_ts", "text")[: MAX_MESSAGES_PER_COMMITMENT * len(near)])
     return {
         fact
         for fact, message in promised

@@ -25,7 +25,7 @@ from memory.timeline.relations import relate
 from memory.timeline.selectors import FactView
 from memory.work.locks import lock_channel
 
-MOST_CHARACTERS = 4000
+MAX_CHARACTERS = 4000
 WORKSPACE = Scope()
 IS_GUIDANCE = "That is reviewed guidance. Propose a change to it on the console's Review page."
 NO_RIGHT_TO_CORRECT = "Only its author, its owner or a reviewer can correct this fact. You can dispute it."
@@ -33,8 +33,8 @@ NO_RIGHT_TO_CORRECT = "Only its author, its owner or a reviewer can correct this
 
 def checked(text: str, what: str) -> str:
     """The text, cleaned and redacted. `what` names it in the error if it is empty or too long."""
-    if len(text) > MOST_CHARACTERS:
-        raise InvalidInput(f"{what} holds at most {MOST_CHARACTERS:,} characters.")
+    if len(text) > MAX_CHARACTERS:
+        raise InvalidInput(f"{what} holds at most {MAX_CHARACTERS:,} characters.")
     if not (text := screen(text).strip()):
         raise InvalidInput(f"{what} is empty.")
     return text

@@ -22,7 +22,7 @@ TYPES = (Fact.Kind.INSTRUCTION, Fact.Kind.PREFERENCE, Fact.Kind.FACT, Fact.Kind.
 # These types state a value that can be an answer's headline. The others are quoted whole.
 TYPES_WITH_A_VALUE = (Fact.Kind.FACT, Fact.Kind.CONTACT)
 LONGEST_TITLE = 200
-MOST_TAGS = 10
+MAX_TAGS = 10
 TAG = re.compile(r"\w[\w./+-]{0,39}")
 
 
@@ -85,8 +85,8 @@ class EntryDraft:
 
 def checked_tags(given: Iterable[str]) -> list[str]:
     tags = sorted({"-".join(screen(tag[:200]).casefold().split()).lstrip("#") for tag in given} - {""})
-    if len(tags) > MOST_TAGS:
-        raise InvalidInput(f"Give at most {MOST_TAGS} tags.")
+    if len(tags) > MAX_TAGS:
+        raise InvalidInput(f"Give at most {MAX_TAGS} tags.")
     if bad := next((tag for tag in tags if not TAG.fullmatch(tag)), None):
         raise InvalidInput(f"A tag is up to 40 letters, digits and . / + - signs, not {bad[:50]!r}.")
     return tags

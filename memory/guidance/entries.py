@@ -23,7 +23,7 @@ from memory.pipeline import schedule_catch_up
 from memory.work.locks import lock_until_commit
 
 State = Fact.State
-MOST_PENDING_OF_A_PERSON = 1000
+MAX_PENDING_OF_A_PERSON = 1000
 
 
 def lock_guidance(actor: Actor) -> None:
@@ -71,9 +71,9 @@ def entry_propose(*, actor: Actor, draft: EntryDraft, source: str = "") -> Fact:
     for existing in waiting.filter(title=draft.title, text=draft.body, replaces=None):
         if EntryDraft.of(existing) == draft:
             return existing
-    if waiting.count() >= MOST_PENDING_OF_A_PERSON:
+    if waiting.count() >= MAX_PENDING_OF_A_PERSON:
         raise InvalidInput(
-            f"{MOST_PENDING_OF_A_PERSON:,} of your proposals already wait. Ask a reviewer to see to them."
+            f"{MAX_PENDING_OF_A_PERSON:,} of your proposals already wait. Ask a reviewer to see to them."
         )
     return store(actor, entry)
 

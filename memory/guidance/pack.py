@@ -15,9 +15,9 @@ from memory.guidance.drafts import TYPES
 from memory.guidance.selectors import entries_in_force
 from memory.models import Fact
 
-MOST_TOKENS = 1500
+MAX_TOKENS = 1500
 CHARACTERS_PER_TOKEN = 4
-MOST_CHARACTERS = MOST_TOKENS * CHARACTERS_PER_TOKEN
+MAX_CHARACTERS = MAX_TOKENS * CHARACTERS_PER_TOKEN
 # So that one long entry cannot crowd out a dozen short ones.
 LONGEST_BODY = 500
 HEADINGS = dict(zip(TYPES, ("Instructions", "Preferences", "Facts", "Contacts", "Glossary"), strict=True))
@@ -78,11 +78,11 @@ def pack_of(entries: Sequence[Fact], notes: Mapping[UUID, str]) -> Pack:
     length = 0
     for entry in wanted:
         lines[entry] = line_of(entry, notes.get(entry.pk, ""))
-        if (length := length + len(lines[entry])) > MOST_CHARACTERS:
+        if (length := length + len(lines[entry])) > MAX_CHARACTERS:
             break
-    while len(text := render(lines, wanted[len(lines) :])) > MOST_CHARACTERS:
+    while len(text := render(lines, wanted[len(lines) :])) > MAX_CHARACTERS:
         lines.popitem()
-    text += tags_section(MOST_CHARACTERS - len(text), (tag for entry in entries for tag in entry.tags))
+    text += tags_section(MAX_CHARACTERS - len(text), (tag for entry in entries for tag in entry.tags))
     return Pack(text, tuple(entry.pk for entry in lines), len(wanted) - len(lines))
 
 

@@ -14,7 +14,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from memory.access import Actor
 from memory.errors import InvalidInput
-from memory.facts.remember import MOST_CHARACTERS, require_scope
+from memory.facts.remember import MAX_CHARACTERS, require_scope
 from memory.guidance.drafts import EntryDraft
 from memory.guidance.entries import entry_propose
 from memory.guidance.selectors import entries_in_force
@@ -23,8 +23,8 @@ from memory.models.scoped import Scope
 from memory.screening.redact import screen
 from memory.text.decoding import text_from
 
-MOST_BYTES = 200_000
-MOST_RULES = 300
+MAX_BYTES = 200_000
+MAX_RULES = 300
 TITLE_CHARACTERS = 80
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 BULLET = re.compile(r"\A(\s*)([-*+]|\d+[.)])(?=\s)")
@@ -43,16 +43,16 @@ def rules_import(*, actor: Actor, name: str, content: bytes, scope: Scope) -> li
     """The proposals for the file's rules. Those that are active already are skipped."""
     require_scope(actor, scope)
     name = PurePath(screen(name)).name[:100] or "a rules file"
-    if len(content) > MOST_BYTES:
-        raise InvalidInput(f"A rules file holds at most {MOST_BYTES // 1000} kB.")
+    if len(content) > MAX_BYTES:
+        raise InvalidInput(f"A rules file holds at most {MAX_BYTES // 1000} kB.")
     try:
-        rules = list(islice(rules_in(screen(text_from(content))), MOST_RULES + 1))
+        rules = list(islice(rules_in(screen(text_from(content))), MAX_RULES + 1))
     except UnicodeError:
         raise InvalidInput(f"{name} is not a text file. Save it as UTF-8 Markdown.") from None
-    if not 0 < len(rules) <= MOST_RULES:
-        raise InvalidInput(f"{name} holds over {MOST_RULES} rules. Split it." if rules else f"{name} holds no rules.")
-    if long := next((rule for rule in rules if len(rule.text) > MOST_CHARACTERS), None):
-        raise InvalidInput(f"The rule that starts {long.text[:40]!r} is over {MOST_CHARACTERS:,} characters. Split it.")
+    if not 0 < len(rules) <= MAX_RULES:
+        raise InvalidInput(f"{name} holds over {MAX_RULES} rules. Split it." if rules else f"{name} holds no rules.")
+    if long := next((rule for rule in rules if len(rule.text) > MAX_CHARACTERS), None):
+        raise InvalidInput(f"The rule that starts {long.text[:40]!r} is over {MAX_CHARACTERS:,} characters. Split it.")
     active = set(entries_in_force(actor).filter(**scope.columns()).values_list("text", flat=True))
     drafts = [draft_of(rule, scope) for rule in rules if rule.text not in active]
     return list(dict.fromkeys(entry_propose(actor=actor, draft=draft, source=name) for draft in drafts))

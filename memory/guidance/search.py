@@ -13,7 +13,7 @@ from memory.search.facts import narrowed, relevance_of, search_facts
 from memory.search.query import read_query
 from memory.sql.conditions import rows_in
 
-MOST_RESULTS = 50
+MAX_RESULTS = 50
 BOOSTS: dict[str, float] = {Fact.Priority.MUST: 0.15, Fact.Priority.SHOULD: 0.08, Fact.Priority.CONTEXT: 0}
 
 
@@ -21,8 +21,8 @@ def guidance_search(
     *, actor: Actor, text: str, tags: Sequence[str] = (), kind: str | None = None, limit: int = 5
 ) -> list[tuple[Fact, str]]:
     """Each with its status. With `tags`, only entries that carry one of them."""
-    if not 1 <= limit <= MOST_RESULTS:
-        raise InvalidInput(f"The limit must be from 1 to {MOST_RESULTS}.")
+    if not 1 <= limit <= MAX_RESULTS:
+        raise InvalidInput(f"The limit must be from 1 to {MAX_RESULTS}.")
     query = read_query(actor, text)
     among = Q()
     if kind:

@@ -22,8 +22,8 @@ from memory.text.links import links_in
 from memory.text.terms import index_terms
 from memory.work.locks import lock_channel
 
-MOST_CHARACTERS = 40_000  # Slack cuts a message there too
-MOST_REVISIONS = 5
+MAX_CHARACTERS = 40_000  # Slack cuts a message there too
+MAX_REVISIONS = 5
 CHANGING_FIELDS = "text links terms embedded_with edited_at revisions unread bot_name subtype".split()
 TS = re.compile(r"(\d{1,10})(?:\.(\d{1,9}))?", re.ASCII)
 EPOCH = datetime.fromtimestamp(0, UTC)
@@ -77,7 +77,7 @@ def messages_store(
     changed: dict[str, Message] = {}
     outcomes: Counter[Outcome] = Counter()
     for incoming in messages:
-        text = screen(incoming.text[: 2 * MOST_CHARACTERS])[:MOST_CHARACTERS]
+        text = screen(incoming.text[: 2 * MAX_CHARACTERS])[:MAX_CHARACTERS]
         edited_at = time_of_ts(incoming.edited_ts) if incoming.edited_ts else None
         reactions = {clean(name): count for name, count in incoming.reactions.items()}
         if incoming.ts in unwanted:
@@ -151,7 +151,7 @@ def merge_wording(row: Message, text: str, edited_at: datetime | None) -> bool:
         return False
     *earlier, (latest_at, latest) = sorted((wordings | {edited_at or row.at: text}).items())
     before = row.revisions, row.edited_at
-    row.revisions = [[at.isoformat(), wording] for at, wording in earlier[-MOST_REVISIONS:]]
+    row.revisions = [[at.isoformat(), wording] for at, wording in earlier[-MAX_REVISIONS:]]
     row.edited_at = latest_at
     if latest != row.text:
         set_text(row, latest)

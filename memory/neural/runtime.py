@@ -15,7 +15,7 @@ from django.conf import settings
 
 from memory.work.locks import file_lock
 
-MOST_THREADS = 8
+MAX_THREADS = 8
 BULK_NICENESS = 3  # half the share of a question. At 15, other programs on a busy host leave an import almost nothing
 # On a CPU, the fused operator takes six times as long as the addition and the normalisation that it replaces.
 SLOW_FUSIONS = ["SkipLayerNormFusion"]
@@ -76,7 +76,7 @@ def lower_priority() -> None:
 
 @cache
 def pool(for_bulk: bool) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS), "model", lower_priority if for_bulk else None)
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), "model", lower_priority if for_bulk else None)
 
 
 os.register_at_fork(after_in_child=pool.cache_clear)  # a child inherits none of the threads

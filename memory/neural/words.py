@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 WORD = re.compile(r"\w{1,40}|\S")
-MOST_TOKENS_A_WORD = 5
-MOST_TOKENS = 256
+MAX_TOKENS_A_WORD = 5
+MAX_TOKENS = 256
 
 
 class Word(NamedTuple):
@@ -41,17 +41,17 @@ class Vocabulary:
         """`ids_of` tokenizes a text, and adds the marks of its start and its end."""
         self.first, self.last = ids_of("")
         self.is_roberta = is_roberta
-        self.word_ids = lru_cache(maxsize=100_000)(lambda word: list(ids_of(word)[1:-1][:MOST_TOKENS_A_WORD]))
+        self.word_ids = lru_cache(maxsize=100_000)(lambda word: list(ids_of(word)[1:-1][:MAX_TOKENS_A_WORD]))
 
     def encode(self, first: str, second: Sequence[Word] | None = None) -> Tokens:
         head = [token for word in words_of(first) for token in self.word_ids(word.text)]
-        ids = [self.first, *head[: MOST_TOKENS // 2], self.last]
+        ids = [self.first, *head[: MAX_TOKENS // 2], self.last]
         if second is None:
             return Tokens(ids, [0] * len(ids), [])
         ids += [self.last] if self.is_roberta else []
         boundary, positions = len(ids), []
         for word in second:
-            if len(ids) + MOST_TOKENS_A_WORD >= MOST_TOKENS:
+            if len(ids) + MAX_TOKENS_A_WORD >= MAX_TOKENS:
                 break
             positions.append(len(ids))
             ids += self.word_ids(word.text)

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from channels.db import database_sync_to_async
 
-from memory.work.question_queue import MOST_QUESTIONS
+from memory.work.question_queue import MAX_QUESTIONS
 
 # The event loop's own pool has only six threads on two cores, and six slow questions would take them all.
-threads = ThreadPoolExecutor(2 * MOST_QUESTIONS, "request")
+threads = ThreadPoolExecutor(2 * MAX_QUESTIONS, "request")
 
 
 async def in_thread[T](work: Callable[[], T]) -> T:

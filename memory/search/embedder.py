@@ -15,8 +15,8 @@ from memory.neural.hub import model_folder
 from memory.neural.runtime import on_all_cores, open_session
 
 FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
-MOST_TOKENS = 192
-MOST_CHARACTERS = 8 * MOST_TOKENS
+MAX_TOKENS = 192
+MAX_CHARACTERS = 8 * MAX_TOKENS
 
 
 class Embedder(Protocol):
@@ -35,7 +35,7 @@ class LocalEmbedder:
     def __init__(self, model: str) -> None:
         folder = model_folder(model, FILES)
         tokenizer = Tokenizer.from_file(str(folder / FILES[0]))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
         self.name, self.tokenizer, self.session = model, tokenizer.compile(), open_session(folder / FILES[1])
         self.inputs = {each.name for each in self.session.get_inputs()}
 
@@ -47,7 +47,7 @@ class LocalEmbedder:
 
     def embed_one(self, text: str) -> Floats:
         # One at a time: an int8 vector would otherwise depend on the rest of its batch.
-        ids = np.array([self.tokenizer.encode(text[:MOST_CHARACTERS]).ids], np.int64)
+        ids = np.array([self.tokenizer.encode(text[:MAX_CHARACTERS]).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean: Floats = self.session.run(None, {name: feed[name] for name in self.inputs})[0][0].mean(axis=0)
         return mean / np.linalg.norm(mean)

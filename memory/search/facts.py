@@ -21,7 +21,7 @@ from memory.sql.statements import fetch_rows, id_array
 from memory.text.terms import query_terms
 from memory.timeline.selectors import FactView, chains_of, views_of
 
-LEAST_SIMILARITY = 0.35
+MIN_SIMILARITY = 0.35
 KEYWORD_WEIGHT = 0.4
 INDEX_BREADTH = 100
 STATUS_PENALTY = {"superseded": 0.15, "expired": 0.15, "faded": 0.08}
@@ -90,10 +90,10 @@ def relevance_of(facts: Rows, text: str, limit: int) -> dict[UUID, float]:
         near = similarities(facts, subjects.vectors([text])[0], 3 * limit)
     except ModelUnavailable:
         near = {}
-    scores = {pk: similarity for pk, similarity in near.items() if similarity >= LEAST_SIMILARITY}
+    scores = {pk: similarity for pk, similarity in near.items() if similarity >= MIN_SIMILARITY}
     for pk, share in shares.items():
         if pk in scores or share >= 0.5:
-            scores[pk] = scores.get(pk, LEAST_SIMILARITY) + KEYWORD_WEIGHT * share
+            scores[pk] = scores.get(pk, MIN_SIMILARITY) + KEYWORD_WEIGHT * share
     return scores
 
 

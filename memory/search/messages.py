@@ -19,13 +19,13 @@ from memory.sql.conditions import rows_where
 from memory.sql.objects import Loader
 from memory.sql.statements import id_array
 
-MOST_RESULTS = 200
+MAX_RESULTS = 200
 SEEDS = 16
 POINTED_AT, CHANNEL_HITS = 0.6, HITS // 4
 # With no word in common in its whole conversation, a message this unlike the query is no result at all.
-LEAST_SIMILARITY = 0.2
+MIN_SIMILARITY = 0.2
 # Nonsense is about that like any short message, so a query of words that nobody has used needs more.
-LEAST_SIMILARITY_ALONE = 0.35
+MIN_SIMILARITY_ALONE = 0.35
 WITH_SOURCES = Loader(Message, ["channel", "author", "document"], deferred=["terms"])
 
 
@@ -51,8 +51,8 @@ class Results:
 
 def search_messages(*, actor: Actor, text: str, limit: int = 10, before: datetime | None = None) -> Results:
     """Search by words and meaning. `text` may hold `in:`, `from:`, `before:` and `after:` filters."""
-    if not 1 <= limit <= MOST_RESULTS:
-        raise InvalidInput(f"The limit must be from 1 to {MOST_RESULTS}.")
+    if not 1 <= limit <= MAX_RESULTS:
+        raise InvalidInput(f"The limit must be from 1 to {MAX_RESULTS}.")
     return results_of(actor, finder_for(read_query(actor, text, before)), limit)
 
 
@@ -116,7 +116,7 @@ def rank(finder: Finder, limit: int) -> list[Ranked]:
         return []
     found = features(candidates, finder.query, finder.keywords)
     own = found["words"] + found["all_words"] + found["meaning"]
-    least = LEAST_SIMILARITY if finder.keywords.counts else LEAST_SIMILARITY_ALONE
+    least = MIN_SIMILARITY if finder.keywords.counts else MIN_SIMILARITY_ALONE
     columns = (scores(found).tolist(), own.tolist(), found["words_nearby"].tolist())
     scored = [
         (score, each.at, Ranked(each.pk, score, match, each.matched))

@@ -20,7 +20,7 @@ from memory.sql.statements import fetch_rows
 from memory.text.dates import Period, parse_day, period_named
 from memory.text.terms import query_terms
 
-MOST_CHARACTERS = 2000
+MAX_CHARACTERS = 2000
 CHANNEL_NAMES_KEPT = 20_000
 FILTER = re.compile(r"""(?<!\S)(in|from|before|after):(@?"[^"\n]{1,80}"|\S+)""", re.IGNORECASE)
 AUTHOR_FILTER = re.compile(r"(?<!\S)from:@?(\w\S*(?: \w\S*){1,3})", re.IGNORECASE)
@@ -48,8 +48,8 @@ class Query:
 
 
 def checked_text(text: str) -> str:
-    if len(text) > MOST_CHARACTERS:
-        raise InvalidInput(f"A question or query holds at most {MOST_CHARACTERS:,} characters.")
+    if len(text) > MAX_CHARACTERS:
+        raise InvalidInput(f"A question or query holds at most {MAX_CHARACTERS:,} characters.")
     if not (text := clean(text).strip()):
         raise InvalidInput("The question is empty.")
     return text

@@ -10,7 +10,7 @@ from memory.citations.sources import Source, message_source, statement_source
 from memory.models import Fact
 from memory.search.chunks import chunk_texts, one_per_chunk
 from memory.search.facts import search_facts
-from memory.search.messages import MOST_RESULTS, Results, search_messages
+from memory.search.messages import MAX_RESULTS, Results, search_messages
 from memory.timeline.successors import successors
 
 # A remembered fact has no conversation to rank it by. One that matches this well leads; the others come last.
@@ -23,7 +23,7 @@ def search(
     found = find(actor=actor, text=text, limit=limit)
     rows = one_per_chunk(hit.message for hit in found.hits)
     if len(rows) < len(found.hits) == limit:
-        rows = one_per_chunk(hit.message for hit in find(actor=actor, text=text, limit=MOST_RESULTS).hits)
+        rows = one_per_chunk(hit.message for hit in find(actor=actor, text=text, limit=MAX_RESULTS).hits)
     replaced, chunks = successors(actor=actor, messages=rows[:limit]), chunk_texts(rows[:limit])
     messages = [
         marked(message_source(row), replaced.get(row.pk))

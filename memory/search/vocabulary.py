@@ -16,8 +16,8 @@ from memory.sql.statements import fetch_rows, id_array
 from memory.text.terms import STOP_WORDS, fold, query_terms, stem, stems
 
 EVERY_MESSAGE = ""
-MOST_QUERY_TERMS = 32
-MOST_CORRECTIONS = 4
+MAX_QUERY_TERMS = 32
+MAX_CORRECTIONS = 4
 SCORED_ROWS = 6_000
 
 
@@ -80,12 +80,12 @@ def keywords_for(text: str, channel_ids: list[int]) -> Keywords:
     channel_sizes = used.pop(EVERY_MESSAGE, {})
     words = re.findall(r"\b[a-z]{4,24}\b", fold(text).lower())
     unknown = [word for word in words if word not in STOP_WORDS and stem(word) not in used]
-    for word in unknown[:MOST_CORRECTIONS]:
+    for word in unknown[:MAX_CORRECTIONS]:
         if near := counts_by_channel(set(stems(one_typo_from(word))), channel_ids):
             _, commonest = max((sum(by_channel.values()), term) for term, by_channel in near.items())
             used[commonest] = near[commonest]
     counts = {term: sum(by_channel.values()) for term, by_channel in used.items()}
-    rarest = sorted(counts, key=lambda term: (counts[term], term))[:MOST_QUERY_TERMS]
+    rarest = sorted(counts, key=lambda term: (counts[term], term))[:MAX_QUERY_TERMS]
     shares = channel_shares([used[term] for term in rarest], len(channel_ids))
     return Keywords({term: counts[term] for term in rarest}, channel_sizes, shares)
 

@@ -25,7 +25,7 @@ from memory.capture.passages import (
     spoken,
     windows,
 )
-from memory.neural.words import MOST_TOKENS, Tokens, Vocabulary, Word
+from memory.neural.words import MAX_TOKENS, Tokens, Vocabulary, Word
 from memory.training.corpus import Message
 from memory.training.material import Material
 from memory.training.network import Batch, Network, Step, Tensor
@@ -124,7 +124,7 @@ def targets_of(examples: list[Example]) -> dict[str, Tensor]:
     tagged = [(row, *pair) for row, e in enumerate(examples) for pair in zip(e.tokens.positions, e.tags, strict=False)]
     return {
         "text": torch.tensor([row for row, _ in lessons]),
-        "words": flags([[examples[row].tokens.positions[i] for i in each.words] for row, each in lessons], MOST_TOKENS),
+        "words": flags([[examples[row].tokens.positions[i] for i in each.words] for row, each in lessons], MAX_TOKENS),
         "stances": flags([each.stances for _, each in lessons], len(STANCES)),
         "signals": flags([each.signals for _, each in lessons], len(SIGNALS)),
         "weight": torch.tensor([each.weight for _, each in lessons]),

@@ -48,7 +48,7 @@ BACKGROUND = Lane("background", threads=4)
 Handler = Callable[[Job], None]
 HANDLERS: dict[str, Handler] = {}
 LANES: dict[str, Lane] = {}
-MOST_ATTEMPTS = 8
+MAX_ATTEMPTS = 8
 CLAIM_WINDOW = 500  # jobs that are running stay at the head of the queue
 OUT_OF_ROOM_SECONDS = 10
 
@@ -190,7 +190,7 @@ def run_job(job: Job) -> None:
 def attempt(job: Job) -> str:
     """Returns how it went."""
     row = Job.objects.filter(pk=job.pk, generation=job.generation)
-    if job.attempts >= MOST_ATTEMPTS:
+    if job.attempts >= MAX_ATTEMPTS:
         row.update(status=Job.Status.PARKED, error=job.error or "The worker died on every attempt.")
         return "failed"
     row.update(attempts=job.attempts + 1)  # counted first, so that a job which kills its worker is parked too
@@ -205,7 +205,7 @@ def attempt(job: Job) -> str:
         cause = describe_failure(error)
         logger.warning("Job %s (%s) failed: %s", job.pk, job.kind, cause)
         count, pause = (job.attempts, OUT_OF_ROOM_SECONDS) if lacks_room(error) else (job.attempts + 1, 3**job.attempts)
-        status = Job.Status.PARKED if count >= MOST_ATTEMPTS else Job.Status.PENDING
+        status = Job.Status.PARKED if count >= MAX_ATTEMPTS else Job.Status.PENDING
         row.update(status=status, attempts=count, error=cause, run_after=timezone.now() + timedelta(seconds=pause))
         return "failed"
     row.update(status=Job.Status.DONE, error="")

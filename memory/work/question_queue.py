@@ -11,7 +11,7 @@ from functools import cache
 from memory.errors import Busy
 
 # In one process, whether they are being worked on, wait for a turn, or wait for a language model.
-MOST_QUESTIONS = 32
+MAX_QUESTIONS = 32
 # One more than the cores keeps them busy while a question waits for Postgres. Past four, the interpreter is the limit.
 TURNS = min(os.cpu_count() or 1, 4) + 1
 # Long research goes on after this, but no longer keeps others waiting.
@@ -33,7 +33,7 @@ os.register_at_fork(after_in_child=turns.cache_clear)
 
 
 def require_room() -> None:
-    if len(admitted) >= MOST_QUESTIONS:
+    if len(admitted) >= MAX_QUESTIONS:
         raise Busy
 
 

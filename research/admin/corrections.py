@@ -12,7 +12,7 @@ from memory.console.pages import Page
 from memory.console.site import console
 from memory.facts.audiences import audience_choices
 from memory.facts.permissions import may_correct
-from memory.facts.remember import MOST_CHARACTERS
+from memory.facts.remember import MAX_CHARACTERS
 from research.admin.runs import RUNS
 from research.runs.corrections import basis_of, correctable_sources, run_correct, run_get
 
@@ -40,7 +40,7 @@ class CorrectAnswerPage(Page):
             may_correct=step and may_correct(self.actor, step),
             audiences=step and audience_choices(step),
             others={index: each for index, each in correctable_sources(run).items() if basis and each != basis.source},
-            most=MOST_CHARACTERS,
+            most=MAX_CHARACTERS,
         )
 
     @transaction.atomic

@@ -12,12 +12,12 @@ from memory.console.lists import DayField, FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
 from memory.models import Channel
-from memory.search.query import MOST_CHARACTERS
+from memory.search.query import MAX_CHARACTERS
 from research.summaries.decision_log import DecisionLog, log_between
 
 
 class LogFilter(FilterForm):
-    topic = forms.CharField(max_length=MOST_CHARACTERS, widget=forms.SearchInput)
+    topic = forms.CharField(max_length=MAX_CHARACTERS, widget=forms.SearchInput)
     channel = forms.ModelChoiceField(Channel.objects.none(), empty_label="Any")
     since = DayField(label="From")
     until = DayField()

@@ -9,7 +9,7 @@ WIDTH = 180
 HEIGHT = 34
 ACROSS = 280
 DOWN = 68
-MOST_VALUES = 16
+MAX_VALUES = 16
 
 
 @dataclass
@@ -48,7 +48,7 @@ def drawing_of(graph: dict[str, Any]) -> Drawing | None:
     values = [key for key, node in every.items() if node.kind == "value"]
     if not values:
         return None
-    placed = {key: every[key] for key in values[:MOST_VALUES]}
+    placed = {key: every[key] for key in values[:MAX_VALUES]}
     for row, node in enumerate(placed.values()):
         node.y = row * DOWN
     for column in (2, 0, 3):
@@ -61,7 +61,7 @@ def drawing_of(graph: dict[str, Any]) -> Drawing | None:
         nodes=list(placed.values()),
         arrows=[arrow(placed[a], kind, placed[b]) for a, kind, b in edges if a in placed and b in placed],
         sentences=[f"{every[a].label} → {kind} → {every[b].label}" for a, kind, b in edges],
-        left_out=len(values[MOST_VALUES:]),
+        left_out=len(values[MAX_VALUES:]),
         width=max(node.x for node in placed.values()) + WIDTH,
         height=max(node.y for node in placed.values()) + HEIGHT,
     )

@@ -20,9 +20,9 @@ from research.agents.tools import AgentTool, tools_for
 from research.answering.answer import shortened
 from research.threads import start_in_thread
 
-MOST_STEPS = 5
-MOST_CALLS_IN_A_STEP = 3
-TOO_MANY = f"Not run: a step has at most {MOST_CALLS_IN_A_STEP} calls."
+MAX_STEPS = 5
+MAX_CALLS_IN_A_STEP = 3
+TOO_MANY = f"Not run: a step has at most {MAX_CALLS_IN_A_STEP} calls."
 FAILURES_TO_DISABLE = 3
 # The rest of the run's tokens is kept for stating positions and the verdict.
 SHARE_FOR_TOOLS = 0.4
@@ -36,7 +36,7 @@ def investigate(participant: Participant, failures: Counter[str]) -> Position:
     """`failures` is shared by the run's agents. Raises `ModelFailed`."""
     tools = {each.name: each for each in tools_for(participant)}
     turns = [Turn("user", participant.prompt())]
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         is_usable = any(failures[name] < FAILURES_TO_DISABLE for name in tools)
         if not is_usable or participant.model.tokens > SHARE_FOR_TOOLS * settings.LORE_MODELS.run_tokens:
             break
@@ -57,7 +57,7 @@ def investigate(participant: Participant, failures: Counter[str]) -> Position:
         turns.append(reply.turn())
         for index, call in enumerate(reply.tool_calls):
             result_text = TOO_MANY
-            if index < MOST_CALLS_IN_A_STEP:
+            if index < MAX_CALLS_IN_A_STEP:
                 result_text = call_tool(participant, tools[call.name], call, failures)
             turns.append(Turn("tool", result_text, answers=call.id))
     return participant.state("agent", "State your position now.")

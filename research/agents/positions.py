@@ -14,7 +14,7 @@ from research.answering.passages import Decision
 from research.reader.prompts import ProposedClaim
 from research.reader.rulings import contradicts
 
-MOST_REASONS = 4
+MAX_REASONS = 4
 
 Stance = Literal["for", "against", "depends", "neither"]
 STANCES = {"for": "Advises going ahead.", "against": "Advises against it.", "depends": "Says that it depends."}
@@ -66,7 +66,7 @@ def checked_position(
         return not any(contradicts(claim, each) for each in decisions)
 
     reasons = []
-    for reason in proposal.reasons[:MOST_REASONS]:
+    for reason in proposal.reasons[:MAX_REASONS]:
         with suppress(Refused):
             reasons.append(checker.check(reason.text, reason.cited))
     if not (reasons := list(filter(stands, reasons))):

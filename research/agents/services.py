@@ -17,7 +17,7 @@ from memory.work.locks import lock_until_commit
 from research.models import Agent, Routing, Team
 
 LONGEST_PROMPT = 8000
-MOST_MEMBERS = 5
+MAX_MEMBERS = 5
 AUDITED: dict[type, tuple[str, ...]] = {
     Agent: ("name", "specialty", "prompt_version", "endpoint", "tools"),
     Team: ("name", "mode", "members", "lead"),
@@ -133,8 +133,8 @@ def team_draft(actor: Actor, team_id: int | None = None, **values: Unpack[TeamVa
     actor.require_role(Role.OPERATOR)
     team = team_get(actor, team_id) if team_id is not None else Team(workspace=actor.workspace)
     member_ids = set(values.get("member_ids", [each.pk for each in team.members.all()] if team.pk else []))
-    if not 1 <= len(member_ids) <= MOST_MEMBERS:
-        raise InvalidInput(f"A team has from 1 to {MOST_MEMBERS} members.")
+    if not 1 <= len(member_ids) <= MAX_MEMBERS:
+        raise InvalidInput(f"A team has from 1 to {MAX_MEMBERS} members.")
     team.name, team.mode = values.get("name", team.name), values.get("mode", team.mode)
     lead_id = values.get("lead_id", team.lead_id)
     team.lead = None if lead_id is None else agent_get(actor, lead_id)

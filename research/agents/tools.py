@@ -14,7 +14,7 @@ from memory.errors import NotAllowed, NotFound
 from memory.facts.remember import fact_remember
 from memory.models.exposure import Exposure
 from memory.models.scoped import Scope
-from memory.search.query import MOST_CHARACTERS
+from memory.search.query import MAX_CHARACTERS
 from memory.text.terms import query_terms
 from research.actions.tool_choice import action_on
 from research.agents import web
@@ -80,7 +80,7 @@ def get_mcp_artifact(participant: Participant, integration: str, query: str) -> 
     context, evidence = participant.context, participant.evidence
     if (chosen := next((each for each in integrations_for(participant) if each.name == integration), None)) is None:
         raise NotFound("There is no such integration.")
-    arguments = chosen.arguments_for(query[:MOST_CHARACTERS])
+    arguments = chosen.arguments_for(query[:MAX_CHARACTERS])
     if chosen.is_read_only:
         found = context.lookups.read(call(chosen, arguments))
         return evidence.add(passage for each in found for passage in each.passages(query))

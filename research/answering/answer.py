@@ -11,7 +11,7 @@ from memory.models import Fact, Message
 from memory.timeline.chain import Chain
 from research.answering.evidence import Evidence
 
-MOST_HEADLINE_CHARACTERS = 300
+MAX_HEADLINE_CHARACTERS = 300
 
 Status = Literal["answered", "disputed", "unknown"]
 
@@ -98,6 +98,6 @@ class Answer:
         }
 
 
-def shortened(text: str, most: int = MOST_HEADLINE_CHARACTERS) -> str:
+def shortened(text: str, most: int = MAX_HEADLINE_CHARACTERS) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"

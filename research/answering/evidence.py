@@ -17,7 +17,7 @@ from memory.models.messages import visible_messages
 from memory.search.candidates import Finder, Probe
 from memory.search.facts import query_filters, relevance_of
 from memory.search.messages import Hit, finder_for, load_messages, rank
-from memory.search.query import MOST_CHARACTERS, Query, read_query
+from memory.search.query import MAX_CHARACTERS, Query, read_query
 from memory.sql.conditions import rows_where
 from memory.sql.statements import fetch_rows, id_array
 from memory.timeline.chain import Chain
@@ -79,7 +79,7 @@ class EvidenceBuilder:
     def __init__(self, actor: Actor, question: str, before: datetime | None = None, asked_in: str = "") -> None:
         """`asked_in` names the message that asked, which is no evidence."""
         self.actor, self.question, self.asked_in = actor, question, asked_in
-        self.query = read_query(actor, question[:MOST_CHARACTERS], before)
+        self.query = read_query(actor, question[:MAX_CHARACTERS], before)
         self.before = self.query.before
         self.selection = Selection(self.before)
         self.scores: dict[int, float] = {}
@@ -111,7 +111,7 @@ class EvidenceBuilder:
         """Search for the question, or for other words within the question's filters."""
         query = self.query
         if text:
-            own = read_query(self.actor, text[:MOST_CHARACTERS], self.before)
+            own = read_query(self.actor, text[:MAX_CHARACTERS], self.before)
             query = replace(own, channel_ids=query.channel_ids, author_ids=query.author_ids, after=query.after)
         finder, limit = finder_for(query), round(HITS * self.actor.workspace.policy.search_breadth)
         self.finder = self.finder or finder

@@ -12,15 +12,15 @@ from memory.text.terms import query_terms
 from memory.text.values import ValueType
 from memory.timeline.chain import Chain, Status, Step
 from memory.timeline.selectors import views_of
-from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
+from research.answering.answer import MAX_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.questions.value_types import value_fits
 
 LONGEST_VALUE = 70
 SHORTEST_QUOTE = 30
-MOST_NAME_WORDS = 4
-MOST_RESTATEMENTS = 3
-MOST_LINKS = 3
-MOST_EARLIER = 20
+MAX_NAME_WORDS = 4
+MAX_RESTATEMENTS = 3
+MAX_LINKS = 3
+MAX_EARLIER = 20
 # As in "the 3rd attempt" and "in a day's work".
 NO_DATE = re.compile(r"(?<!on )(?<!by )the \d+\w\w (?!(?:at|and|or|so|but|instead|then|now)\b)[a-z]|in an? \w+['’]s")
 LOOKS_AHEAD = re.compile(r"(?:\b(?:will|by|until|due)|['’]ll)\b[^.?!]*$", re.IGNORECASE)
@@ -80,7 +80,7 @@ def excerpt(fact: Fact, room: int) -> str:
 
 def with_quote(lead: str, fact: Fact) -> str:
     who = f" {speaker(fact)}{' approved' if fact.proposal_id else ''}: "
-    room = MOST_HEADLINE_CHARACTERS - len(lead) - len(who) - 2
+    room = MAX_HEADLINE_CHARACTERS - len(lead) - len(who) - 2
     return shortened(lead) if room < SHORTEST_QUOTE or fact.text == fact.value else f"{lead}{who}{excerpt(fact, room)}"
 
 
@@ -89,7 +89,7 @@ def in_own_words(steps: list[Step], after: str, zone: ZoneInfo) -> str:
     credits = [
         f"({'approved by ' if fact.proposal_id else ''}{speaker(fact)}, {day_of(fact.said_at, zone)})" for fact in facts
     ]
-    spare = MOST_HEADLINE_CHARACTERS - len(after) - len("“”  and ".join([*credits, ""]))
+    spare = MAX_HEADLINE_CHARACTERS - len(after) - len("“”  and ".join([*credits, ""]))
     room = max(spare // len(facts), SHORTEST_QUOTE)
     quotes = " and ".join(f"{excerpt(fact, room)} {credit}" for fact, credit in zip(facts, credits, strict=True))
     return f"{quotes} {after}".strip()
@@ -123,8 +123,8 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
         after = f"{change_note(steps[0], earlier, zone)} {notes}".strip()
         lead = headline = in_own_words(steps, after, zone)
     lines += [told(step.first, zone) for step in coming]
-    lines += [f"Before that, {told(step.first, zone)}" for step in earlier[:MOST_EARLIER]]
-    cited = [step.first for step in steps] + [fact for step in steps for fact in step.facts[1:][-MOST_RESTATEMENTS:]]
+    lines += [f"Before that, {told(step.first, zone)}" for step in earlier[:MAX_EARLIER]]
+    cited = [step.first for step in steps] + [fact for step in steps for fact in step.facts[1:][-MAX_RESTATEMENTS:]]
     cited += [step.first for step in coming]
     replaced = [step.first for step in earlier] + [fact for step in earlier for fact in step.facts[1:]]
     return Answer(
@@ -132,7 +132,7 @@ def answer_from(question: str, chain: Chain, steps: list[Step], zone: ZoneInfo, 
         claims=[Claim(lead, sources_of(step.first for step in steps))],
         summary=headline,
         quotations=lines,
-        citations=sources_of(cited) + link_sources(cited)[:MOST_LINKS],
+        citations=sources_of(cited) + link_sources(cited)[:MAX_LINKS],
         history=sources_of(replaced),
         chain=chain,
         facts=cited + replaced,
@@ -144,7 +144,7 @@ def is_crisp(fact: Fact) -> bool:
     """Whether the value reads well with no sentence around it. A loose phrase does not, nor a guess at a name."""
     if fact.signal == Fact.Signal.CANCELLATION or fact.origin in (Fact.Origin.CORRECTED, Fact.Origin.DISPUTED):
         return True
-    is_loose = fact.value.islower() or len(fact.value.split()) > MOST_NAME_WORDS or fact.confidence < CAPTURE_FROM
+    is_loose = fact.value.islower() or len(fact.value.split()) > MAX_NAME_WORDS or fact.confidence < CAPTURE_FROM
     return bool(fact.value) and not (fact.value_type == ValueType.NAME and is_loose and not fact.due_on)
 
 
@@ -175,7 +175,7 @@ def subject_note(question: str, fact: Fact) -> str:
     """The local reader's subject is often a piece of a sentence, so it is told only where it reads as a name."""
     subject = re.sub(r"^(?:the|our|an?) ", lambda article: article[0].lower(), fact.subject, flags=re.IGNORECASE)
     words = subject.removeprefix("the ").removeprefix("our ").split()
-    is_name = len(words) <= MOST_NAME_WORDS and all(map(query_terms, words))
+    is_name = len(words) <= MAX_NAME_WORDS and all(map(query_terms, words))
     is_asked = not question or set(query_terms(subject)) <= set(query_terms(question))
     return f" for {shortened(subject, LONGEST_VALUE)}" if words and (fact.reading_id or (is_name and is_asked)) else ""
 

@@ -13,7 +13,7 @@ from memory.citations.sources import statement_source
 from memory.rest.actors import reader
 from memory.rest.fields import Day
 from memory.rest.pagination import Page, Paging
-from memory.search.query import MOST_CHARACTERS
+from memory.search.query import MAX_CHARACTERS
 from memory.workspaces.lookups import channel_find
 from research.summaries.decision_log import DecisionLog, Entry, log_between
 
@@ -24,7 +24,7 @@ MARKDOWN = {"responses": {200: {"description": "The whole log", "content": {"tex
 
 class LogFilters(BaseModel):
     channel: str = Field("", max_length=200, description="A name or an id")
-    topic: str = Field("", max_length=MOST_CHARACTERS)
+    topic: str = Field("", max_length=MAX_CHARACTERS)
     since: Day | None = Field(None, description="The first day")
     until: Day | None = Field(None, description="The last day")
 

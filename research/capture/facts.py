@@ -22,7 +22,7 @@ from research.answering.answer import shortened
 from research.capture.prompts import CAPTURE, ProposedFact, ProposedFacts
 
 CONTEXT = "context"
-MOST_FACTS = 150
+MAX_FACTS = 150
 LONGEST_PART = 200
 
 
@@ -54,7 +54,7 @@ def proposed_for(model: Session, window: Window, passages: dict[int, Passage]) -
 def statements_from(proposed: Sequence[ProposedFact], passages: dict[int, Passage], window: Window) -> list[Statement]:
     checker = Checker(passages)
     statements = {}
-    for each in proposed[:MOST_FACTS]:
+    for each in proposed[:MAX_FACTS]:
         with suppress(Refused):
             statement = statement_from(each, checker)
             if statement.fact.message_id in window.read:

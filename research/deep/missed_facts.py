@@ -16,12 +16,12 @@ from memory.work.locks import lock_channel
 
 LEARN = "research.learn"
 DOUBTFUL_FROM = 0.25
-MOST_LEARNT = 20
+MAX_LEARNT = 20
 
 
 def schedule_learning(workspace: Workspace, facts: Iterable[Fact]) -> int:
     """`facts` are what a report rests on. One that is not stored is a message that capture took nothing from."""
-    missed = sorted({fact.message_id for fact in facts if not fact.is_saved and fact.message_id})[:MOST_LEARNT]
+    missed = sorted({fact.message_id for fact in facts if not fact.is_saved and fact.message_id})[:MAX_LEARNT]
     if missed:
         job_add(workspace=workspace, kind=LEARN, key=",".join(map(str, missed)), payload={"messages": missed})
     return len(missed)

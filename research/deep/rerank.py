@@ -7,8 +7,8 @@ from memory.errors import ModelUnavailable
 from memory.neural.encoders import encoder
 from research.deep.pool import messages_by_id
 
-MOST_MESSAGES = 30
-MOST_WORDS = 70
+MAX_MESSAGES = 30
+MAX_WORDS = 70
 JUDGE_WEIGHT = 0.5
 
 
@@ -17,11 +17,11 @@ def rerank(actor: Actor, question: str, scores: dict[int, float]) -> list[int]:
     ranked = sorted(scores, key=lambda pk: -scores[pk])
     if not is_english_script(question):
         return ranked
-    best = messages_by_id(actor, ranked[:MOST_MESSAGES]).values()
-    pairs = [(question, f"{each.author_name}: {clipped(spoken(each.text), MOST_WORDS)}") for each in best]
+    best = messages_by_id(actor, ranked[:MAX_MESSAGES]).values()
+    pairs = [(question, f"{each.author_name}: {clipped(spoken(each.text), MAX_WORDS)}") for each in best]
     try:
         odds = encoder("answers").log_odds(pairs)
     except ModelUnavailable:
         return ranked
     judged = {each.pk: scores[each.pk] + JUDGE_WEIGHT * log_odds for each, log_odds in zip(best, odds, strict=True)}
-    return sorted(judged, key=lambda pk: (-judged[pk], pk)) + ranked[MOST_MESSAGES:]
+    return sorted(judged, key=lambda pk: (-judged[pk], pk)) + ranked[MAX_MESSAGES:]

@@ -12,7 +12,7 @@ from memory.errors import ModelUnavailable
 from memory.models import Channel, Message, Person
 from memory.search.candidates import Finder, Probe
 from memory.search.embedder import current_embedder
-from memory.search.messages import LEAST_SIMILARITY, finder_for, gather
+from memory.search.messages import MIN_SIMILARITY, finder_for, gather
 from memory.search.query import channels_named, read_query
 from memory.search.vocabulary import keywords_for
 from memory.text.terms import query_terms
@@ -32,9 +32,9 @@ from research.questions.plan import Plan
 
 HITS = 30
 FOLLOWED = 10
-MOST_HOPS = 3
+MAX_HOPS = 3
 SECONDS_FOR_HOPS = 2.5
-MOST_REFERENCES = 12
+MAX_REFERENCES = 12
 
 
 @dataclass
@@ -143,7 +143,7 @@ class DeepSearch:
             for index in indexes
             for each in scored.found[index].references
         }
-        linked = self.messages_naming(sorted(named)[:MOST_REFERENCES])
+        linked = self.messages_naming(sorted(named)[:MAX_REFERENCES])
         alike: list[int] = []
         if finder.probe and focus.vectors:
             vectors = vectors_of(scored.found, focus)
@@ -185,7 +185,7 @@ class DeepSearch:
         if not self.pool.found:
             return None
         scored = score_pool(self.pool, focus)
-        while len(self.hops) < MOST_HOPS and (len(self.hops) == 1 or self.needs_another_hop(scored)):
+        while len(self.hops) < MAX_HOPS and (len(self.hops) == 1 or self.needs_another_hop(scored)):
             if time.monotonic() > deadline or not self.next_hop(scored, focus):
                 break
             scored = score_pool(self.pool, focus)
@@ -219,7 +219,7 @@ class DeepSearch:
             for indexes in scored.best_discussions("second")
             if scored.features["defines"][indexes[0]]
             or scored.features["all_words"][indexes[0]]
-            or any(found[p].candidate.matched or found[p].candidate.similarity >= LEAST_SIMILARITY for p in indexes)
+            or any(found[p].candidate.matched or found[p].candidate.similarity >= MIN_SIMILARITY for p in indexes)
         ]
         scores = {found[index].candidate.pk: score[index] for each in discussions for index in each}
         return DeepResults(

@@ -18,7 +18,7 @@ WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text())
 TOP_DISCUSSIONS = 3
 LINK_FEATURES = ("tied", "alike", "opens_alike", "same_channel", "close_in_time", "same_people")
 # A link that turns up in more discussions than this is a signature or a home page, and ties nothing together.
-MOST_SHARING = 4
+MAX_SHARING = 4
 
 
 @dataclass
@@ -133,7 +133,7 @@ def add_link_features(scored: ScoredPool, focus: Focus) -> None:
                 continue
             together = starts[i].channel_id == starts[j].channel_id
             days = abs((starts[i].at - starts[j].at).total_seconds()) / 86400
-            shared = any(sharing[each] <= MOST_SHARING for each in named[i] & named[j])
+            shared = any(sharing[each] <= MAX_SHARING for each in named[i] & named[j])
             for name, value in {
                 "tied": shared,
                 "alike": max(0, centres[i] @ centres[j]) ** 3,

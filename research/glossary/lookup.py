@@ -12,9 +12,9 @@ from memory.text.terms import query_terms
 from research.glossary.definitions import CUES, NAME, definitions_in, trimmed
 from research.models import GlossaryEntry
 
-MOST_NAMES = 8
+MAX_NAMES = 8
 MESSAGES_READ = 40
-MOST_MEANINGS = 2
+MAX_MEANINGS = 2
 
 
 class Definition(BaseModel):
@@ -32,7 +32,7 @@ def names_in(text: str) -> list[str]:
         first, _, rest = match[0].partition(" ")
         opens_sentence = not re.search(r"[^.?!\s]\s*$", text[: match.start()])
         names.append(trimmed(rest if opens_sentence and first.istitle() and first.isalpha() else match[0]))
-    return [name for name in dict.fromkeys(names) if len(name) > 1][:MOST_NAMES]
+    return [name for name in dict.fromkeys(names) if len(name) > 1][:MAX_NAMES]
 
 
 def term_pattern(term: str) -> re.Pattern[str]:
@@ -57,7 +57,7 @@ def define(actor: Actor, text: str, before: datetime | None = None) -> list[Defi
     for each in found:
         if not term_pattern(each.meaning).search(text):
             meanings.setdefault(each.term.casefold(), {}).setdefault(each.meaning.casefold(), each)
-    return [each for of_term in meanings.values() for each in list(of_term.values())[:MOST_MEANINGS]]
+    return [each for of_term in meanings.values() for each in list(of_term.values())[:MAX_MEANINGS]]
 
 
 def defining_messages(actor: Actor, text: str, before: datetime | None) -> list[tuple[int, str]]:

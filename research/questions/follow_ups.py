@@ -2,12 +2,12 @@
 
 import re
 
-from memory.search.query import MOST_CHARACTERS
+from memory.search.query import MAX_CHARACTERS
 from memory.text.terms import query_terms
 from research.glossary.lookup import names_in
 from research.questions.plan import PRONOUN, subject_of, with_subject_of
 
-MOST_OWN_TERMS = 3
+MAX_OWN_TERMS = 3
 SETTLED = "decided?|said|says?|set|chose|chosen|agreed?|announced?|approved?"
 # Every answer names who said it, where and when, so the earlier question answers these too.
 ABOUT_THE_SOURCE = re.compile(
@@ -33,7 +33,7 @@ def needs_earlier_question(question: str) -> bool:
     terms = query_terms(question)
     if not terms or asks_for_source(question) or ASKS_FOR_STATUS.fullmatch(question):
         return True
-    return bool(PRONOUN.search(question)) and len(terms) <= MOST_OWN_TERMS
+    return bool(PRONOUN.search(question)) and len(terms) <= MAX_OWN_TERMS
 
 
 def asks_for_source(question: str) -> bool:
@@ -43,5 +43,5 @@ def asks_for_source(question: str) -> bool:
 def with_earlier_subject(follow_up: str, earlier_question: str) -> str:
     if ASKS_FOR_STATUS.fullmatch(follow_up):
         subject = subject_of(LAST_VERB.sub(r"\1", earlier_question))
-        return f"What is the status of {subject}?"[:MOST_CHARACTERS]
-    return f"{with_subject_of(follow_up.strip(' ?'), earlier_question)}?"[:MOST_CHARACTERS]
+        return f"What is the status of {subject}?"[:MAX_CHARACTERS]
+    return f"{with_subject_of(follow_up.strip(' ?'), earlier_question)}?"[:MAX_CHARACTERS]

@@ -7,8 +7,8 @@ from memory.search.query import FILTER
 from memory.text.terms import query_terms
 from research.glossary.lookup import names_in
 
-MOST_PARTS = 4
-MOST_PHRASES = 4
+MAX_PARTS = 4
+MAX_PHRASES = 4
 
 ASKS = r"(?:who|what|when|where|why|which|how|is|are|was|were|did|does|do|has|have|can|will)\b"
 NEXT_QUESTION = re.compile(
@@ -59,7 +59,7 @@ def plan_for(question: str) -> Plan:
     topic = POLITE_OPENING.sub("", bare).strip(" ?.") or bare
     parts = parts_of(bare)
     phrases = [phrase.strip() for phrase in CLAUSE.split(topic) if len(query_terms(phrase)) >= 2]
-    longest = sorted(phrases, key=lambda phrase: -len(query_terms(phrase)))[:MOST_PHRASES]
+    longest = sorted(phrases, key=lambda phrase: -len(query_terms(phrase)))[:MAX_PHRASES]
     return Plan(topic, parts, [] if parts or longest == [topic] else longest, names_in(bare))
 
 
@@ -70,7 +70,7 @@ def parts_of(question: str) -> list[str]:
     rest = [part for part in rest if part]
     if not rest:
         return []
-    return [f"{part}?" for part in [first, *(with_subject_of(part, first) for part in rest)]][:MOST_PARTS]
+    return [f"{part}?" for part in [first, *(with_subject_of(part, first) for part in rest)]][:MAX_PARTS]
 
 
 def subject_of(question: str) -> str:

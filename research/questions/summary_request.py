@@ -55,7 +55,7 @@ class SummaryRequest:
     """Why it cannot be met."""
 
 
-MOST_NAMES = 12
+MAX_NAMES = 12
 WANTS_A_LIST = re.compile(r"\bi(?: need| want| would like|'d like| get| have| see) (?:a|the|all)\b")
 WORD = re.compile(r"\w[\w.'-]*\w|\w")
 CLAUSE_END = re.compile(r"[?!;,—]|[.:](?:\s|$)| - ")
@@ -213,7 +213,7 @@ def people_meant(actor: Actor, activity: re.Match[str]) -> list[Person]:
         return [actor.person]
     if who not in ("he", "she", "they"):
         return people_named(actor, WORD.findall(who))
-    for word in content_words(activity.string[: activity.start()])[:MOST_NAMES]:
+    for word in content_words(activity.string[: activity.start()])[:MAX_NAMES]:
         if people := people_named(actor, [word]):
             return people
     return []

@@ -19,14 +19,14 @@ from research.answering.passages import passages_in
 from research.reader import prompts
 from research.reader.prompts import ProposedAnswer, ProposedClaim
 
-MOST_CLAIMS = 8
-MOST_SEARCHES = 3
+MAX_CLAIMS = 8
+MAX_SEARCHES = 3
 LONGEST_SEARCH = 200
-MOST_READ = 2
+MAX_READ = 2
 READ_WEIGHT = 3
 KEPT_WEIGHT = 0.7
 REPORT_SIZE = 1.5
-LEAST_CHARACTERS = 600
+MIN_CHARACTERS = 600
 TOKENS_FOR_RETRY = 300
 
 
@@ -42,7 +42,7 @@ class Round:
     refusals: list[tuple[ProposedClaim, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        for claim in self.proposed.claims[:MOST_CLAIMS]:
+        for claim in self.proposed.claims[:MAX_CLAIMS]:
             try:
                 self.claims.append(self.check(claim))
             except Refused as refusal:
@@ -105,9 +105,9 @@ class ModelReader:
             return self.ask(*self.evidence_that_fits(builder))
 
     def further_round(self, first: EvidenceBuilder, last: Round) -> Round:
-        proposed = (FILTER.sub("", screen(each)[:LONGEST_SEARCH]) for each in last.proposed.search[:MOST_SEARCHES])
+        proposed = (FILTER.sub("", screen(each)[:LONGEST_SEARCH]) for each in last.proposed.search[:MAX_SEARCHES])
         searches = [each for each in proposed if query_terms(each)]
-        wanted = message_ids(last.named(last.proposed.read)[:MOST_READ])
+        wanted = message_ids(last.named(last.proposed.read)[:MAX_READ])
         cited = [number for claim in last.proposed.claims for number, _ in claim.cited]
         kept = message_ids(last.named([*cited, *last.proposed.replaced, *last.proposed.nearest]))
         builder = first.for_another_round([each.pk for each in last.evidence.messages])
@@ -132,7 +132,7 @@ class ModelReader:
         room = self.model.prompt_room - tokens_of(overhead) - TOKENS_FOR_RETRY
         characters = min(int(USUAL_CHARACTERS * (REPORT_SIZE if self.is_report else 1)), room * CHARACTERS_PER_TOKEN)
         live = [replace(each) for each in self.live if each.exposure <= self.clearance]
-        while characters >= LEAST_CHARACTERS:
+        while characters >= MIN_CHARACTERS:
             evidence = builder.build(characters, self.clearance)
             passages = numbered([*passages_in(evidence, self.clearance), *live])
             if (tokens := tokens_of(transcript(passages.values(), evidence.adjacent))) <= room:

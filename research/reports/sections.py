@@ -15,9 +15,9 @@ from research.reports.report import Report
 
 ANSWER = "Answer"
 SUMMARY = "Summary"
-MOST_STEPS = 20
-MOST_PEOPLE = 6
-MOST_LINKS = 8
+MAX_STEPS = 20
+MAX_PEOPLE = 6
+MAX_LINKS = 8
 QUOTED = 240
 
 
@@ -39,7 +39,7 @@ def write_answers(report: Report, answers: dict[str, Answer]) -> None:
 
 
 def write_timeline(report: Report, chains: list[Chain], zone: ZoneInfo) -> None:
-    steps = [(step, chain) for chain in chains for step in chain.steps][:MOST_STEPS]
+    steps = [(step, chain) for chain in chains for step in chain.steps][:MAX_STEPS]
     for step, chain in sorted(steps, key=lambda pair: when_said(pair[0].first)):
         fact = step.first
         status = f"replaced by {value_of(step.successor.first)}" if step.successor else step.status.value
@@ -61,12 +61,12 @@ def write_discussions(report: Report, discussions: list[Discussion], replaced: s
             report.add("What was said", text + (" (since replaced)" if message.pk in replaced else ""), [source])
     messages = [message for each in discussions for message in each.messages]
     counts = Counter(message.author for message in messages if message.author and not message.bot_name)
-    for person, count in counts.most_common(MOST_PEOPLE if len(counts) > 2 else 0):
+    for person, count in counts.most_common(MAX_PEOPLE if len(counts) > 2 else 0):
         who = ", ".join(filter(None, (f"{person.name} (@{person.handle})", person.title)))
         first = next(message for message in messages if message.author == person)
         report.add("Who took part", f"{who}: {count_with_noun(count, 'message')}", [message_source(first)])
     links = {url: message for message in reversed(messages) for url in message.links}
-    for url, message in list(links.items())[::-1][:MOST_LINKS]:
+    for url, message in list(links.items())[::-1][:MAX_LINKS]:
         report.add("Links shared", url, [message_source(message)])
 
 

@@ -21,8 +21,8 @@ from research.runs.context import RunContext
 from research.runs.lookups import Lookups
 from research.runs.reply import Reply
 
-MOST_SOURCES = 4
-MOST_NAMED = 8
+MAX_SOURCES = 4
+MAX_NAMED = 8
 
 
 def request_approval(context: RunContext) -> Reply:
@@ -40,7 +40,7 @@ def request_approval(context: RunContext) -> Reply:
     )
     lines = [summary_of(approval), what_would_run(action), *briefing.advice]
     if approval.is_open:
-        names = ", ".join(each.name for each in approvers_of(approval)[:MOST_NAMED])
+        names = ", ".join(each.name for each in approvers_of(approval)[:MAX_NAMED])
         lines.append(
             f"Who can approve it: {names}." if names else "Nobody can approve it. Ask an operator to name approvers."
         )
@@ -77,7 +77,7 @@ def briefing_on(context: RunContext) -> Briefing:
     context.lookups.used |= advising.lookups.used
     cited = sources_in([verdict.position, *verdict.dissent]) if verdict else []
     related = [each.source for each in opening[::-1] if is_relevant(context.question, each, evidence.chains)]
-    sources = list({each["permalink"]: each for each in [*cited, *related]}.values())[: max(MOST_SOURCES, len(cited))]
+    sources = list({each["permalink"]: each for each in [*cited, *related]}.values())[: max(MAX_SOURCES, len(cited))]
     advice = advice_of(verdict) if verdict else [f"{cause}, so there is no advice."]
     return Briefing(advice, sources, evidence.messages, evidence.facts)
 

@@ -4,7 +4,7 @@ from django.db.models import Q
 
 from memory.citations.sources import message_source
 from memory.models import Fact, Message
-from memory.search.query import FILTER, MOST_CHARACTERS
+from memory.search.query import FILTER, MAX_CHARACTERS
 from memory.text.numbers import count_with_noun
 from memory.timeline.chain import Chain
 from memory.timeline.selectors import chains_of
@@ -32,7 +32,7 @@ from research.runs.reply import Reply
 DISCUSSIONS = 4
 QUOTES_OF_EACH = 2
 BEST_MESSAGES = 8
-MOST_CHAINS = 6
+MAX_CHAINS = 6
 DEFINITION_WEIGHT = 0.5
 
 
@@ -126,9 +126,9 @@ def answers_to(context: RunContext, plan: Plan, definitions: list[Definition]) -
     """An answer for each part. Where the parts do not get answers of their own, one for the whole."""
 
     def answer(question: str) -> Answer:
-        found = ask(actor=context.actor, question=question[:MOST_CHARACTERS], as_of=context.as_of)
+        found = ask(actor=context.actor, question=question[:MAX_CHARACTERS], as_of=context.as_of)
         for each in definitions[:2] if found.status == "unknown" else []:
-            reworded = term_pattern(each.term).sub(each.meaning.replace("\\", ""), question)[:MOST_CHARACTERS]
+            reworded = term_pattern(each.term).sub(each.meaning.replace("\\", ""), question)[:MAX_CHARACTERS]
             if reworded != question:
                 again = ask(actor=context.actor, question=reworded, as_of=context.as_of)
                 if again.status != "unknown":
@@ -155,7 +155,7 @@ def chains_for(context: RunContext, answers: dict[str, Answer], results: DeepRes
     for chain in chains_of(context.actor, [*listed, *stated.values_list("pk", flat=True)], before=before):
         if not any(fact in known.facts for known in chains for fact in chain.facts):
             chains.append(chain)
-    return chains[:MOST_CHAINS]
+    return chains[:MAX_CHAINS]
 
 
 def combined(answers: dict[str, Answer], discussions: list[Discussion]) -> Reply:

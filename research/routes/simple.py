@@ -14,10 +14,10 @@ from research.runs.context import RunContext
 from research.runs.live_search import fresh_results
 from research.runs.reply import Reply
 
-MOST_NEARBY_MESSAGES = 12
+MAX_NEARBY_MESSAGES = 12
 RUNS_RECALLED = 5
 NEARBY_WEIGHT = 0.6
-LEAST_SHARE_OF_TERMS = 0.6
+MIN_SHARE_OF_TERMS = 0.6
 SUMMARIES = {
     Run.Stage.CONTEXT: "Read this thread. Nothing said since bears on it.",
     Run.Stage.HISTORY: "Read the sources given earlier in this conversation. Nothing said since bears on them.",
@@ -70,7 +70,7 @@ def nearby_messages(context: RunContext) -> dict[Run.Stage, list[Message]]:
         Run.Stage.HISTORY: any_of(Q(channel__slack_id=channel, ts=ts) for channel, ts in refs) if refs else Q(),
     }
     messages = other_messages(context).order_by("-at")
-    return {stage: list(messages.filter(each)[:MOST_NEARBY_MESSAGES]) for stage, each in conditions.items() if each}
+    return {stage: list(messages.filter(each)[:MAX_NEARBY_MESSAGES]) for stage, each in conditions.items() if each}
 
 
 def other_messages(context: RunContext) -> QuerySet[Message]:
@@ -84,7 +84,7 @@ def is_enough(context: RunContext, messages: list[Message]) -> bool:
     terms = set(query_terms(context.question))
     matching = [each for each in messages if terms & set(each.terms)]
     matched_terms = terms & {term for each in matching for term in each.terms}
-    if context.as_of or not matching or len(matched_terms) < LEAST_SHARE_OF_TERMS * len(terms):
+    if context.as_of or not matching or len(matched_terms) < MIN_SHARE_OF_TERMS * len(terms):
         return False
     since = min(each.at for each in matching)
     own = [each.pk for each in messages]

@@ -15,7 +15,7 @@ from research.runs.reply import Reply
 from research.summaries.decision_log import DecisionLog
 from research.summaries.summary import QUOTED, summarise
 
-MOST_ENTRIES = 60
+MAX_ENTRIES = 60
 
 
 def answer_with_summary(context: RunContext, request: SummaryRequest) -> Reply:
@@ -39,12 +39,12 @@ def answer_with_summary(context: RunContext, request: SummaryRequest) -> Reply:
 
 
 def log_answer(log: DecisionLog) -> Answer:
-    entries = list(islice(log.entries(), MOST_ENTRIES + 1))
+    entries = list(islice(log.entries(), MAX_ENTRIES + 1))
     if not entries:
         return Answer("unknown", [Claim(f"I know of no d{log.title[1:]}.")])
-    more = f"These are the latest {MOST_ENTRIES}. Name a period, or open the console's Decision log for all of them."
-    notices = [more] if len(entries) > MOST_ENTRIES else []
-    entries = entries[:MOST_ENTRIES]
+    more = f"These are the latest {MAX_ENTRIES}. Name a period, or open the console's Decision log for all of them."
+    notices = [more] if len(entries) > MAX_ENTRIES else []
+    entries = entries[:MAX_ENTRIES]
     replaced = [fact for entry in entries for fact in entry.replaced]
     return Answer(
         "answered",

@@ -9,7 +9,7 @@ from memory.citations.sources import Source
 from memory.models import Channel, Message
 from memory.search.query import FILTER
 
-MOST_RESULTS = 3
+MAX_RESULTS = 3
 
 
 class LiveSearch(Protocol):
@@ -29,4 +29,4 @@ def fresh_results(actor: Actor, live: LiveSearch | None, question: str) -> list[
     # In any state: what Lore has forgotten or erased must not come back this way.
     known = any_of(Q(channel__slack_id=channel, ts=ts) for channel, ts in found)
     stored = set(Message.objects.filter(known, channel__in=channels).values_list("channel__slack_id", "ts"))
-    return [source for key, source in found.items() if key not in stored and key[0] not in hidden][:MOST_RESULTS]
+    return [source for key, source in found.items() if key not in stored and key[0] not in hidden][:MAX_RESULTS]

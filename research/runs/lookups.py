@@ -19,7 +19,7 @@ from memory.search.query import FILTER
 from memory.text.numbers import count_with_noun
 from memory.text.terms import index_terms, query_terms
 from research.answering.answer import Claim, shortened
-from research.answering.local.reader import LEAST_SHARED_WORDS
+from research.answering.local.reader import MIN_SHARED_WORDS
 from research.models import Run
 from research.runs.reply import Reply
 from research.runs.trace import Trace
@@ -138,7 +138,7 @@ def add_lookup_results(reply: Reply, question: str, found: list[LookupResult]) -
 
     best = max(sources, key=shared, default=None)
     is_open = reply.status == "unknown" and not reply.worded_by  # a model has read the results for itself
-    if is_open and best and asked and shared(best) >= LEAST_SHARED_WORDS * len(asked):
+    if is_open and best and asked and shared(best) >= MIN_SHARED_WORDS * len(asked):
         sources.sort(key=lambda source: source is not best)
         reply.status = "answered"
         reply.summary = ""

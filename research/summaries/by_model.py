@@ -26,12 +26,12 @@ from research.summaries.prompts import Choice, ProposedSummary
 from research.summaries.quotations import best_sentence, has_substance, quoted
 
 STAGE_TOKENS = 22_000
-MOST_STAGES = 6
+MAX_STAGES = 6
 # Of what is left of the run's tokens. The rest is for the replies and the last choice.
 SHARE_FOR_READING = 0.6
-LEAST_TOKENS = 200
+MIN_TOKENS = 200
 TOKENS_OF_A_HEADING = 15
-MOST_LINES = 50
+MAX_LINES = 50
 EARLIER = "earlier"
 
 
@@ -104,11 +104,11 @@ class ModelSummariser:
         """In time order. Where not all fits, the talk that settles or promises the most for its length is read."""
         overhead = tokens_of(with_schema(prompts.SUMMARY, ProposedSummary) + self.request_prompt())
         room = min(STAGE_TOKENS, self.model.prompt_room - overhead)
-        if room < LEAST_TOKENS:
+        if room < MIN_TOKENS:
             raise NotAsked("was not asked, as its context or this run's budget leaves no room for the messages")
         talks = (list(talk) for _, talk in groupby(self.passages(), key=lambda each: each.conversation))
         pieces = [piece for talk in talks for piece in pieces_of(talk, room)]
-        stages = 1 if self.material.request.topic else MOST_STAGES
+        stages = 1 if self.material.request.topic else MAX_STAGES
         left = max(room, min(stages * room, int(SHARE_FOR_READING * self.model.left_in_run()[0])))
         kept: list[int] = []
         for index in sorted(range(len(pieces)), key=lambda index: (-self.score(pieces[index]), -index)):
@@ -164,12 +164,12 @@ class ModelSummariser:
         checker = Checker(passages, f"{self.question} {self.request_prompt()}", self.material.today)
         decisions = decisions_in(evidence)
         lines = []
-        for each in proposed.lines[:MOST_LINES]:
+        for each in proposed.lines[:MAX_LINES]:
             with suppress(Refused):
                 checked = checker.check(each.text, each.cited)
                 if each.section == "history" or not any(contradicts(checked, decision) for decision in decisions):
                     lines.append(self.line_of(checked, each.section))
-        self.refused += len(proposed.lines[:MOST_LINES]) - len(lines)
+        self.refused += len(proposed.lines[:MAX_LINES]) - len(lines)
         if proposed.lines and not lines:
             raise NotAsked("said nothing that the sources bear out")
         lines += self.quotations_for_refused(proposed, checker, lines)
@@ -181,7 +181,7 @@ class ModelSummariser:
         """A line that failed on one word may be about what mattered most, so its message is quoted."""
         cited = {message for line in lines for message in line.messages}
         quotations = []
-        for each in (line for line in proposed.lines[:MOST_LINES] if line.sources):
+        for each in (line for line in proposed.lines[:MAX_LINES] if line.sources):
             with suppress(Refused):
                 passage = checker.citation(*each.cited[0]).passage
                 if (

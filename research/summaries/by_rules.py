@@ -26,11 +26,11 @@ from research.summaries.quotations import (
 SHORT_QUOTE = 200
 REPORTED = re.compile(r'"[^"]{1,300}"|“[^”]{1,300}”')
 MAIN_POINTS = 6
-MOST_POINTS = 8
-LEAST_CLARITY = 0.4
+MAX_POINTS = 8
+MIN_CLARITY = 0.4
 LONG_OVERDUE = timedelta(days=30)
 LONG_DISCUSSION = 20
-MOST_DISCUSSIONS = 24
+MAX_DISCUSSIONS = 24
 TIME_TO_ANSWER = timedelta(hours=20)
 
 
@@ -183,13 +183,13 @@ class RuleSummariser:
     def topics(self) -> list[Line]:
         parts = [part for talk in self.conversations for part in discussions_in(talk) if self.said & set(part)]
         lines = []
-        for part in sorted(parts, key=weight_of, reverse=True)[:MOST_DISCUSSIONS]:
+        for part in sorted(parts, key=weight_of, reverse=True)[:MAX_DISCUSSIONS]:
             if (opening := opening_of(part)) is None or (opening in self.used and not part[-1].thread_ts):
                 continue
             recent = [each for each in part if each is opening or (each in self.said and each not in self.used)]
             replies = replies_in(recent, opening, 1 + (len(recent) > LONG_DISCUSSION))
             is_new = opening in self.said and opening not in self.used
-            if replies or (is_new and clarity(opening) > LEAST_CLARITY):
+            if replies or (is_new and clarity(opening) > MIN_CLARITY):
                 text = " Later, ".join(quoted(each) for each in (opening, *replies))
                 cited = [opening, *replies] if is_new else [*replies, opening]
                 lines.append(Line.quoting(Section.TOPICS, text, *cited))
@@ -227,5 +227,5 @@ class RuleSummariser:
         lines += self.without_repeats(reasons[-1:]) + self.questions()
         ending = [each for each in substance_of(self.messages)[-1:] if each not in self.used]
         rest = [each for each in self.messages if each is opening or each not in (*self.used, *ending)]
-        points = replies_in(rest, opening, min(MAIN_POINTS + len(rest) // LONG_DISCUSSION, MOST_POINTS)) + ending
+        points = replies_in(rest, opening, min(MAIN_POINTS + len(rest) // LONG_DISCUSSION, MAX_POINTS)) + ending
         return lines + self.without_repeats([Line.quoting(Section.POINTS, quoted(each), each) for each in points])

@@ -38,7 +38,7 @@ from research.summaries.quotations import sentences_in, sentences_of
 
 TOPIC_RESULTS = 100
 PAGE = 100
-MOST_LINKS = 3
+MAX_LINKS = 3
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Entry:
 
     @property
     def sources(self) -> list[Source]:
-        return sources_of([self.view.fact]) + link_sources([self.view.fact])[:MOST_LINKS]
+        return sources_of([self.view.fact]) + link_sources([self.view.fact])[:MAX_LINKS]
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from memory.timeline.selectors import FactView
 from research.answering.answer import shortened
 from research.answering.from_timeline import is_crisp, messages_of, speaker, value_of
 from research.summaries import cues
-from research.summaries.quotations import LEAST_TERMS, best_sentence, terms_in, words_of
+from research.summaries.quotations import MIN_TERMS, best_sentence, terms_in, words_of
 
-LEAST_WORDS = 3
+MIN_WORDS = 3
 LONGEST_SENTENCE = 400
 LONGEST_CONTEXT = 140
 CHANGED_SINCE = "This has changed since."
@@ -85,7 +85,7 @@ def is_listable(view: FactView) -> bool:
     if not is_in_own_words(fact) or fact.proposal_id:
         return True
     text = fact.text
-    if "?" in text or (len(re.findall(r"[^\W\d]+", text)) < LEAST_WORDS and not view.replaces):
+    if "?" in text or (len(re.findall(r"[^\W\d]+", text)) < MIN_WORDS and not view.replaces):
         return False
     if fact.kind == Fact.Kind.COMMITMENT:
         return bool(
@@ -121,7 +121,7 @@ def fact_sentence(view: FactView, openers: Openers) -> tuple[str, list[Message]]
     if fact.proposal and fact.proposal.state == Message.State.LIVE:
         return f"{fact.proposal.author_name}: “{words_of(fact.proposal)}” Agreed by {speaker(fact)}.", []
     opener = openers.get((message.channel_id, message.thread_ts)) if message else None
-    if opener and (len(terms_in(own)) < 2 * LEAST_TERMS or cues.POINTS_BACK.search(own)) and words_of(opener):
+    if opener and (len(terms_in(own)) < 2 * MIN_TERMS or cues.POINTS_BACK.search(own)) and words_of(opener):
         return f"{said} In reply to “{words_of(opener, most=LONGEST_CONTEXT)}”", [opener]
     subject = view.chain.facts[0].subject
     is_unnamed = view.replaces and subject and not terms_in(subject) & terms_in(own)

@@ -23,19 +23,19 @@ from memory.timeline.selectors import FactView
 from research.answering.evidence import Evidence, searched
 from research.questions.summary_request import SummaryKind, SummaryRequest
 
-MOST_MESSAGES = 3000
-MOST_FACTS = 300
+MAX_MESSAGES = 3000
+MAX_FACTS = 300
 LONGEST_MESSAGE = 1200
 TOPIC_CHARACTERS = 26_000
 USUAL_DAYS = {SummaryKind.OPEN: 30, SummaryKind.ACTIVITY: 30}
 WEEK = 7
 LONGEST_ABSENCE = 21
-LEAST_IN_A_MEETING = 15
+MIN_IN_A_MEETING = 15
 IN_CONTEXT = 8
-MOST_ON_TOPIC = 400
+MAX_ON_TOPIC = 400
 LATEST_ON_TOPIC = 20
 # The share of a topic's words, weighted by rarity, that a message about it holds.
-LEAST_SHARE = 0.55
+MIN_SHARE = 0.55
 RELEVANCE_BY_CONTEXT = 0.5
 OPENING = 200
 
@@ -79,7 +79,7 @@ def usual_period(actor: Actor, request: SummaryRequest, talk: QuerySet[Message],
     """The last meeting, the time since the reader last spoke, or else the last week or month in which anyone did."""
     if request.is_last_meeting:
         days = talk.annotate(day=TruncDate("at", tzinfo=actor.zone)).values("day").annotate(count=Count("pk"))
-        if busy := days.filter(count__gte=LEAST_IN_A_MEETING).order_by("-day").first():
+        if busy := days.filter(count__gte=MIN_IN_A_MEETING).order_by("-day").first():
             return Period(busy["day"], busy["day"])
 
     def last_day(messages: QuerySet[Message]) -> date | None:
@@ -114,14 +114,14 @@ def material_for(
         within = talk.filter(at__gte=start, at__lt=end)
         facts = facts.filter(said_at__gte=start, said_at__lt=min(end, before or end))
         facts = facts.filter(channel__in=request.channels) if request.channels else facts
-    said = list(within.order_by("-at", "-ts")[: MOST_MESSAGES + 1])[::-1]
+    said = list(within.order_by("-at", "-ts")[: MAX_MESSAGES + 1])[::-1]
     notices = []
-    if len(said) > MOST_MESSAGES:
-        said = said[-MOST_MESSAGES:]
-        notices.append(f"Only the last {MOST_MESSAGES:,} messages were read. Ask about a shorter period for the rest.")
+    if len(said) > MAX_MESSAGES:
+        said = said[-MAX_MESSAGES:]
+        notices.append(f"Only the last {MAX_MESSAGES:,} messages were read. Ask about a shorter period for the rest.")
     stated = set(facts.exclude(message__document__is_imported=True).visible_to(actor).values_list("pk", flat=True))
     found = fact_list(actor=actor, among=Fact.objects.filter(pk__in=stated), statuses=None, before=before)
-    views = [view for view in islice(found, MOST_FACTS) if view.fact.pk in stated][::-1]
+    views = [view for view in islice(found, MAX_FACTS) if view.fact.pk in stated][::-1]
     commitments = open_commitments(actor, request, before, None if is_a_list(request) else stated)
     earlier = Q(pk__in=[view.fact.message_id for view in commitments if view.fact.message_id])
     threads = [*(each.thread_ts for each in said), *(v.fact.message.thread_ts for v in commitments if v.fact.message)]
@@ -151,7 +151,7 @@ def open_commitments(
     promised = Fact.objects.filter(channel__in=request.channels) if request.channels else Fact.objects.all()
     promised = promised if among is None else promised.filter(pk__in=among)
     views = commitment_list(actor=actor, owners=request.people or None, before=before, among=promised)
-    return sorted(islice(views, MOST_FACTS), key=lambda view: view.fact.due_on or date.max)
+    return sorted(islice(views, MAX_FACTS), key=lambda view: view.fact.due_on or date.max)
 
 
 def involves_people(message: Message, request: SummaryRequest) -> bool:
@@ -186,7 +186,7 @@ def about_topic(actor: Actor, request: SummaryRequest, today: date, before: date
     for message in relevance:
         message.text = wording_before(message, builder.before)
     stated = Fact.objects.filter(message__in=[*(hit.message for hit in evidence.hits), *relevance])
-    views = list(islice(fact_list(actor=actor, among=stated, statuses=None, before=before), MOST_FACTS))[::-1]
+    views = list(islice(fact_list(actor=actor, among=stated, statuses=None, before=before), MAX_FACTS))[::-1]
     among = {view.fact.pk for view in views}
     commitments = open_commitments(actor, request, before, among) if request.kind == SummaryKind.OPEN else []
     return Material(
@@ -205,11 +205,11 @@ def relevance_to(topic: str, weights: Mapping[str, float], talk: QuerySet[Messag
 
     informative = [term for term in known if known[term] >= max(known.values()) / 2]
     naming = talk.filter(terms__overlap=[form for term in informative for form in (term, f"{term}.0")])
-    found = {each: share(each.text) for each in naming.order_by("-at", "ts")[:MOST_ON_TOPIC]}
-    found = {each: relevance for each, relevance in found.items() if relevance >= LEAST_SHARE}
-    threads = {each.ts for each in found if not each.thread_ts and share(each.text[:OPENING]) >= LEAST_SHARE}
+    found = {each: share(each.text) for each in naming.order_by("-at", "ts")[:MAX_ON_TOPIC]}
+    found = {each: relevance for each, relevance in found.items() if relevance >= MIN_SHARE}
+    threads = {each.ts for each in found if not each.thread_ts and share(each.text[:OPENING]) >= MIN_SHARE}
     channels = talk.order_by().values_list("channel", "channel__name").distinct()
-    topic_channels = [pk for pk, name in channels if share(name) >= LEAST_SHARE] if len(channels) > 1 else []
-    beside = talk.filter(Q(thread_ts__in=threads) | Q(channel__in=topic_channels)).order_by("-at", "ts")[:MOST_ON_TOPIC]
+    topic_channels = [pk for pk, name in channels if share(name) >= MIN_SHARE] if len(channels) > 1 else []
+    beside = talk.filter(Q(thread_ts__in=threads) | Q(channel__in=topic_channels)).order_by("-at", "ts")[:MAX_ON_TOPIC]
     found = dict.fromkeys(beside, RELEVANCE_BY_CONTEXT) | found
     return dict(sorted(found.items(), key=lambda each: each[0].at, reverse=True))

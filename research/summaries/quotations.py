@@ -13,7 +13,7 @@ from research.summaries import cues
 
 LONGEST_QUOTE = 280
 LONGEST_READ = 6000
-LEAST_TERMS = 4
+MIN_TERMS = 4
 ENOUGH_TERMS = 14
 CONTEXT_REACH = 6
 DECORATION = re.compile(r"`|@(?:channel|here)\b")
@@ -56,7 +56,7 @@ def terms_in(text: str) -> set[str]:
 
 def has_substance(message: Message) -> bool:
     text = " ".join(each for each in sentences_of(message) if not (cues.GREETS.match(each) and len(each) < 70))
-    return len(terms_in(text)) >= LEAST_TERMS and not (cues.SOCIAL.search(text) or cues.ABOUT_THE_MEETING.search(text))
+    return len(terms_in(text)) >= MIN_TERMS and not (cues.SOCIAL.search(text) or cues.ABOUT_THE_MEETING.search(text))
 
 
 def clarity(message: Message) -> float:
@@ -107,7 +107,7 @@ def best_sentence(message: Message, terms: Iterable[str]) -> str:
 def needs_context(message: Message, sentence: str) -> bool:
     """ "I can do it" says nothing without what it answers."""
     count = len(terms_in(words_of(message, sentence)))
-    return count < LEAST_TERMS or (count < 2 * LEAST_TERMS and bool(cues.POINTS_BACK.search(sentence)))
+    return count < MIN_TERMS or (count < 2 * MIN_TERMS and bool(cues.POINTS_BACK.search(sentence)))
 
 
 def answered_by(talk: Sequence[Message], message: Message) -> Message | None:

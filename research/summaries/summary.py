@@ -20,7 +20,7 @@ from research.summaries.lines import Line, Section, fact_lines, worth_listing
 from research.summaries.material import Material, material_for, start_of, talk_in
 from research.summaries.topics import Topic, activity
 
-MOST_LINES = {
+MAX_LINES = {
     Section.SOUNDS_SETTLED: 10,
     Section.PROMISED: 10,
     Section.DECISIONS: 16,
@@ -28,7 +28,7 @@ MOST_LINES = {
     Section.TOPICS: 7,
     Section.POINTS: 9,
 }
-MOST_OTHER_LINES = 5
+MAX_OTHER_LINES = 5
 RIVAL_HITS = 10
 QUOTED = "These are quotations, chosen with no language model."
 
@@ -149,7 +149,7 @@ def within_limits(lines: list[Line]) -> tuple[list[Line], Counter[Section]]:
     left_out: Counter[Section] = Counter()
     for section in Section:
         own = list({line.text: line for line in lines if line.section == section}.values())
-        most = MOST_LINES.get(section, MOST_OTHER_LINES)
+        most = MAX_LINES.get(section, MAX_OTHER_LINES)
         shown += own[:most]
         if own[most:] and section != Section.TOPICS:
             left_out[section] = len(own[most:])

@@ -30,7 +30,7 @@ SHOWN_OF_EACH = 2
 LATELY = timedelta(days=7)
 SHORT_QUOTE = 200
 FOCUSED = 350
-LEAST_SCORE = 0.12
+MIN_SCORE = 0.12
 
 
 class Topic:
@@ -74,7 +74,7 @@ class Topic:
         """The latest word is not claimed to be where it stands, unless it is a fact that still does."""
         if not self.scores:
             return []
-        self.scores = {each: score for each, score in self.scores.items() if score > LEAST_SCORE} or self.scores
+        self.scores = {each: score for each, score in self.scores.items() if score > MIN_SCORE} or self.scores
         last = max(each.at for each in self.scores)
         now = [view for view in self.standing()[-1:] if view.fact.said_at >= last]
         lines = fact_lines(self.material.actor, now, Section.NOW)

@@ -14,7 +14,7 @@ from memory.work.progress import notice
 from research.runs.trace import Phase
 from research.terminal.answers import STYLES
 
-MOST_DETAILS = 6
+MAX_DETAILS = 6
 PHASES = ("Plan", "Glossary", "Search", "Graph", "Report", "Learn")
 
 
@@ -22,7 +22,7 @@ def print_phase(phase: Phase) -> None:
     if phase.name in PHASES:
         console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         console.print(Text.assemble((f"{phase.name:<10}", "bold"), phase.summary, (f" {phase.ms:.0f} ms", "dim")))
-        for detail in phase.details[:MOST_DETAILS]:
+        for detail in phase.details[:MAX_DETAILS]:
             console.print(" " * 10 + detail, style="dim", no_wrap=True, overflow="ellipsis")
 
 

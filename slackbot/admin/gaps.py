@@ -10,7 +10,7 @@ from memory.console.entries import Entry, Section
 from memory.console.lists import FilterForm
 from memory.console.pages import Page
 from memory.console.site import console
-from memory.facts.remember import MOST_CHARACTERS
+from memory.facts.remember import MAX_CHARACTERS
 from memory.models import Role
 from slackbot.gaps.groups import gap_groups, gaps_answer, gaps_dismiss
 
@@ -39,7 +39,7 @@ class GapsPage(Page):
             (",".join(str(gap.pk) for gap in gaps), gaps, sorted({str(gap.channel) for gap in gaps}))
             for gaps in gap_groups(self.actor)[form.window()]
         ]
-        more = {"most": MOST_CHARACTERS, "may_dismiss": self.actor.has_role(Role.REVIEWER)}
+        more = {"most": MAX_CHARACTERS, "may_dismiss": self.actor.has_role(Role.REVIEWER)}
         return super().get_context_data(**form.page_context(rows), **more, **kwargs)
 
     def post(self, request: HttpRequest) -> HttpResponse:

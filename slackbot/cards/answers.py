@@ -23,8 +23,8 @@ from slackbot.models import Post
 from slackbot.outgoing.blocks import Block, Card, actions, button, context, escape, link, quote, section, sections
 from slackbot.outgoing.posts import builds
 
-MOST_SOURCES = 5
-MOST_LISTED = 20
+MAX_SOURCES = 5
+MAX_LISTED = 20
 # How long a card waits for capture to read an edit, before it is withdrawn instead.
 WAIT_FOR_CAPTURE = timedelta(seconds=30)
 FORGET_WARNING = "Lore will stop using this fact and the message that it came from. A reviewer can restore it."
@@ -46,7 +46,7 @@ def source_line(source: Source, zone: ZoneInfo, most: int = 400) -> str:
     return f"{byline(source, zone)}\n{quote(shown_text(source, most), most)}"
 
 
-def source_blocks(title: str, sources: Sequence[Source], zone: ZoneInfo, most: int = MOST_SOURCES) -> list[Block]:
+def source_blocks(title: str, sources: Sequence[Source], zone: ZoneInfo, most: int = MAX_SOURCES) -> list[Block]:
     if not sources:
         return []
     lines = [source_line(source, zone) for source in sources[:most]]
@@ -65,7 +65,7 @@ def answer_card(answer: Answer, zone: ZoneInfo) -> Card:
     else:
         blocks = sections([escape(answer.lead), *details, *map(escape, answer.quotations)])[:30]
         blocks += source_blocks("Nearest", answer.nearest, zone)
-        bylines = [f"{number}. {byline(each, zone)}" for number, each in enumerate(answer.citations[:MOST_LISTED], 1)]
+        bylines = [f"{number}. {byline(each, zone)}" for number, each in enumerate(answer.citations[:MAX_LISTED], 1)]
         blocks += sections(["*Sources*", *bylines]) if bylines else []
     if answer.notices:
         blocks.append(context(escape(" ".join(answer.notices))))

@@ -10,7 +10,7 @@ from slackbot.cards.answers import source_blocks
 from slackbot.intake.handlers import Interaction, on_interaction
 from slackbot.models import Post
 from slackbot.outgoing.blocks import (
-    MOST_TEXT,
+    MAX_TEXT,
     Block,
     Card,
     actions,
@@ -25,7 +25,7 @@ from slackbot.outgoing.blocks import (
 from slackbot.outgoing.posts import Place, builds, post_add, posts_refresh
 
 APPROVAL = "approval"
-MOST_TOLD = 10
+MAX_TOLD = 10
 
 
 def show_approval(approval: Approval, place: Place) -> None:
@@ -38,7 +38,7 @@ def follow_approval(approval: Approval) -> None:
         Post.objects.filter(workspace=approval.workspace, builder=APPROVAL, arguments__approval=str(approval.pk))
     )
     if approval.is_open:
-        for person in approvers_of(approval).exclude(pk=approval.asker_id)[:MOST_TOLD]:
+        for person in approvers_of(approval).exclude(pk=approval.asker_id)[:MAX_TOLD]:
             show_approval(approval, Place.direct(person))
 
 
@@ -62,9 +62,7 @@ def approval_card(post: Post) -> Card | None:
     blocks += source_blocks("What Lore knows", shown.sources, reader.zone)
     blocks += [section(f"*{escape(shown.summary)}*"), *verbatim(shown.output)]
     if approval.is_open:
-        names = (
-            ", ".join(each.name for each in shown.approvers[:MOST_TOLD]) or "nobody, until an operator names someone"
-        )
+        names = ", ".join(each.name for each in shown.approvers[:MAX_TOLD]) or "nobody, until an operator names someone"
         at = approval.expires_at
         ends = f"<!date^{int(at.timestamp())}^{{date_short_pretty}} at {{time}}|{at:%H:%M} UTC>"
         blocks.append(
@@ -82,7 +80,7 @@ def approval_card(post: Post) -> Card | None:
 
 def verbatim(text: str) -> list[Block]:
     """All of it, with no markup: what is approved must be what was read."""
-    pieces = (text[start : start + MOST_TEXT] for start in range(0, len(text), MOST_TEXT))
+    pieces = (text[start : start + MAX_TEXT] for start in range(0, len(text), MAX_TEXT))
     return [{"type": "section", "text": {"type": "plain_text", "text": each, "emoji": False}} for each in pieces]
 
 

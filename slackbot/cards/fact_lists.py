@@ -15,12 +15,12 @@ from slackbot.cards.answers import byline, dismissable
 from slackbot.cards.lists import fact_line
 from slackbot.outgoing.blocks import Card, escape, sections
 
-MOST_LINES = 8
+MAX_LINES = 8
 
 
 def add_lines(card: Card, title: str, lines: Sequence[str]) -> None:
     if lines:
-        card.blocks += sections([f"*{title}*", *lines[:MOST_LINES], *(["…and more."] if lines[MOST_LINES:] else [])])
+        card.blocks += sections([f"*{title}*", *lines[:MAX_LINES], *(["…and more."] if lines[MAX_LINES:] else [])])
 
 
 def not_yet_listed(card: Card, views: Iterable[FactView]) -> Iterator[FactView]:
@@ -30,10 +30,10 @@ def not_yet_listed(card: Card, views: Iterable[FactView]) -> Iterator[FactView]:
 
 def add_facts(card: Card, title: str, views: Iterable[FactView], actor: Actor) -> None:
     """A row for each, with its button. The heading shares the first row, since a card has 50 at most."""
-    found = list(islice(not_yet_listed(card, views), MOST_LINES + 1))
-    if lines := [fact_line(card, view, actor) for view in found[:MOST_LINES]]:
+    found = list(islice(not_yet_listed(card, views), MAX_LINES + 1))
+    if lines := [fact_line(card, view, actor) for view in found[:MAX_LINES]]:
         lines[0] = f"*{title}*\n{lines[0]}"
-        lines[-1] += "\n…and more." if found[MOST_LINES:] else ""
+        lines[-1] += "\n…and more." if found[MAX_LINES:] else ""
         card.blocks += [dismissable(line, view.fact) for line, view in zip(lines, found, strict=False)]
 
 

@@ -6,13 +6,13 @@ from memory.errors import NotFound
 from research.runs.ratings import run_rate
 from research.runs.reply import Reply
 from slackbot.intake.handlers import Interaction, on_interaction
-from slackbot.outgoing.blocks import MOST_BLOCKS, Card, actions, button, notice
+from slackbot.outgoing.blocks import MAX_BLOCKS, Card, actions, button, notice
 
 LABELS = {"yes": "Helpful", "no": "Not helpful"}
 
 
 def with_rating(card: Card, reply: Reply) -> Card:
-    if reply.run_id and len(card.blocks) < MOST_BLOCKS:
+    if reply.run_id and len(card.blocks) < MAX_BLOCKS:
         buttons = (button(label, f"run_rate:{word}", f"{reply.run_id} {word}") for word, label in LABELS.items())
         card.blocks.append(actions(*buttons))
     return card

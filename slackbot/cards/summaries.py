@@ -8,9 +8,9 @@ from research.reports.report import Report
 from slackbot.cards.answers import correct_button, dismissable
 from slackbot.outgoing.blocks import Block, Card, context, escape, link, section, sections
 
-MOST_LINKS = 3
+MAX_LINKS = 3
 # A row with a button takes a block of its own, and a card has 50.
-MOST_BUTTONS = 12
+MAX_BUTTONS = 12
 
 
 def summary_blocks(answer: Answer) -> list[Block]:
@@ -20,9 +20,9 @@ def summary_blocks(answer: Answer) -> list[Block]:
     for title, claims in groupby(answer.details, key=lambda claim: claim.section):
         lines = [f"*{escape(title)}*"]
         for claim in claims:
-            links = (link(each["permalink"], f"[{report.number_of(each)}]") for each in claim.sources[:MOST_LINKS])
+            links = (link(each["permalink"], f"[{report.number_of(each)}]") for each in claim.sources[:MAX_LINKS])
             lines.append(" ".join([f"• {escape(claim.text, 1200)}", *links]))
-            if claim.fact and claim.fact in facts[:MOST_BUTTONS]:
+            if claim.fact and claim.fact in facts[:MAX_BUTTONS]:
                 start = 0 if len(lines) == 2 and lines[0].startswith("*") else -1  # with its heading
                 blocks += [*sections(lines[:start]), dismissable("\n".join(lines[start:]), claim.fact)]
                 lines = []

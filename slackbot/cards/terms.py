@@ -13,7 +13,7 @@ from research.glossary.definitions import CUES, definitions_in
 from research.glossary.lookup import define
 from research.models import GlossaryEntry
 from slackbot.cards.answers import byline
-from slackbot.cards.fact_lists import MOST_LINES
+from slackbot.cards.fact_lists import MAX_LINES
 from slackbot.outgoing.blocks import Card, escape, link
 
 MESSAGES_SCANNED = 20_000
@@ -29,8 +29,8 @@ def term_lines(card: Card, actor: Actor, channel: Channel | None, topic: str, us
     for term in [*terms_of_text(actor, f"{topic}\n{used_in}"), *([] if topic else terms_of_channel(actor, channel))]:
         if term[0].casefold() not in terms and term[1].casefold() not in terms:
             terms[term[0].casefold()] = term
-    shown = list(terms.values())[: MOST_LINES + 1]
-    card.citing(messages=[source for *_, source in shown[:MOST_LINES] if isinstance(source, Message)])
+    shown = list(terms.values())[: MAX_LINES + 1]
+    card.citing(messages=[source for *_, source in shown[:MAX_LINES] if isinstance(source, Message)])
     return [f"• {escape(f'{term}: {meaning}', 300)} ({cited(source, actor)})" for term, meaning, source in shown]
 
 
@@ -43,7 +43,7 @@ def terms_of_text(actor: Actor, text: str) -> Iterator[Term]:
 
 def terms_of_channel(actor: Actor, channel: Channel | None) -> Iterator[Term]:
     here = Q(channel=channel) if channel else Q()
-    for entry in GlossaryEntry.objects.visible_to(actor).filter(here).order_by("-written_at")[: MOST_LINES + 1]:
+    for entry in GlossaryEntry.objects.visible_to(actor).filter(here).order_by("-written_at")[: MAX_LINES + 1]:
         yield entry.term, entry.meaning, entry
     recent = Message.objects.visible_to(actor).filter(here, bot_name="", document=None).order_by("-at")
     defining = Q(text__iregex=CUES) | Q(text__regex=ACRONYM_IN_BRACKETS)

@@ -14,7 +14,7 @@ from memory.search.facts import search_facts
 from memory.timeline.selectors import FactView, views_of
 from slackbot.asking.replying import ReplyCard, reply
 from slackbot.asking.request import Request, command
-from slackbot.cards.fact_lists import MOST_LINES, add_facts, add_lines, soonest_first
+from slackbot.cards.fact_lists import MAX_LINES, add_facts, add_lines, soonest_first
 from slackbot.cards.lists import fact_line
 from slackbot.cards.terms import term_lines
 from slackbot.commands.general import CHANNEL, channel_meant
@@ -57,7 +57,7 @@ def brief_card(actor: Actor, channel: Channel | None, topic: str) -> Card | None
     add_facts(card, "Open commitments", soonest_first(still_open(actor, of_kind(Kind.COMMITMENT))), actor)
     add_facts(card, "Worth knowing", of_kind(Kind.FACT), actor)
     used_in = "\n".join(each.fact.text for each in views if each.fact.pk in card.fact_ids)
-    governed = of_kind(Kind.GLOSSARY)[:MOST_LINES]
+    governed = of_kind(Kind.GLOSSARY)[:MAX_LINES]
     terms = [fact_line(card, each, actor) for each in governed] + term_lines(card, actor, channel, topic, used_in)
     add_lines(card, "Local terms", terms)
     if not card.blocks:

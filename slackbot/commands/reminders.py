@@ -18,7 +18,7 @@ from slackbot.reminders.cards import confirmation
 from slackbot.reminders.services import reminder_add, reminder_cancel, reminder_date, reminder_get, reminder_list
 from slackbot.reminders.times import Unclear
 
-MOST_LISTED = 40
+MAX_LISTED = 40
 PERSON = r"(?:<@(?P<user>\w+)(?:\|[^>]*)?>|@(?P<handle>\w[\w.-]*\w))"
 HINT = "Say whom and when, as in: remind me on Friday to send the deck, or: remind the channel when the trial ends"
 # "Remind me what we chose" wants an answer now.
@@ -78,9 +78,9 @@ def list_reminders(request: Request, match: re.Match[str]) -> None:
             f"*{escape(each.when)}*, for {escape(each.whom(asker))}\n{escape(each.text, 200)}",
             button("Cancel", "reminder_cancel", str(each.pk)),
         )
-        for each in reminders[:MOST_LISTED]
+        for each in reminders[:MAX_LISTED]
     ]
-    blocks += [context(f"…and {len(reminders) - MOST_LISTED} later ones.")] if reminders[MOST_LISTED:] else []
+    blocks += [context(f"…and {len(reminders) - MAX_LISTED} later ones.")] if reminders[MAX_LISTED:] else []
     reply_privately(request, Card("Reminders", blocks) if blocks else notice(f"No reminder is waiting. {HINT}"))
 
 

@@ -16,11 +16,11 @@ from typing import IO, Any
 from memory.errors import InvalidInput
 from memory.text.decoding import text_from
 
-MOST_FILES = 2_000_000
-MOST_BYTES = 50 * 2**30
-MOST_FILE_BYTES = 256 * 2**20
-MOST_VALUES = 10_000_000  # each takes far more memory than its text
-MOST_PACKING = 500  # chat packs about tenfold; past this, a large file is a bomb
+MAX_FILES = 2_000_000
+MAX_BYTES = 50 * 2**30
+MAX_FILE_BYTES = 256 * 2**20
+MAX_VALUES = 10_000_000  # each takes far more memory than its text
+MAX_PACKING = 500  # chat packs about tenfold; past this, a large file is a bomb
 DEEPEST_FOLDER = 8
 UTF8_NAME_FLAG = 0x800
 ENCRYPTED_FLAG = 0x1
@@ -42,18 +42,18 @@ class Entry:
         return self.path.parent.name if self.path.parent.parent.name == "__uploads" else ""
 
     def content(self) -> bytes:
-        if self.size > MOST_FILE_BYTES:
-            raise Damaged(f"larger than the limit of {MOST_FILE_BYTES >> 20} MiB for one file")
+        if self.size > MAX_FILE_BYTES:
+            raise Damaged(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB for one file")
         try:
             with self.open() as file:
-                return file.read(MOST_FILE_BYTES)
+                return file.read(MAX_FILE_BYTES)
         except (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
             raise Damaged(f"unreadable ({error})") from None
 
     def records(self) -> list[Any]:
         data = self.content()
-        if sum(map(data.count, b",[{")) > MOST_VALUES:
-            raise Damaged(f"over the limit of {MOST_VALUES:,} values for one file")
+        if sum(map(data.count, b",[{")) > MAX_VALUES:
+            raise Damaged(f"over the limit of {MAX_VALUES:,} values for one file")
         try:
             records = json.loads(text_from(data), strict=False)
         except json.JSONDecodeError as error:
@@ -97,9 +97,9 @@ def zip_entries(archive: zipfile.ZipFile, path: Path) -> Iterator[Entry]:
             raise InvalidInput(f"{path} is locked with a password. Unpack it, and import the folder.")
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack with no bound
             raise InvalidInput(f"{path} is packed in a way that Slack does not use. Unpack it, and import the folder.")
-        if info.file_size > max(MOST_PACKING * info.compress_size, 16 * 2**20):
+        if info.file_size > max(MAX_PACKING * info.compress_size, 16 * 2**20):
             raise InvalidInput(
-                f"{path} holds a file that unpacks to over {MOST_PACKING} times its size, as no export does."
+                f"{path} holds a file that unpacks to over {MAX_PACKING} times its size, as no export does."
             )
         if not info.is_dir():
             yield Entry(normalised(zip_name(info)), info.file_size, partial(archive.open, info))
@@ -120,8 +120,8 @@ def normalised(name: str) -> PurePosixPath:
 def within_limits(entries: Iterator[Entry], path: Path) -> list[Entry]:
     kept, total = [], 0
     for count, entry in enumerate(entries, 1):
-        if count > MOST_FILES:
-            raise InvalidInput(f"{path} holds more than the limit of {MOST_FILES:,} files.")
+        if count > MAX_FILES:
+            raise InvalidInput(f"{path} holds more than the limit of {MAX_FILES:,} files.")
         if len(entry.path.parts) > DEEPEST_FOLDER + 1:
             raise InvalidInput(
                 f"{path} is not a Slack export: its folders nest deeper than the limit of {DEEPEST_FOLDER}."
@@ -130,8 +130,8 @@ def within_limits(entries: Iterator[Entry], path: Path) -> list[Entry]:
         if is_wanted and "__MACOSX" not in entry.path.parts and entry.path.name[0] != ".":
             kept.append(entry)
             total += 0 if entry.upload_id else entry.size
-        if total > MOST_BYTES:
+        if total > MAX_BYTES:
             raise InvalidInput(
-                f"{path} unpacks to more than the limit of {MOST_BYTES >> 30} GiB. Export less at a time."
+                f"{path} unpacks to more than the limit of {MAX_BYTES >> 30} GiB. Export less at a time."
             )
     return kept

@@ -1,7 +1,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-MOST_PROBLEMS_SHOWN = 20
+MAX_PROBLEMS_SHOWN = 20
 
 
 @dataclass
@@ -33,9 +33,9 @@ class Summary:
             f"  messages  {self.messages:,}" + (f" ({outcomes})" if outcomes else ""),
             *([] if self.facts is None else [f"  facts     {self.facts:,} in the workspace"]),
             *(f"  skipped   {reason}: {count:,}" for reason, count in self.skipped.most_common()),
-            *(f"  skipped   {problem}" for problem in self.problems[:MOST_PROBLEMS_SHOWN]),
+            *(f"  skipped   {problem}" for problem in self.problems[:MAX_PROBLEMS_SHOWN]),
         ]
-        if hidden := self.problems[MOST_PROBLEMS_SHOWN:]:
+        if hidden := self.problems[MAX_PROBLEMS_SHOWN:]:
             lines.append(f"  skipped   {len(hidden):,} more like these{'; --json lists them all' * has_flags}")
         return lines + self.gaps(has_flags) + self.notices
 

@@ -18,8 +18,8 @@ from slackbot.sync.files import GONE
 SLACK_HOSTS = (".slack.com", ".slack-files.com", ".slack-edge.com", ".slack-gov.com")
 DELETED = ("file_not_found", "file_deleted")
 CANVAS_MARK = b"quip-canvas-content"
-MOST_REDIRECTS = 5
-MOST_SECONDS = 180
+MAX_REDIRECTS = 5
+MAX_SECONDS = 180
 
 
 def is_slack_url(url: httpx2.URL) -> bool:
@@ -42,7 +42,7 @@ def slack_response(
     try:
         with httpx2.Client(headers=headers, verify=tls(), timeout=TIMEOUT_SECONDS) as client:
             url = httpx2.URL(address)
-            for _ in range(MOST_REDIRECTS):
+            for _ in range(MAX_REDIRECTS):
                 if not is_slack_url(url):
                     raise unavailable("it is kept outside Slack")
                 with client.stream(method, url, content=body) as response:
@@ -82,7 +82,7 @@ def download(slack: Slack, file: Json, name: str) -> bytes:
     url = string(file.get("url_private_download")) or string(file.get("url_private"))
     headers = {"Authorization": f"Bearer {decrypt(slack.installation.bot_token)}"}
     content = bytearray()
-    deadline = time.monotonic() + MOST_SECONDS
+    deadline = time.monotonic() + MAX_SECONDS
     with slack_response("GET", url, headers) as response:
         for chunk in response.iter_raw():
             content += chunk

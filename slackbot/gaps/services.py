@@ -19,9 +19,9 @@ from memory.timeline.selectors import FactView
 from slackbot.models import Gap, Lead, Post, Question
 from slackbot.outgoing.posts import Place, post_add, posts_refresh
 
-MOST_LEADS = 3
+MAX_LEADS = 3
 MESSAGES_WEIGHED = 20
-LEAST_SHARED_WORDS = 0.3
+MIN_SHARED_WORDS = 0.3
 LONGEST_BARE_VALUE = 6
 WHAT_IS = re.compile(
     r"(?:who|what|when|where|how much)(?:['’]s| (?P<verb>is|are|was|were)) (?P<thing>(?:the|our) .+)", re.IGNORECASE
@@ -62,10 +62,10 @@ def people_who_talked(actor: Actor, text: str) -> dict[Person, Message]:
         shared = len(terms & set(query_terms(message.text)))
         if not person or person == actor.person or person.is_bot or person.is_opted_out or message.document_id:
             continue
-        if shared and shared >= LEAST_SHARED_WORDS * len(terms) and can_read(person, actor.audience or message.channel):
+        if shared and shared >= MIN_SHARED_WORDS * len(terms) and can_read(person, actor.audience or message.channel):
             weights[person] += shared
             best.setdefault(person, message)
-    return {person: best[person] for person, _ in weights.most_common(MOST_LEADS)}
+    return {person: best[person] for person, _ in weights.most_common(MAX_LEADS)}
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from django.utils import timezone
 from integrations.secrets import decrypt, encrypt
 from memory.access import Actor, Door
 from memory.errors import InvalidInput, NotAllowed, NotFound
-from memory.ingest.messages import MOST_CHARACTERS
+from memory.ingest.messages import MAX_CHARACTERS
 from memory.models import Job, Message, Workspace
 from memory.monitoring.tracing import record_step, traced
 from memory.screening.redact import screen
@@ -42,7 +42,7 @@ def scrubbed(value: Any, depth: int = 0) -> Any:
     if depth > DEEPEST:
         return None
     if isinstance(value, str):
-        return screen(value[: 2 * MOST_CHARACTERS])
+        return screen(value[: 2 * MAX_CHARACTERS])
     if isinstance(value, list):
         return [scrubbed(each, depth + 1) for each in value]
     if not isinstance(value, dict):

@@ -14,9 +14,9 @@ from slackbot.markup import escaped
 
 Block = dict[str, Any]
 
-MOST_BLOCKS = 50
-MOST_TEXT = 3000
-MOST_LINK = 1000
+MAX_BLOCKS = 50
+MAX_TEXT = 3000
+MAX_LINK = 1000
 CUT_TOKEN = re.compile(r"<[^>]*$|&[a-z]{0,3}$")
 
 
@@ -55,8 +55,8 @@ class Card:
 
     def content(self) -> dict[str, Any]:
         blocks = self.blocks
-        if len(blocks) > MOST_BLOCKS:
-            blocks = [*blocks[: MOST_BLOCKS - 1], context("The rest is too long for one Slack message.")]
+        if len(blocks) > MAX_BLOCKS:
+            blocks = [*blocks[: MAX_BLOCKS - 1], context("The rest is too long for one Slack message.")]
         # An update cannot switch unfurling off, so the notification holds no address that Slack would recognise.
         return {"text": fit(self.text.replace("://", ":\u200b//")), "blocks": blocks}
 
@@ -71,12 +71,12 @@ def quote(text: str, most: int = 400) -> str:
 
 
 def link(url: str, label: str) -> str:
-    if not url.startswith(("https://", "http://")) or len(url) > MOST_LINK:
+    if not url.startswith(("https://", "http://")) or len(url) > MAX_LINK:
         return escape(label, 200)
     return f"<{escaped(percent_encoded(url, safe="%/:?#=&@+,;!$'()*~[]"))}|{escape(label, 200)}>"
 
 
-def fit(markup: str, most: int = MOST_TEXT) -> str:
+def fit(markup: str, most: int = MAX_TEXT) -> str:
     """Cut markup, but never through a link or an entity."""
     return markup if len(markup) <= most else CUT_TOKEN.sub("", markup[: most - 1]) + "…"
 
@@ -98,7 +98,7 @@ def sections(lines: Iterable[str]) -> list[Block]:
     """As few sections as hold these lines."""
     texts: list[str] = []
     for line in lines:
-        if texts and len(texts[-1]) + len(line) < MOST_TEXT:
+        if texts and len(texts[-1]) + len(line) < MAX_TEXT:
             texts[-1] += f"\n{line}"
         else:
             texts.append(line)

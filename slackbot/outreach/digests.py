@@ -18,7 +18,7 @@ from memory.text.dates import Period
 from research.questions.summary_request import SummaryKind, SummaryRequest
 from research.summaries.summary import summarise
 from slackbot.cards.fact_lists import (
-    MOST_LINES,
+    MAX_LINES,
     add_facts,
     add_lines,
     conflict_line,
@@ -107,7 +107,7 @@ def digest_card(post: Post) -> Card | None:
     add_facts(card, "Commitments due", coming, reader)
     add_facts(card, "Overdue", due[: len(due) - len(coming)][::-1], reader)
     conflicts = [each for each in conflict_list(actor=reader) if channel in (side.channel for side in sides_of(each))]
-    add_lines(card, "Open conflicts", [conflict_line(each, reader) for each in conflicts[: MOST_LINES + 1]])
+    add_lines(card, "Open conflicts", [conflict_line(each, reader) for each in conflicts[: MAX_LINES + 1]])
     card.blocks += [context(escape(" ".join([f"{summary.lead}.", *summary.notices])))] if summary.details else []
     card.citing(summary.all_facts, summary.all_messages)
-    return card.citing(side for each in conflicts[:MOST_LINES] for side in sides_of(each))
+    return card.citing(side for each in conflicts[:MAX_LINES] for side in sides_of(each))

@@ -17,8 +17,8 @@ from memory.timeline.chain import Chain, Step, when_said
 from memory.timeline.selectors import chains_of
 
 # The share of a reminder's words that a fact must hold. A date that agrees is most of the evidence.
-LEAST_SHARED_WITH_DATE = 0.3
-LEAST_SHARED = 0.66
+MIN_SHARED_WITH_DATE = 0.3
+MIN_SHARED = 0.66
 
 
 def day_of_fact(fact: Fact) -> date | None:
@@ -52,7 +52,7 @@ def chain_about(reader: Actor, topic: str, day: date | None) -> Chain | None:
     for hit in search_facts(actor=reader, text=topic, limit=5, among=dated):
         chain = hit.view.chain
         held = {term for fact in chain.facts for term in query_terms(f"{fact.subject} {fact.text}")}
-        is_about = len(terms & held) >= (LEAST_SHARED_WITH_DATE if day else LEAST_SHARED) * len(terms)
+        is_about = len(terms & held) >= (MIN_SHARED_WITH_DATE if day else MIN_SHARED) * len(terms)
         if is_about and (its_day := day_of_chain(chain)) and day in (None, its_day):
             return chain
     return None

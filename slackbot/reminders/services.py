@@ -37,8 +37,8 @@ from slackbot.reminders.repeats import next_day
 from slackbot.reminders.times import Unclear, When, read_when, split_when
 
 State = Reminder.State
-MOST_CHARACTERS = 500
-MOST_PENDING = 100
+MAX_CHARACTERS = 500
+MAX_PENDING = 100
 STATES_A_DATE = re.compile(r"when (?!I\b)(?P<statement>.+)", re.IGNORECASE | re.DOTALL)
 
 
@@ -55,8 +55,8 @@ def reminder_get(*, actor: Actor, reminder_id: int, lock: bool = False) -> Remin
 
 
 def checked_text(text: str) -> str:
-    if len(text) > MOST_CHARACTERS:
-        raise InvalidInput(f"A reminder holds at most {MOST_CHARACTERS} characters.")
+    if len(text) > MAX_CHARACTERS:
+        raise InvalidInput(f"A reminder holds at most {MAX_CHARACTERS} characters.")
     return " ".join(screen(text).split())
 
 
@@ -82,8 +82,8 @@ def reminder_add(
     own = Reminder.objects.filter(author=person)
     if asked_in and (known := own.filter(asked_in=asked_in).first()):
         return known, "When?" if known.state == State.UNCLEAR else ""
-    if own.filter(state=State.PENDING).count() >= MOST_PENDING:
-        raise InvalidInput(f"You have {MOST_PENDING} reminders waiting. Cancel one first.")
+    if own.filter(state=State.PENDING).count() >= MAX_PENDING:
+        raise InvalidInput(f"You have {MAX_PENDING} reminders waiting. Cancel one first.")
     reminder = Reminder.objects.create(
         workspace=actor.workspace,
         channel=channel,

@@ -18,8 +18,8 @@ from slackbot.sync.channels import channel_watched
 from slackbot.sync.messages import records_store
 
 logger = logging.getLogger(__name__)
-MOST_AT_ONCE = 200
-LEAST_FOR_A_PAUSE = 5
+MAX_AT_ONCE = 200
+MIN_FOR_A_PAUSE = 5
 GATHER_SECONDS = 0.5
 
 
@@ -35,14 +35,14 @@ def run_channel_message(job: Job) -> None:
             logger.info("Storing messages one at a time: %s", describe_failure(error))
             stored = 0
         run_event(job)
-        if LEAST_FOR_A_PAUSE <= stored < MOST_AT_ONCE:
+        if MIN_FOR_A_PAUSE <= stored < MAX_AT_ONCE:
             time.sleep(GATHER_SECONDS)
 
 
 def store_queue(job: Job) -> int:
     """Store the waiting messages up to the first that needs more than storing, and return how many."""
     jobs = Job.objects.filter(workspace=job.workspace, kind=CHANNEL_MESSAGE, status=Job.Status.PENDING, error="")
-    keys = list(jobs.order_by("pk").values_list("key", flat=True)[:MOST_AT_ONCE])
+    keys = list(jobs.order_by("pk").values_list("key", flat=True)[:MAX_AT_ONCE])
     if len(keys) < 2 or not (slack := Slack.of(job.workspace)):
         return 0
     waiting = Event.objects.filter(workspace=job.workspace, key__in=keys, payload__isnull=False)

@@ -69,7 +69,7 @@ def test_twenty_questions_waiting_for_a_model_hold_no_core_or_lock_and_delay_not
 
 
 def test_with_a_full_queue_each_door_says_when_to_come_back(site, cast, monkeypatch):
-    monkeypatch.setattr(question_queue, "MOST_QUESTIONS", 1)
+    monkeypatch.setattr(question_queue, "MAX_QUESTIONS", 1)
     rest, asked = Rest(cast.member), {"question": QUESTION}
     with question_turn():
         refusals = [rest("POST /ask", asked), rest("POST /ask/stream", asked)]

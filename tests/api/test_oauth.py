@@ -232,7 +232,7 @@ def test_revoking_or_deactivating_counts_at_once(cast):
 
 
 def test_registration_is_limited_and_unused_clients_are_tidied(cast, monkeypatch):
-    monkeypatch.setattr("integrations.credentials.oauth.registration.MOST_PER_HOUR", 2)
+    monkeypatch.setattr("integrations.credentials.oauth.registration.MAX_PER_HOUR", 2)
     tokens, _ = App().connect(cast.member), App()
     assert register().status_code == 429
     Application.objects.update(created=timezone.now() - timedelta(days=8))

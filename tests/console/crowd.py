@@ -14,7 +14,7 @@ from memory.models import Channel, Document, Fact, Group, Job, Link, Person
 from research.models import GlossaryEntry, Run
 from slackbot.models import Gap, Presence
 
-MOST_SUITES = 20
+MAX_SUITES = 20
 
 
 def add_to_every_list(cast, count):
@@ -57,6 +57,6 @@ def add_to_every_list(cast, count):
     add(Presence, lambda key, person, channel: {"channel": channel})
     request = here | {"request": "Deploy billing", "expires_at": now + timedelta(days=1)}
     add(Approval, lambda key, person, channel: request | {"asker": person, "channel": channel})
-    suites = Suite.objects.bulk_create(Suite(name=key, **here) for key in keys[:MOST_SUITES])
+    suites = Suite.objects.bulk_create(Suite(name=key, **here) for key in keys[:MAX_SUITES])
     passed = here | {"purpose": "history", "setup": {}, "case_ids": [], "finished_at": now, "passed": 1}
     Evaluation.objects.bulk_create(Evaluation(suite=suite, **passed) for suite in suites)

@@ -9,17 +9,17 @@ import pytest
 from integrations.llm.replies import final_json
 from integrations.llm.session import Shape
 from integrations.llm.wire import Nonsense
-from lore_project.middleware import MOST_AT_ONCE, MOST_WAITING, RequestMiddleware
+from lore_project.middleware import MAX_AT_ONCE, MAX_WAITING, RequestMiddleware
 from memory.errors import InvalidInput
 from memory.facts.remember import fact_remember
 from memory.guidance.rules_files import rules_import
 from memory.models.scoped import Scope
 from research.respond import respond
-from slackbot.export.archive import MOST_VALUES, Damaged, open_archive
+from slackbot.export.archive import MAX_VALUES, Damaged, open_archive
 from tests.cast import actor
 from tests.fuzz.caps import cpu_cap
 
-MOST_BYTES = 300 * 2**20
+MAX_BYTES = 300 * 2**20
 
 
 def refused_cheaply(work, cause):
@@ -27,7 +27,7 @@ def refused_cheaply(work, cause):
     try:
         with cpu_cap(3), pytest.raises((InvalidInput, Damaged, Nonsense), match=cause):
             work()
-        assert tracemalloc.get_traced_memory()[1] < MOST_BYTES
+        assert tracemalloc.get_traced_memory()[1] < MAX_BYTES
     finally:
         tracemalloc.stop()
 
@@ -35,7 +35,7 @@ def refused_cheaply(work, cause):
 @pytest.mark.parametrize(
     ("name", "run", "count", "packing", "cause"),
     [
-        ("a.json", "{},", MOST_VALUES, zipfile.ZIP_STORED, "10,000,000 values"),
+        ("a.json", "{},", MAX_VALUES, zipfile.ZIP_STORED, "10,000,000 values"),
         ("a.json", "[", 10**6, zipfile.ZIP_STORED, "nested too deeply"),
         ("a.json", " ", 2**25, zipfile.ZIP_DEFLATED, "500 times its size"),
         ("a.json", " ", 10, zipfile.ZIP_BZIP2, "packed in a way"),
@@ -71,7 +71,7 @@ def test_a_crowd_waits_its_turn_and_an_open_stream_holds_none():
     at_work, most = set(), []
 
     async def crowd():
-        all_begun = asyncio.Barrier(3 * MOST_AT_ONCE)
+        all_begun = asyncio.Barrier(3 * MAX_AT_ONCE)
 
         async def streaming(scope, receive, send):
             at_work.add(send)
@@ -86,7 +86,7 @@ def test_a_crowd_waits_its_turn_and_an_open_stream_holds_none():
         await asyncio.wait_for(asyncio.gather(*requests), 60)
 
     asyncio.run(crowd())
-    assert max(most) == MOST_AT_ONCE
+    assert max(most) == MAX_AT_ONCE
 
 
 def test_past_those_who_wait_a_request_is_refused_at_once_and_a_probe_is_not():
@@ -104,7 +104,7 @@ def test_past_those_who_wait_a_request_is_refused_at_once_and_a_probe_is_not():
             await middleware({"path": path}, None, lambda message: asyncio.sleep(0, sent.append(message)))
 
         middleware = RequestMiddleware(stuck)
-        waiting = asyncio.gather(*(request("/mcp") for _ in range(MOST_AT_ONCE + MOST_WAITING)))
+        waiting = asyncio.gather(*(request("/mcp") for _ in range(MAX_AT_ONCE + MAX_WAITING)))
         await asyncio.sleep(0)
         await request("/api/v1/whoami")
         await request("/healthz")
@@ -116,4 +116,4 @@ def test_past_those_who_wait_a_request_is_refused_at_once_and_a_probe_is_not():
     refusal, body, *others = sent
     assert (refusal["status"], dict(refusal["headers"])[b"Retry-After"]) == (503, b"5")
     assert b'"code": "busy"' in body["body"]
-    assert [each["status"] for each in others] == [200] * (MOST_AT_ONCE + MOST_WAITING + 2)
+    assert [each["status"] for each in others] == [200] * (MAX_AT_ONCE + MAX_WAITING + 2)

@@ -21,7 +21,7 @@ from memory.capture.validity import validity_in
 from memory.capture.value_spans import whole_value
 from memory.errors import InvalidInput
 from memory.guidance.rules_files import draft_of, rules_import, rules_in
-from memory.ingest.messages import MOST_CHARACTERS
+from memory.ingest.messages import MAX_CHARACTERS
 from memory.models.scoped import Scope
 from memory.screening.redact import screen
 from memory.search.messages import search_messages
@@ -176,7 +176,7 @@ def test_a_parser_is_quick_on_the_longest_message(name):
     for text in texts(4, *sources):
         run = screen(text) + " "
         with suppress(InvalidInput), cpu_cap(3):
-            parse(run * (MOST_CHARACTERS // len(run)))
+            parse(run * (MAX_CHARACTERS // len(run)))
 
 
 def test_any_slack_record_is_read_or_skipped():

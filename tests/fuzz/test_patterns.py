@@ -6,13 +6,13 @@ import time
 
 import pytest
 
-from memory.ingest.messages import MOST_CHARACTERS
+from memory.ingest.messages import MAX_CHARACTERS
 from tests.fuzz.caps import EFFORT, TooSlow, cpu_cap
 from tests.fuzz.patterns import every_pattern, example
 
 SHORT = 1500
 SUSPECT_SECONDS = 0.002
-MOST_SECONDS = 1
+MAX_SECONDS = 1
 
 
 def repetitions(pattern):
@@ -30,14 +30,14 @@ def repetitions(pattern):
 def stalls_on(pattern, is_searched):
     def seconds(start, run, length):
         text, began = f"{start}{run * (length // len(run))}\0", time.thread_time()
-        with cpu_cap(MOST_SECONDS):
+        with cpu_cap(MAX_SECONDS):
             list(pattern.finditer(text)) if is_searched else (pattern.match(text), pattern.fullmatch(text))
         return time.thread_time() - began
 
     for start, run in repetitions(pattern):
         try:
             if seconds(start, run, SHORT) > SUSPECT_SECONDS:
-                seconds(start, run, 2 * MOST_CHARACTERS)
+                seconds(start, run, 2 * MAX_CHARACTERS)
         except TooSlow:
             return f"{start!r} then {run!r} over and over"
     return None

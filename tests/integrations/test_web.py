@@ -51,7 +51,7 @@ def test_what_is_no_page_is_refused(site, path, cause):
 
 
 def test_size_and_time_are_capped(site, monkeypatch):
-    monkeypatch.setattr("integrations.web.fetch.MOST_BYTES", 5000)
+    monkeypatch.setattr("integrations.web.fetch.MAX_BYTES", 5000)
     assert len(fetch(site.url("/endless")).text) == 5000
     monkeypatch.setattr("integrations.web.fetch.SECONDS", 0.3)
     with pytest.raises(WebFailed, match="did not answer"):

@@ -90,7 +90,7 @@ def test_a_full_disk_parks_no_job(cast, monkeypatch):
 
     monkeypatch.setitem(jobs.HANDLERS, "test", work)
     job = job_add(workspace=cast.workspace, kind="test")
-    Job.objects.update(attempts=jobs.MOST_ATTEMPTS - 1)
+    Job.objects.update(attempts=jobs.MAX_ATTEMPTS - 1)
     run_due_jobs()
     job.refresh_from_db()
     assert (job.status, job.error) == ("pending", "The disk is full.")

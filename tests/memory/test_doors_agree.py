@@ -23,7 +23,7 @@ from tests.slackbot.fake.limits import shown
 START = datetime(2026, 1, 5, 10, tzinfo=UTC)
 FORMS = ["The Pro plan is ${}", "The Pro plan now costs ${}", "We changed the Pro plan to ${}"]
 QUESTION = "How much is the Pro plan?"
-MOST_READ = 12
+MAX_READ = 12
 
 
 def price_history(cast, chance, length):
@@ -40,7 +40,7 @@ def price_history(cast, chance, length):
         for price, at in zip(prices, times, strict=True)
     ]
     messages_store(channel=cast.pricing, messages=chance.sample(incoming, length))
-    older = list(Message.objects.order_by("at")[: max(0, length - MOST_READ)])
+    older = list(Message.objects.order_by("at")[: max(0, length - MAX_READ)])
     facts = Fact.objects.bulk_create(as_read(message, price) for message, price in zip(older, prices, strict=False))
     Message.objects.filter(pk__in=[message.pk for message in older]).update(unread=0)
     Link.objects.bulk_create(

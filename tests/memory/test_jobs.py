@@ -40,7 +40,7 @@ def test_a_poisonous_job_is_parked_without_its_text_and_holds_up_no_other(cast, 
 
     handler(work)
     bad, good = (job_add(workspace=cast.workspace, kind="test", key=key) for key in ("bad", "good"))
-    for _ in range(jobs.MOST_ATTEMPTS):
+    for _ in range(jobs.MAX_ATTEMPTS):
         Job.objects.update(run_after=timezone.now())
         run_due_jobs()
     assert dict(Job.objects.values_list("pk", "status")) == {bad.pk: "parked", good.pk: "done"}

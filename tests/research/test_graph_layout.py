@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from research.admin.graph_layout import COLUMNS, HEIGHT, MOST_VALUES, WIDTH, drawing_of
+from research.admin.graph_layout import COLUMNS, HEIGHT, MAX_VALUES, WIDTH, drawing_of
 
 
 @settings(derandomize=True, deadline=None)
@@ -15,4 +15,4 @@ def test_no_two_boxes_overlap_and_nothing_is_lost(kinds, data):
     drawing = drawing_of({"entities": entities, "edges": edges})
     assert all(abs(a.x - b.x) >= WIDTH or abs(a.y - b.y) >= HEIGHT for a, b in combinations(drawing.nodes, 2))
     assert all(each.x + WIDTH <= drawing.width and each.y + HEIGHT <= drawing.height for each in drawing.nodes)
-    assert (len(drawing.sentences), drawing.left_out) == (len(edges), max(0, kinds.count("value") + 1 - MOST_VALUES))
+    assert (len(drawing.sentences), drawing.left_out) == (len(edges), max(0, kinds.count("value") + 1 - MAX_VALUES))

@@ -33,7 +33,7 @@ def test_twenty_questions_that_wait_for_a_model_delay_neither_a_search_nor_a_del
 
 
 def test_with_a_full_queue_the_asker_hears_so_once_and_is_answered_later(lore, team, monkeypatch):
-    monkeypatch.setattr(question_queue, "MOST_QUESTIONS", 1)
+    monkeypatch.setattr(question_queue, "MAX_QUESTIONS", 1)
 
     def run_again():
         Job.objects.filter(kind="slack.question").update(run_after=timezone.now())

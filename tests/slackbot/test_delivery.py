@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from memory.models import Job
-from memory.work.jobs import MOST_ATTEMPTS, job_add, run_due_jobs
+from memory.work.jobs import MAX_ATTEMPTS, job_add, run_due_jobs
 from slackbot import lanes
 from slackbot.asking import replying
 from slackbot.intake.handlers import EVENT_HANDLERS
@@ -77,7 +77,7 @@ def test_a_poisonous_event_is_parked_in_sight_and_holds_up_no_other(lore, team, 
     team.emit({"type": "team_join", "user": {}})
     lore.accept()
     team.say(team.general, MEMBER, "still here")
-    for _ in range(MOST_ATTEMPTS):
+    for _ in range(MAX_ATTEMPTS):
         Job.objects.filter(status=Job.Status.PENDING).update(run_after=timezone.now())
         lore.settle(patience=0)
         assert lore.texts(team.general) == ["still here"]
@@ -123,7 +123,7 @@ def test_an_asker_hears_once_that_their_question_keeps_failing(lore, team, monke
     with monkeypatch.context() as broken:
         broken.setattr(replying, "answer_routed", lambda **_: 1 / 0)
         question = team.say(team.general, MEMBER, f"@Lore {PRICE}")
-        for _ in range(MOST_ATTEMPTS - 2):
+        for _ in range(MAX_ATTEMPTS - 2):
             Job.objects.filter(status=Job.Status.PENDING).update(run_after=timezone.now())
             lore.settle(patience=0)
     assert len(team.called("chat.postEphemeral")) == 1

@@ -177,7 +177,7 @@ def test_what_is_no_export_is_refused(load, content, cause):
     assert not Workspace.objects.exists()
 
 
-@pytest.mark.parametrize("limit", ["MOST_FILES", "MOST_BYTES"])
+@pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_BYTES"])
 def test_limits(load, monkeypatch, limit):
     monkeypatch.setattr(archive, limit, 3)
     with pytest.raises(InvalidInput, match="limit"):

@@ -12,7 +12,7 @@ from harness.proposals.findings import notice_evaluation
 from harness.suites.cases import suite_named, suite_save
 from harness.suites.compositions import CURRENT, FORM
 from harness.suites.evaluations import comparison_of, evaluation_start, notices_in
-from harness.suites.files import MOST_BYTES, cases_import
+from harness.suites.files import MAX_BYTES, cases_import
 from harness.suites.replay import replay
 from harness.suites.schemas import EvaluationOut, ResultOut
 from harness.suites.terminal import print_failures, print_totals
@@ -74,7 +74,7 @@ class Command(LoreCommand):
 def suite_from(host: Actor, file: Path) -> Suite:
     suite = suite_save(actor=host, name=re.sub(r"\W+", "-", file.stem).strip("-")[:60] or "cases")
     with file.open("rb") as stream:
-        notice(str(cases_import(actor=host, suite_id=suite.pk, content=stream.read(MOST_BYTES + 1), mirror=True)))
+        notice(str(cases_import(actor=host, suite_id=suite.pk, content=stream.read(MAX_BYTES + 1), mirror=True)))
     return suite
 
 

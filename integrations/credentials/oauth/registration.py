@@ -18,7 +18,7 @@ from integrations.credentials.limits import count_request
 from memory.auth.callers import TooManyRequests
 from memory.screening.redact import clean
 
-MOST_PER_HOUR = 100
+MAX_PER_HOUR = 100
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # These run, show or fetch something in the browser, where an editor's own scheme opens the editor.
 BROWSER_SCHEMES = "about blob data file filesystem ftp intent jar javascript vbscript view-source ws wss".split()
@@ -51,7 +51,7 @@ def refusal(error: str, description: str, status: int = 400) -> JsonResponse:
 @require_POST
 def register(request: HttpRequest) -> JsonResponse:
     try:
-        count_request(f"register:{request.META.get('REMOTE_ADDR')}", MOST_PER_HOUR, timedelta(hours=1))
+        count_request(f"register:{request.META.get('REMOTE_ADDR')}", MAX_PER_HOUR, timedelta(hours=1))
         wanted = Metadata.model_validate_json(request.body)
     except TooManyRequests as error:
         return refusal("temporarily_unavailable", str(error), 429)

@@ -29,7 +29,7 @@ from memory.models import Workspace
 from memory.work.progress import notice, progress
 
 MEASURES = ("search", "ask", "research", "doors", "growth", "soak", "cold")
-FEWEST_MESSAGES = 500
+MIN_MESSAGES = 500
 SHORTEST_SOAK = 4
 COLD_STARTS = 3
 BUILT = "Benchmark, fully built"
@@ -58,7 +58,7 @@ class Command(LoreCommand):
         parser.add_argument("--json", action="store_true", help="print JSON Lines")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        for name, least in (("messages", FEWEST_MESSAGES), ("queries", 1), ("soak_seconds", SHORTEST_SOAK)):
+        for name, least in (("messages", MIN_MESSAGES), ("queries", 1), ("soak_seconds", SHORTEST_SOAK)):
             if options[name] < least:
                 raise InvalidInput(f"--{name.replace('_', '-')} must be at least {least}.")
         size = {name: options[name] for name in ("messages", "seed", "synthetic")}

@@ -17,12 +17,12 @@ STATES = re.compile(r"\b(?:is|are|was|were|has|have|will|must|may|can)\b")
 LONGEST_TITLE_WORDS = 6
 LONGEST_BOLD_TITLE = 80
 FULL_LINE = 0.7
-LEAST_WRAP_WIDTH = 50
+MIN_WRAP_WIDTH = 50
 
 
 def wrap_width(lines: Sequence[str]) -> int:
     lengths = sorted(len(line) for line in lines if line)
-    return max(LEAST_WRAP_WIDTH, lengths[len(lengths) * 4 // 5] if lengths else 0)
+    return max(MIN_WRAP_WIDTH, lengths[len(lengths) * 4 // 5] if lengths else 0)
 
 
 def is_full(line: str, width: int) -> bool:

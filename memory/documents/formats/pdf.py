@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from pypdf import PageObject
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-MOST_DRAWN_SCANS = 50
+MAX_DRAWN_SCANS = 50
 # A scan may bear a stamp or a page number as text.
 LONGEST_STAMP = 100
 
@@ -48,7 +48,7 @@ def read_pdf(content: bytes, *, draws: bool) -> Parsed:
         text = " ".join(item.text for item in items if isinstance(item, Line))
         if RIGHT_TO_LEFT.search(text) and (lines := in_reading_order(content, number).splitlines()):
             items = [block_of(each, number) for each in unwrapped(lines)]
-        if draws and drawn < MOST_DRAWN_SCANS and items and isinstance(scan := items[-1], Picture):
+        if draws and drawn < MAX_DRAWN_SCANS and items and isinstance(scan := items[-1], Picture):
             scan.data_url = data_url(page.render(LONGEST_SIDE / max(page.get_size()), grayscale=True).to_pil())
             drawn += 1
         page.close()

@@ -15,7 +15,7 @@ THICKEST_RULE = 2.5
 LARGEST_DOT = 6.5
 NEAR = 2.0
 # Past this many, a page is a map or a plot.
-MOST_SEGMENTS = 20_000
+MAX_SEGMENTS = 20_000
 DEEPEST_FORM = 6
 
 
@@ -127,7 +127,7 @@ def drawing_of(page: PdfPage, upright: PdfMatrix) -> Drawing:
                 drawing.images.append(box)
         else:
             segments += raw.FPDFPath_CountSegments(handle)
-            if segments <= MOST_SEGMENTS:
+            if segments <= MAX_SEGMENTS:
                 add_path(drawing, handle, matrix_of(handle).multiply(outer), order)
     drawing.across, drawing.down = merged(drawing.across), merged(drawing.down)
     return drawing

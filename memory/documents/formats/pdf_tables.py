@@ -12,9 +12,9 @@ from memory.documents.formats.pdf_graphics import Box, Drawing, Rule
 from memory.documents.formats.pdf_words import Span
 from memory.documents.structure import Row, Table
 
-MOST_RULES = 400
+MAX_RULES = 400
 PROSE_WORDS = 5
-MOST_WRAPPED_LINES = 6
+MAX_WRAPPED_LINES = 6
 
 
 @dataclass(eq=False)
@@ -66,7 +66,7 @@ class Grid:
 def grids_of(drawing: Drawing) -> list[Grid]:
     """Each set of rules that cross each other."""
     grids: list[Grid] = []
-    if max(len(drawing.across), len(drawing.down)) > MOST_RULES:
+    if max(len(drawing.across), len(drawing.down)) > MAX_RULES:
         return grids
     for rule in drawing.down:
         crossing = {each for each in drawing.across if each.reaches(rule.at) and rule.reaches(each.at)}
@@ -136,7 +136,7 @@ def with_wrapped_cells(lines: list[Line]) -> list[Line]:
         first = line.spans[0]
         last = rows[-1].spans[-1] if rows else None
         rise = first.baseline - last.baseline if last else 0
-        if last and first.box.left > last.box.right and -first.size < rise < MOST_WRAPPED_LINES * first.size:
+        if last and first.box.left > last.box.right and -first.size < rise < MAX_WRAPPED_LINES * first.size:
             row = rows.pop()
             while rows and len(rows[-1].spans) == 1 and is_beside(rows[-1].spans[0], first):
                 row.spans[:0] = rows.pop().spans
@@ -150,7 +150,7 @@ def with_wrapped_cells(lines: list[Line]) -> list[Line]:
 
 def is_beside(earlier: Span, span: Span) -> bool:
     return (
-        earlier.box.right < span.box.left and -0.9 < (span.baseline - earlier.baseline) / span.size < MOST_WRAPPED_LINES
+        earlier.box.right < span.box.left and -0.9 < (span.baseline - earlier.baseline) / span.size < MAX_WRAPPED_LINES
     )
 
 

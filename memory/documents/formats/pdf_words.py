@@ -20,11 +20,11 @@ WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 BOLD_FONT = re.compile(rb"bold|black|heavy|cmbx", re.IGNORECASE)
 ONLY_A_MARKER = re.compile(MARKER)
 # As a multiple of the font size. A justified space stays narrower.
-LEAST_COLUMN_GAP = 1.0
+MIN_COLUMN_GAP = 1.0
 # A narrower gap separates columns if several lines have it at one position. PDFium takes kerning for a space.
-LEAST_ALIGNED_GAP = 0.5
-LEAST_ALIGNED_LINES = 3
-LEAST_SPACE = 0.12
+MIN_ALIGNED_GAP = 0.5
+MIN_ALIGNED_LINES = 3
+MIN_SPACE = 0.12
 SMALLEST_TYPE = 1.5
 WHITE = (255, 255, 255, 255)
 
@@ -151,15 +151,15 @@ def spans_of(page: PdfPage, text: PdfTextPage, upright: PdfMatrix, drawing: Draw
     ]
     struck = list(struck_boxes(page, upright, drawing, words))
     edges = Counter(
-        round(b.box.left, 1) for a, b in pairwise(words) if b.box.left - a.box.right > LEAST_ALIGNED_GAP * b.size
+        round(b.box.left, 1) for a, b in pairwise(words) if b.box.left - a.box.right > MIN_ALIGNED_GAP * b.size
     )
     spans: list[Span] = []
     for word in words:
         if any(box.holds(word.box) for box in struck):
             word = replace(word, text="")  # it still takes up room, so that no gap opens between two columns
-        is_aligned = edges[round(word.box.left, 1)] >= LEAST_ALIGNED_LINES
+        is_aligned = edges[round(word.box.left, 1)] >= MIN_ALIGNED_LINES
         if spans and continues(last := spans[-1], word, drawing, is_aligned=is_aligned):
-            if word.box.left - last.box.right < LEAST_SPACE * word.size:
+            if word.box.left - last.box.right < MIN_SPACE * word.size:
                 word.text = word.text.lstrip()
             is_raised = word.size < 0.85 * last.size and word.baseline - last.baseline > 0.15 * last.size
             last.text += raised(word.text.strip()) if is_raised and word.text.strip().isdigit() else word.text
@@ -180,7 +180,7 @@ def has_bullet(word: Span, drawing: Drawing) -> bool:
 def continues(span: Span, word: Span, drawing: Drawing, *, is_aligned: bool) -> bool:
     size = max(span.size, word.size)
     gap = word.box.left - span.box.right
-    usual = LEAST_ALIGNED_GAP if is_aligned else LEAST_COLUMN_GAP
+    usual = MIN_ALIGNED_GAP if is_aligned else MIN_COLUMN_GAP
     widest = 4 if ONLY_A_MARKER.fullmatch(span.text.strip()) else usual
     return (
         abs(span.baseline - word.baseline) < 0.6 * size

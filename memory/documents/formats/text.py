@@ -10,7 +10,7 @@ from itertools import islice
 from markdown_it import MarkdownIt
 from mdit_py_plugins.footnote import footnote_plugin
 
-from memory.documents.errors import MOST_CHARACTERS, require_within_limit
+from memory.documents.errors import MAX_CHARACTERS, require_within_limit
 from memory.documents.formats import HTML, MARKDOWN, SEPARATED
 from memory.documents.formats.html import read_html
 from memory.documents.formats.lines import with_plain_titles
@@ -70,7 +70,7 @@ def on_page(block: Block, page: int) -> Block:
 
 
 def read_csv(text: str) -> Parsed:
-    csv.field_size_limit(MOST_CHARACTERS)
+    csv.field_size_limit(MAX_CHARACTERS)
     if hint := re.match(r'"?sep=(.)"?\n', text):  # as Excel writes it
         text = text[hint.end() :]
         delimiter = hint[1]

@@ -8,12 +8,12 @@ from memory.citations.sources import Source, message_source, statement_source
 from memory.models import Message
 from memory.text.dates import spelled
 from memory.timeline.chain import Chain
-from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
+from research.answering.answer import MAX_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.answering.evidence import Evidence
 from research.answering.files.coverage import Question, names_in
 from research.answering.files.extract import Finding, candidates_in, judge, sure_findings
 
-MOST_FINDINGS, MOST_CLOSE = 6, 3
+MAX_FINDINGS, MAX_CLOSE = 6, 3
 CLOSE_FROM = -2.5
 UNSURE = "I found nothing that surely answers this. These come closest:"
 SHORTEST_QUOTE = 80
@@ -27,9 +27,9 @@ def with_documents(chat: Answer, evidence: Evidence) -> Answer:
     sentences = (each.body for each in evidence.messages if each.document_id and each.is_statement)
     question = Question(evidence.question, evidence.weights, names_in(sentences))
     judged = judge(candidates_in(evidence, question), question)
-    findings = latest_first(sure_findings(judged, question, evidence)[:MOST_FINDINGS])
+    findings = latest_first(sure_findings(judged, question, evidence)[:MAX_FINDINGS])
     if not findings:
-        close = [each for each in judged[:MOST_CLOSE] if each.odds >= CLOSE_FROM]
+        close = [each for each in judged[:MAX_CLOSE] if each.odds >= CLOSE_FROM]
         return with_close(chat, close, evidence.actor.zone) if chat.status == "unknown" and close else chat
     best, own = findings[0], answer_of(findings, evidence)
     if not chat.citations or "document" in chat.citations[0]:  # a timeline may end in a file
@@ -79,7 +79,7 @@ def stated_in_chat(evidence: Evidence, question: Question, finding: Finding) -> 
         return None
     chain, fact = best[0], best[1].first
     source, day = statement_source(fact), spelled(fact.said_at.astimezone(evidence.actor.zone).date())
-    claim = Claim(f"“{shortened(fact.text, MOST_HEADLINE_CHARACTERS // 2)}” ({source['author']}, {day})", [source])
+    claim = Claim(f"“{shortened(fact.text, MAX_HEADLINE_CHARACTERS // 2)}” ({source['author']}, {day})", [source])
     return Answer("answered", [claim], [source], chain=chain, facts=[fact], messages=[*filter(None, [fact.message])])
 
 
@@ -126,7 +126,7 @@ def answer_of(findings: list[Finding], evidence: Evidence) -> Answer:
     answer = Answer("answered", claims, [source for claim in claims for source in claim.sources])
     answer.messages = [message for each in findings for message in (each.message, each.neighbour) if message]
     if len(findings) > 1:
-        room = MOST_HEADLINE_CHARACTERS // len(findings) - 1
+        room = MAX_HEADLINE_CHARACTERS // len(findings) - 1
         answer.summary = " ".join(claim_of(each, zone, room).text for each in findings)
     elif len(lines := passage.body.split("\n")) > 1 and not findings[0].row and not is_whole(claims[0], lines):
         answer.quotations = lines
@@ -141,7 +141,7 @@ def is_whole(claim: Claim, lines: list[str]) -> bool:
     return all(" ".join(line.split()) in claim.text for line in lines)
 
 
-def claim_of(finding: Finding, zone: ZoneInfo, room: int = MOST_HEADLINE_CHARACTERS) -> Claim:
+def claim_of(finding: Finding, zone: ZoneInfo, room: int = MAX_HEADLINE_CHARACTERS) -> Claim:
     message, cell = finding.message, finding.cell
     place = message.author_name
     if not message.document:

@@ -16,10 +16,10 @@ ASKING_WORDS = frozenset(
 )
 ABBREVIATION = re.compile(r"\b[A-Z]{2,3}\b")
 # Between these similarities of two words, one counts for ever more of the other.
-UNLIKE, ALIKE, MOST_FOR_A_LIKE_WORD = 0.35, 0.65, 0.85
+UNLIKE, ALIKE, MAX_FOR_A_LIKE_WORD = 0.35, 0.65, 0.85
 # A name in the sentence before still says what a sentence is about.
 NAME_NEARBY, WORD_NEARBY = 0.9, 0.5
-MOST_COMPARED_WORDS = 60
+MAX_COMPARED_WORDS = 60
 MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b"
 COUNT = r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty|half|no|none|unlimited)\b"
 # For each kind of answer, how a question asks for it and how a text gives it.
@@ -105,8 +105,8 @@ class Question:
         for word in self.words:
             credit = 1 if word.term in terms else (NAME_NEARBY if word.is_name else WORD_NEARBY) * (word.term in nearby)
             if credit < 1 and not word.is_name:
-                closest = max((likeness(word.text, each) for each in others[:MOST_COMPARED_WORDS]), default=0)
-                credit = max(credit, MOST_FOR_A_LIKE_WORD * min((closest - UNLIKE) / (ALIKE - UNLIKE), 1))
+                closest = max((likeness(word.text, each) for each in others[:MAX_COMPARED_WORDS]), default=0)
+                credit = max(credit, MAX_FOR_A_LIKE_WORD * min((closest - UNLIKE) / (ALIKE - UNLIKE), 1))
             credits[word] = credit
         return credits
 

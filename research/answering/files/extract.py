@@ -14,7 +14,7 @@ from research.answering.files.lists import item_asked_for, lead_in_of
 from research.answering.files.rows import Cell, TableRow, asked_cell, lacks_column, rows_in
 
 BEST_HITS, BEST_BY_WORDS, JUDGED = 10, 5, 7
-LEAST_SHARE, WHOLE_SHARE = 0.35, 0.93
+MIN_SHARE, WHOLE_SHARE = 0.35, 0.93
 # The log odds of being the answer, from the judge's, the share of the question that is covered, and search's order.
 BIAS, JUDGE_WEIGHT, SHARE_WEIGHT, RANK_WEIGHT, KEY_WEIGHT = -3.5, 0.8, 9.0, 1.0, 3.0
 SURE_FROM = 0.72
@@ -90,7 +90,7 @@ def candidates_in(evidence: Evidence, question: Question) -> list[Finding]:
         each.item = "" if each.row else item_asked_for(each.message.body, each.message.section, question)
         each.credits = question.credits(each.text, () if each.row else nearby[each.message.thread_ts])
         each.share = question.share(each.credits)
-    return [each for each in chosen if each.share >= LEAST_SHARE]
+    return [each for each in chosen if each.share >= MIN_SHARE]
 
 
 def judge(candidates: list[Finding], question: Question) -> list[Finding]:

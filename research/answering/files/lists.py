@@ -10,7 +10,7 @@ ABOUT_ALL = re.compile(
     r"\bhow (?:do|does|can|should|to)\b|\b(?:steps|procedure|process|than|over|above|under|below)\b", re.IGNORECASE
 )
 KIND_WEIGHT = 0.15
-LEAST_LEAD = 0.08
+MIN_LEAD = 0.08
 
 
 def items_in(body: str) -> list[str]:
@@ -32,4 +32,4 @@ def item_asked_for(body: str, section: str, question: Question) -> str:
         for item in items
     }
     first, *others = sorted(scores, key=lambda item: -scores[item])
-    return first if all(scores[first] - scores[other] >= LEAST_LEAD for other in others) else ""
+    return first if all(scores[first] - scores[other] >= MIN_LEAD for other in others) else ""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from memory.documents.tables import FIRST_ROW, cells_in, is_row
 from research.answering.files.coverage import Question, Word, likeness, terms_in
 
-LEAST_KEY_SHARE = 0.5
+MIN_KEY_SHARE = 0.5
 KIND_WEIGHT = 0.5
-LEAST_LEAD = 0.1
-UNCOVERED, MOST_OF_IT = 0.3, 0.75
+MIN_LEAD = 0.1
+UNCOVERED, MAX_OF_IT = 0.3, 0.75
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class TableRow:
     @property
     def keys(self) -> list[Cell]:
         """Part of a name will do, but not part of an amount."""
-        return [cell for cell in self.cells if cell.named >= (1 if cell.value[0].isdigit() else LEAST_KEY_SHARE)]
+        return [cell for cell in self.cells if cell.named >= (1 if cell.value[0].isdigit() else MIN_KEY_SHARE)]
 
     @property
     def shown(self) -> str:
@@ -70,14 +70,14 @@ def asked_cell(row: TableRow, question: Question) -> Cell | None:
         if cell.name and cell not in row.keys
     }
     ranked = sorted(scores, key=lambda cell: -scores[cell])
-    if not ranked or (ranked[1:] and scores[ranked[0]] - scores[ranked[1]] < LEAST_LEAD):
+    if not ranked or (ranked[1:] and scores[ranked[0]] - scores[ranked[1]] < MIN_LEAD):
         return None
     return ranked[0]
 
 
 def lacks_column(row: TableRow, cell: Cell | None, credits: Mapping[Word, float], question: Question) -> bool:
     """A word that nothing in the row covers may name a column which the table does not have."""
-    is_covered = min(credits.values()) >= UNCOVERED or (cell and question.share(credits) >= MOST_OF_IT)
+    is_covered = min(credits.values()) >= UNCOVERED or (cell and question.share(credits) >= MAX_OF_IT)
     if is_covered or not any(each.name for each in row.cells):
         return False
     if question.kinds:

@@ -24,13 +24,13 @@ from research.answering.evidence import Evidence
 from research.answering.local.conversations import Table
 from research.answering.local.shortlist import prior_odds
 
-LEAST_MESSAGES, MOST_MESSAGES = 3, 8
-MOST_FACTS, FACTS_OF_A_MESSAGE = 3, 2
+MIN_MESSAGES, MAX_MESSAGES = 3, 8
+MAX_FACTS, FACTS_OF_A_MESSAGE = 3, 2
 ON_SUBJECT = 0.57
 # A message whose prior log odds are this far below the best one's is not read.
 FAR_BEHIND = 3.2
-MOST_LATER = 4
-LATER_FACTS, LEAST_SIMILARITY = 3, 0.5
+MAX_LATER = 4
+LATER_FACTS, MIN_SIMILARITY = 3, 0.5
 # The first stage knows only messages. These stand in for a fact whose message was not found, or that has none.
 UNFOUND_PRIOR, TOLD_PRIOR = -5.0, -0.5
 
@@ -127,10 +127,10 @@ class Candidates:
         return found
 
     def shortlisted(self) -> list[Message]:
-        count = math.ceil(MOST_MESSAGES * self.evidence.actor.workspace.policy.search_breadth)
+        count = math.ceil(MAX_MESSAGES * self.evidence.actor.workspace.policy.search_breadth)
         statements = [each for each in self.table.messages if each.is_statement]
         best = sorted(statements, key=lambda each: -self.priors[each.pk])[:count]
-        return [each for rank, each in enumerate(best) if rank < LEAST_MESSAGES or self.is_near(each, best[0])]
+        return [each for rank, each in enumerate(best) if rank < MIN_MESSAGES or self.is_near(each, best[0])]
 
     def is_near(self, message: Message, best: Message) -> bool:
         return self.priors[message.pk] > self.priors[best.pk] - FAR_BEHIND
@@ -142,7 +142,7 @@ class Candidates:
         facts = [step.first for chain in others for step in chain.standing] + [each.steps[0].first for each in others]
         vectors = subject_vectors([fact for fact in dict.fromkeys(facts) if not fact.document_id])
         near = [fact for fact, vector in vectors.items() if not fact.message_id or vector @ subject >= ON_SUBJECT]
-        return list(dict.fromkeys([*found, *map(self.of_fact, near[:MOST_FACTS])]))
+        return list(dict.fromkeys([*found, *map(self.of_fact, near[:MAX_FACTS])]))
 
     def later_messages(self, best: Candidate, read: list[Candidate]) -> list[Candidate]:
         """What may have settled or corrected the best candidate: its replies, and the likeliest later messages."""
@@ -153,7 +153,7 @@ class Candidates:
         alike = [each for each in later if each in self.evidence.later]
         likeliest = sorted(set(later) - seen, key=lambda each: -self.priors[each.pk])
         unread = [each for each in dict.fromkeys(replies[:1] + own[:1] + likeliest[:2] + alike) if each not in seen]
-        return self.in_messages(unread[:MOST_LATER]) if unread else []
+        return self.in_messages(unread[:MAX_LATER]) if unread else []
 
     def later_facts(self, best: Candidate, subject: Floats) -> list[Candidate]:
         """A change is often worded unlike the question, so look for later facts on the best candidate's subject."""
@@ -163,7 +163,7 @@ class Candidates:
         )
         later = Rows(f"(SELECT * FROM {in_chat.sql} f WHERE said_at > %(at)s)", in_chat.parameters | {"at": best.at})
         near = similarities(later, subject / np.linalg.norm(subject), LATER_FACTS)
-        ids = [pk for pk, similarity in near.items() if similarity >= LEAST_SIMILARITY]
+        ids = [pk for pk, similarity in near.items() if similarity >= MIN_SIMILARITY]
         return [self.of_fact(fact) for fact in load_facts(actor, later, ids)] if ids else []
 
 

@@ -22,7 +22,7 @@ from research.questions.value_types import expected_types, is_other_type
 Features = dict[str, float]
 
 MODEL_FILE = Path(__file__).with_name("choice.json")
-MOST_BETWEEN, TERSE_CHARACTERS = 4, 70
+MAX_BETWEEN, TERSE_CHARACTERS = 4, 70
 VALUE_WORD = re.compile(r"\d[\d,.:]*\d|\d|(?<= )[A-Z][a-z]+")
 PROPER_WORD = re.compile(r"(?<=\w )[A-Z]\w+")
 
@@ -68,7 +68,7 @@ def may_correct(later: Option, earlier: Option) -> float:
     if not (first and second and same_conversation(later, earlier) and later.author == earlier.author):
         return 0
     between = [each for each in later.quoted.conversation if first.at < each.at < second.at]
-    if first.at >= second.at or len(between) > MOST_BETWEEN or "?" in second.text:
+    if first.at >= second.at or len(between) > MAX_BETWEEN or "?" in second.text:
         return 0
     has_new_value = bool(set(VALUE_WORD.findall(second.text)) - set(VALUE_WORD.findall(first.text)))
     was_answered = any(each.author != first.author for each in between)

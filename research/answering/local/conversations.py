@@ -14,7 +14,7 @@ from research.answering.evidence import Evidence
 Column = NDArray[Any]
 
 SHORT_REPLY_WORDS = 14
-LEAST_ADDED_SHARE, FADE = 0.05, 0.93
+MIN_ADDED_SHARE, FADE = 0.05, 0.93
 
 
 def asks(message: Message) -> bool:
@@ -88,7 +88,7 @@ class Table:
         rows = [row - 1] if is_reply else []
         missing = 1 - self.held[[row, *rows]].max(axis=0)
         added = self.held[start:row] * missing @ self.weights * FADE ** np.arange(row - start)[::-1]
-        if added.max() > LEAST_ADDED_SHARE:
+        if added.max() > MIN_ADDED_SHARE:
             rows.append(start + int(added.argmax()))
         elif not rows and self.messages[start].ts == message.thread_ts:
             rows.append(start)

@@ -8,7 +8,7 @@ from memory.capture.passages import collapse_spaces, sentences
 from memory.citations.sources import Source, message_source, statement_source
 from memory.models import Message
 from memory.timeline.chain import Chain, Step
-from research.answering.answer import MOST_HEADLINE_CHARACTERS, Answer, Claim, shortened
+from research.answering.answer import MAX_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.answering.evidence import Evidence
 from research.answering.from_timeline import answer_from, day_of, quoted, speaker
 from research.answering.local.candidates import Candidate
@@ -83,7 +83,7 @@ def add_context(answer: Answer, main: Candidate, options: list[Option]) -> None:
     """Where there is room, add a later line that also answers, and what a short reply is about."""
     for message, at in lines_beside(main, options).items():
         opening = f" {'Earlier' if message.at < main.at else 'Later'}, {message.author_name.split(' ')[0]}: "
-        room = MOST_HEADLINE_CHARACTERS - len(answer.lead) - len(opening) - 2
+        room = MAX_HEADLINE_CHARACTERS - len(answer.lead) - len(opening) - 2
         source = message_source(message)
         if room >= SHORTEST_LINE and all(each["permalink"] != source["permalink"] for each in answer.citations):
             words = quoted(words_near(message.text, at, room), message.at, message.author, room)

@@ -22,7 +22,7 @@ QUOTE_FROM = 1.5
 # A correction is often a bare value, which the answer model underrates.
 RULED_ALLOWANCE = 1.0
 # With no model to judge it, a passage must hold this share of the question's words to count as an answer.
-LEAST_SHARED_WORDS = 0.6
+MIN_SHARED_WORDS = 0.6
 NEARLY_AS_MANY = 0.6
 HITS_COMPARED = 14
 
@@ -55,7 +55,7 @@ def answer_by_words(evidence: Evidence) -> Answer:
     hits, zone = [hit.message for hit in evidence.hits[:HITS_COMPARED]], evidence.actor.zone
     shares = {each: share_of(evidence, each) for each in hits if not each.text.endswith(("?", "\uff1f"))}
     best, unseen = max(shares.values(), default=0), set(query_terms(evidence.question)) - evidence.weights.keys()
-    if best < LEAST_SHARED_WORDS or len(unseen) > len(evidence.weights):
+    if best < MIN_SHARED_WORDS or len(unseen) > len(evidence.weights):
         return closest([Candidate(each) for each in hits], zone)
     close = [message for message, share in shares.items() if share >= NEARLY_AS_MANY * best]
     newest = max(close, key=lambda message: message.at)
