@@ -73,7 +73,7 @@ def test_what_cannot_be_undone_first_says_what_it_takes(cast):
     key = ApiKey.objects.get()
     for path, form, words in (
         (f"models/{endpoint.pk}/", {"delete": 1}, "will move to the default model: aide"),
-        (f"agents/{agent.pk}/", {"delete": 1}, "It leads council"),
+        (f"agents/{agent.pk}/", {"delete": 1}, "It chairs council"),
         ("routing/0/", {"channel_id": cast.pricing.pk}, "#pricing is routed to council already"),
         ("approvals/approvers/0/", {"person_ids": [cast.chief.pk]}, "has approvers already: every operator"),
         ("settings/", {"part": "retention", "retention_days": 30}, "1 message and 0 facts that you can read"),

@@ -1,6 +1,7 @@
 """Find the messages and facts that may answer, and have the answer model read them."""
 
 import math
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -9,6 +10,7 @@ from django.db.models import Q
 
 from memory.capture.answer_passages import AnswerPassage, answer_passage
 from memory.capture.details import WHOLE_QUOTE
+from memory.capture.passages import sentences
 from memory.models import Fact, Message
 from memory.models.facts import visible_facts
 from memory.neural.checkpoint import Floats
@@ -180,3 +182,21 @@ def read(question: str, candidates: list[Candidate]) -> None:
             candidate.answer_at = passage.words[max(own, key=lambda index: holds_value[tokens.positions[index]])].start
 
     on_all_cores(read_one, [(each, each.passage(question)) for each in dict.fromkeys(candidates) if not each.is_read])
+
+
+def sentence_at(text: str, offset: int) -> str:
+    return next((text[start:end] for start, end in sentences(text) if offset < end), text)
+
+
+def reread_sentences(question: str, candidates: list[Candidate]) -> None:
+    """A value that is given in passing is lost in the whole message, so read its sentence alone too."""
+    alone: dict[Candidate, Candidate] = {}
+    for candidate in candidates:
+        if (message := candidate.message) and len(sentences(message.text)) > 1:
+            offset = message.text.find(candidate.fact.value) if candidate.fact else candidate.answer_at
+            part = copy(message)
+            part.text = sentence_at(message.text, offset)
+            alone[candidate] = Candidate(part)
+    read(question, list(alone.values()))
+    for candidate, part in alone.items():
+        candidate.odds = max(candidate.odds, part.odds)

@@ -7,7 +7,7 @@ from datetime import datetime
 from memory.capture import reader
 from memory.capture.details import WHOLE_QUOTE
 from memory.capture.messages import read_messages
-from memory.capture.passages import Stance, Turn, sentences
+from memory.capture.passages import Stance, Turn
 from memory.models import Fact, Person
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
@@ -17,13 +17,20 @@ from memory.text.terms import query_terms
 from memory.timeline.chain import Chain, Step
 from memory.timeline.selectors import chains_of
 from research.answering.evidence import Evidence
-from research.answering.local.candidates import Candidate, Candidates, read, subject_vectors
+from research.answering.local.candidates import (
+    Candidate,
+    Candidates,
+    read,
+    reread_sentences,
+    sentence_at,
+    subject_vectors,
+)
 from research.answering.passages import decisions_in
 from research.questions.intent import Intent, Wants
 
 # Below these log odds, the best candidate is no answer, and nothing that follows from it is worth reading.
 WORTH_FOLLOWING = -0.5
-STANCES_READ = 3
+STANCES_READ, UPDATES_REREAD = 3, 2
 
 
 @dataclass(eq=False)
@@ -114,7 +121,11 @@ class OptionFinder:
         further = self.candidates.later_messages(best, found)
         if best.fact:
             further += self.candidates.later_facts(best, self.subject + subject_vectors([best.fact])[best.fact])
-        return list(dict.fromkeys(found + self.read_timely(further)))
+        found = list(dict.fromkeys(found + self.read_timely(further)))
+        if best.fact:
+            updates = [each for each in found if each.at > best.at and each.said.author == best.said.author]
+            reread_sentences(self.intent.topic, sorted(updates, key=lambda each: -each.odds)[:UPDATES_REREAD])
+        return found
 
     def options(self) -> list[Option]:
         grouped: dict[Chain | Candidate, list[Candidate]] = defaultdict(list)
@@ -152,15 +163,8 @@ def add_stances(options: list[Option]) -> None:
         message, conversation = option.best.message, option.best.conversation
         assert message is not None
         previous = [Turn(each.author_name, each.text) for each in conversation[: conversation.index(message)][-1:]]
-        words = sentences_near(message.text, option.best.answer_at)
+        words = message.text if len(message.text) <= WHOLE_QUOTE else sentence_at(message.text, option.best.answer_at)
         option.stances = reader.read(message.author_name, words, previous).stances
-
-
-def sentences_near(text: str, at: int) -> str:
-    """All of a short text, and of a long one the sentence that holds an offset."""
-    if len(text) <= WHOLE_QUOTE:
-        return text
-    return next((text[start:end] for start, end in sentences(text) if at < end), text)[: 2 * WHOLE_QUOTE]
 
 
 def add_links(options: list[Option]) -> None:
