@@ -1,4 +1,4 @@
-"""A fact as JSON, the same for commands, REST and MCP."""
+"""A fact as JSON, for commands and REST. MCP tools give the shorter `Item` of `memory.api.lookups`."""
 
 from typing import Any
 

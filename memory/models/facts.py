@@ -52,7 +52,7 @@ class FactQuerySet(models.QuerySet["Fact"]):
 
 
 class Fact(Scoped):
-    """One statement, or one entry of guidance. Its content never changes: an edit or a correction is another fact."""
+    """One statement, or one entry of guidance. Only capture rewrites it: a person's correction is another fact."""
 
     class Kind(models.TextChoices):
         DECISION = "decision"

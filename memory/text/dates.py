@@ -19,8 +19,8 @@ WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 YEARS = range(1970, 2200)
 # These match English letters in a pattern that ignores case, but `lower()` does not turn them into English letters.
 ENGLISH_LETTERS = str.maketrans("İıſ", "Iis")
-# A link's path often holds a date. Slack's italics would hide the edge of a word.
-IGNORED = re.compile(r"https?://\S+|(?<![^\W_])_|_(?![^\W_])")
+# A link's path often holds a date. Slack's italics would hide the edge of a word. A fiscal year may start in any month.
+IGNORED = re.compile(r"https?://\S+|(?<![^\W_])_|_(?![^\W_])|\b(?i:Q[1-4],? (?:of )?(?:FY|fiscal))")
 
 MONTH = rf"(?P<month>{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
 # "Sat" and "sun" are also words, so they count only where a day is expected.

@@ -108,10 +108,9 @@ class DeepSearch:
             [*(each.pk for each in gather(finder, HITS)), *(pk for hits in lists for pk in hits)],
             follow=[*defining, *(pk for hits in lists for pk in hits[: FOLLOWED * len(hits) // HITS + 1])],
         )
-        where = ""
-        if self.topic_channels:
-            where = f" in {len(self.topic_channels)} channels named after {', '.join(self.channel_topics)}"
-        self.hops.append(f"{len(texts)} sub-queries{where}: {len(self.pool.found)} messages")
+        where = f" in the channels named after {', '.join(self.channel_topics)}" if self.topic_channels else ""
+        searches = f"{len(texts)} searches" if len(texts) > 1 else "One search"
+        self.hops.append(f"{searches}{where} found {len(self.pool.found)} messages")
         meanings = " ".join(each.meaning for each in self.definitions if each.term not in self.channel_topics)
         name_terms = [{term for alias in self.aliases(name) for term in query_terms(alias)[:1]} for name in self.names]
         return Focus(
@@ -153,7 +152,7 @@ class DeepSearch:
                 alike += near.by_meaning(FOLLOWED // 2)
         spoken = self.said_by(self.query.named_people | focus.titled) if len(self.hops) == 1 else []
         new = self.pool.add([], follow=[*ends, *linked, *alike, *spoken])
-        self.hops.append(f"Threads, {len(named)} links and tickets, and the people named: {new} more messages")
+        self.hops.append(f"Their threads, links, tickets and people led to {new} more")
         return new
 
     def messages_naming(self, references: list[str]) -> list[int]:

@@ -40,7 +40,7 @@ def best_answer(context: RunContext, builder: EvidenceBuilder) -> Answer:
 
 
 def model_answer(context: RunContext, builder: EvidenceBuilder, *, is_report: bool = False) -> Answer | None:
-    """None where the local reader must answer. `asking.notices` then says why, unless no model is set."""
+    """None where the local reader must answer. `context.notices` then says why, unless no model is set."""
     if context.model is None:
         return None
     if obstacle := obstacle_to_model(context):

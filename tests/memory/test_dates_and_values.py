@@ -73,6 +73,7 @@ def test_a_day_counts_from_when_it_was_said(text, day):
             "3.4.2026",
         ),
         *("Sat down with Bo", "in the sun", "1.2.26", "10.13.26.4", "https://example.com/2026/03/25/notes"),
+        *("by Q3 FY28", "end of Q1 of fiscal 2028"),
     ],
 )
 def test_these_are_not_dates(text):

@@ -47,6 +47,8 @@ class Candidate:
     """As far as the evidence holds it."""
     context: list[Message] = field(default_factory=list)
     """The few earlier messages that it is read with."""
+    replies_to: Message | None = None
+    """The one of those that a reader needs beside it."""
     prior: float = UNFOUND_PRIOR
     """The first stage's log odds that it answers."""
     is_read: bool = False
@@ -97,7 +99,13 @@ class Candidates:
 
     def of_message(self, pk: int) -> Candidate:
         table, row = self.table, self.table.row_of[pk]
-        return Candidate(table.messages[row], None, table.conversation_of(row), table.context_of(row), self.priors[pk])
+        return Candidate(
+            table.messages[row],
+            conversation=table.conversation_of(row),
+            context=table.context_of(row),
+            replies_to=table.replied_to(row),
+            prior=self.priors[pk],
+        )
 
     def of_fact(self, fact: Fact) -> Candidate:
         if fact not in self.of_facts:

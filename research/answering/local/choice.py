@@ -28,7 +28,7 @@ PROPER_WORD = re.compile(r"(?<=\w )[A-Z]\w+")
 
 
 def chance(option: Option) -> float:
-    """That it answers. A rumour, a denial or a joke reads like an answer, and is none."""
+    """The probability that the option answers, less that of its being a rumour, a denial or a joke."""
     return sigmoid(option.best.odds) * (1 - option.stances.get(Stance.NOT_OURS, 0))
 
 
@@ -130,7 +130,7 @@ class Contest:
         }
 
     def rival_features(self, option: Option) -> Features:
-        """A change that no link holds is still a reason to quote the newer words, though never to tell a history."""
+        """How it stands to the other options. A newer one may have replaced it, even where capture linked neither."""
         others = [each for each in self.options if each is not option]
         rivals = [each for each in others if not same_answer(each, option)]
         is_past = self.intent.wants != Wants.VALUE

@@ -15,6 +15,8 @@ Column = NDArray[Any]
 
 SHORT_REPLY_WORDS = 14
 MIN_ADDED_SHARE, FADE = 0.05, 0.93
+# A message that holds this share of the question's terms names its own subject.
+SELF_CONTAINED = 0.5
 
 
 def asks(message: Message) -> bool:
@@ -93,3 +95,11 @@ class Table:
         elif not rows and self.messages[start].ts == message.thread_ts:
             rows.append(start)
         return [self.messages[each] for each in sorted(rows)]
+
+    def replied_to(self, row: int) -> Message | None:
+        """The line to show beside a message that does not name its subject: its question, or where that came up."""
+        if self.held[row] @ self.weights >= SELF_CONTAINED:
+            return None
+        context = self.context_of(row)
+        naming = (each for each in context if (self.held[self.row_of[each.pk]] > self.held[row]).any())
+        return next((each for each in reversed(context) if asks(each)), next(naming, None))

@@ -12,7 +12,6 @@ from research.answering.answer import MAX_HEADLINE_CHARACTERS, Answer, Claim, sh
 from research.answering.evidence import Evidence
 from research.answering.from_timeline import answer_from, day_of, quoted, speaker
 from research.answering.local.candidates import Candidate
-from research.answering.local.conversations import asks
 from research.answering.local.options import Option
 
 LONGEST_QUOTE = 250
@@ -47,11 +46,7 @@ def source_of(candidate: Candidate) -> Source:
 
 
 def replied_to(candidate: Candidate) -> Message | None:
-    """What a short message is about: the question that it was read with, or else where the subject came up."""
-    said = candidate.said
-    if not isinstance(said, Message) or len(said.text) > SHORT_REPLY:
-        return None
-    return next((each for each in reversed(candidate.context) if asks(each)), next(iter(candidate.context), None))
+    return candidate.replies_to if len(candidate.said.text) <= SHORT_REPLY else None
 
 
 def answer_of(option: Option, options: list[Option], evidence: Evidence) -> Answer:

@@ -28,7 +28,7 @@ HITS_COMPARED = 14
 
 
 def certainty(option: Option, options: list[Option]) -> float:
-    """Lore answers from zero up."""
+    """How far the option is above the bar for an answer, in log odds. Below zero, it is only shown as close."""
     margin = option.odds + RULED_ALLOWANCE * option.is_ruled - SURE_FROM
     if option.chain or any(may_correct(option, each) > 0.5 for each in options):
         return margin
