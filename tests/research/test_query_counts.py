@@ -38,5 +38,5 @@ def test_search_and_ask_take_a_fixed_number_of_queries(cast):
 
     assert (many["search"], many["evidence"]) == (14, 21)
     assert many["ask"] <= 49
-    # The hits after the first dozen take one more query, for their neighbours.
-    assert few == {"search": many["search"], "evidence": many["evidence"] - 1, "ask": many["ask"] - 1}
+    # The hits after the first dozen take one more query for their neighbours, and a further round of candidates one.
+    assert few == {"search": many["search"], "evidence": many["evidence"] - 1, "ask": many["ask"] - 2}

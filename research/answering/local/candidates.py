@@ -18,6 +18,7 @@ from memory.neural.encoders import encoder
 from memory.neural.runtime import on_all_cores
 from memory.neural.words import words_of
 from memory.search.facts import query_filters, similarities
+from memory.search.ranking import TOLD_WITHIN
 from memory.sql.conditions import Rows, rows_where
 from memory.sql.statements import fetch_rows, id_array
 from memory.text.terms import index_terms
@@ -89,10 +90,10 @@ def subject_vectors(facts: list[Fact]) -> dict[Fact, Floats]:
 
 
 class Candidates:
-    """Makes each candidate of one question's evidence once."""
+    """Makes each candidate of one question's evidence once. `until` ends the time that the question is about."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.table = evidence, Table(evidence)
+    def __init__(self, evidence: Evidence, until: datetime | None) -> None:
+        self.evidence, self.until, self.table = evidence, until, Table(evidence)
         priors = (max(odds, UNFOUND_PRIOR) for odds in prior_odds(self.table))
         self.priors = dict(zip(self.table.row_of, priors, strict=True))
         self.of_facts: dict[Fact, Candidate] = {}
@@ -136,9 +137,12 @@ class Candidates:
                 found.append(self.of_message(message.pk))
         return found
 
+    def is_timely(self, at: datetime) -> bool:
+        return not self.until or at < self.until + TOLD_WITHIN
+
     def shortlisted(self) -> list[Message]:
         count = math.ceil(MAX_MESSAGES * self.evidence.actor.workspace.policy.search_breadth)
-        statements = [each for each in self.table.messages if each.is_statement]
+        statements = [each for each in self.table.messages if each.is_statement and self.is_timely(each.at)]
         best = sorted(statements, key=lambda each: -self.priors[each.pk])[:count]
         return [each for rank, each in enumerate(best) if rank < MIN_MESSAGES or self.is_near(each, best[0])]
 
@@ -206,5 +210,5 @@ def reread_sentences(question: str, candidates: list[Candidate]) -> None:
             part.text = sentence_at(message.text, offset)
             alone[candidate] = Candidate(part)
     read(question, list(alone.values()))
-    for candidate, part in alone.items():
-        candidate.odds = max(candidate.odds, part.odds)
+    for candidate, sentence in alone.items():
+        candidate.odds = max(candidate.odds, sentence.odds)

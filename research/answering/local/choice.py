@@ -93,6 +93,13 @@ class Contest:
     def features_of(self, option: Option) -> Features:
         return self.match_features(option) | self.fact_features(option) | self.rival_features(option)
 
+    def is_outside_period(self, option: Option) -> bool:
+        """A timeline is read as it stood at the time asked about, so its value may have been set long before."""
+        query = self.evidence.query
+        if not query.named_period or (self.intent.period and option.chain):
+            return False
+        return not nearness_to_period(option.best.at, query)
+
     def match_features(self, option: Option) -> Features:
         best, quoted, weights = option.best, option.quoted, self.evidence.weights
         asked, near = set(query_terms(self.intent.topic)), terms_near(best) | terms_near(quoted)
@@ -105,8 +112,7 @@ class Contest:
             "unused_words": len(missing - weights.keys()) / max(len(asked), 1) * 3,
             "number_missing": any(char.isdigit() for term in missing for char in term),
             "name_missing": bool(missing & set(query_terms(" ".join(PROPER_WORD.findall(self.intent.topic))))),
-            "outside_period": bool(self.evidence.query.named_period)
-            and not nearness_to_period(best.at, self.evidence.query),
+            "outside_period": self.is_outside_period(option),
             "asks": "?" in quoted.said.text[-120:],
             "length": math.log1p(len(quoted.said.text)) / 3 - 1.5,
             "settles": sum(option.stances.get(each, 0) for each in (*SETTLED, Stance.APPROVAL)),

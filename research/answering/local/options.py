@@ -11,7 +11,6 @@ from memory.capture.passages import Stance, Turn
 from memory.models import Fact, Person
 from memory.neural.checkpoint import Floats
 from memory.neural.encoders import encoder
-from memory.search.ranking import TOLD_WITHIN
 from memory.sql.statements import fetch_rows, id_array
 from memory.text.terms import query_terms
 from memory.timeline.chain import Chain, Step
@@ -97,7 +96,7 @@ class OptionFinder:
 
     def __init__(self, evidence: Evidence, intent: Intent, until: datetime | None) -> None:
         self.evidence, self.intent, self.until = evidence, intent, until
-        self.candidates = Candidates(evidence)
+        self.candidates = Candidates(evidence, until)
         self.chain_of: dict[Fact, Chain] = {}
         (self.subject,) = encoder("subjects").vectors([intent.topic])
 
@@ -106,9 +105,7 @@ class OptionFinder:
         new = [fact for fact in self.candidates.of_facts if fact not in self.chain_of]
         self.chain_of = timelines(self.evidence, new, self.until) | self.chain_of
         timely = [
-            each
-            for each in found
-            if (each.fact in self.chain_of if each.fact else not self.until or each.at < self.until + TOLD_WITHIN)
+            each for each in found if (each.fact in self.chain_of if each.fact else self.candidates.is_timely(each.at))
         ]
         read(self.intent.topic, timely)
         return timely

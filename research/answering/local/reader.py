@@ -15,7 +15,7 @@ from research.answering.passages import decisions_in
 from research.questions.intent import Intent
 
 # The log odds of being right from which Lore answers, and from which it shows a discussion as close.
-SURE_FROM = 0.9
+SURE_FROM = 1.1
 CLOSE_FROM = -3.0
 # To have no rival is not enough for a message that capture passed over. The answer model must be this sure of it.
 QUOTE_FROM = 1.5
