@@ -43,6 +43,15 @@ def test_as_of_shows_nothing_from_later(cast, prices):
     assert "59" not in answer(cast, "How much is the Pro plan?", as_of=date(2025, 4, 10)).text
 
 
+def test_later_talk_does_not_crowd_out_what_held_at_the_time_asked_about(cast):
+    cast.say(cast.general, cast.colleague, "Decision: the refund window is 14 days.", "2025-02-10 10:00")
+    for day in range(1, 11):
+        text = f"Reminder {day}: how long is the refund window? The refund window is 30 days."
+        cast.post(cast.general, cast.chief, text, f"2025-09-{day:02} 10:00")
+    cast.settle()
+    assert answer(cast, "How long was the refund window in May 2025?").headline.startswith("14 days")
+
+
 def test_unknown_offers_the_nearest_and_cites_nothing(cast, prices):
     reply = answer(cast, "How many customers are on the Pro plan?")
     assert (reply.status, reply.citations) == ("unknown", [])
