@@ -13,7 +13,7 @@ from memory.models import Group, Workspace
 from memory.models.exposure import Exposure
 from memory.text.terms import STOP_WORDS
 
-PLACEHOLDER = re.compile(r"\{(question|keywords)\}")
+QUERY_SLOT = re.compile(r"\{(question|keywords)\}")
 
 
 class IntegrationQuerySet(models.QuerySet["Integration"]):
@@ -105,5 +105,5 @@ class Integration(models.Model):
         """Keywords hold no quote or colon, so they cannot break out of a template in a query language."""
         words = re.findall(r"\w+(?:[.-]\w+)*", re.sub(r"['’]\w+", "", question).lower())
         values = {"question": question, "keywords": " ".join(word for word in words if word not in STOP_WORDS)}
-        query = PLACEHOLDER.sub(lambda match: values[match[1]], self.query_template)
+        query = QUERY_SLOT.sub(lambda match: values[match[1]], self.query_template)
         return {self.query_argument: query, **self.fixed_arguments}

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 
-from integrations.mcp.models import PLACEHOLDER, Integration
+from integrations.mcp.models import QUERY_SLOT, Integration
 from integrations.secrets import MASK, SecretUnreadable, encrypt
 from integrations.web.addresses import is_web_address
 from memory.access import Actor
@@ -104,7 +104,7 @@ def validate(draft: Integration) -> None:
         raise InvalidInput("A stdio integration needs a command.")
     if not draft.is_stdio and not is_web_address(draft.url):
         raise InvalidInput("The URL must start with http:// or https://, and hold no space or password.")
-    if not PLACEHOLDER.search(draft.query_template):
+    if not QUERY_SLOT.search(draft.query_template):
         raise InvalidInput("The query template must hold {question} or {keywords}.")
     fixed = json.dumps(draft.fixed_arguments, ensure_ascii=False)
     if not isinstance(draft.fixed_arguments, dict) or len(fixed) > LONGEST_FIXED_ARGUMENTS or "\\u0000" in fixed:

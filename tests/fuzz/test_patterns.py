@@ -34,17 +34,11 @@ def stalls_on(pattern, is_searched):
             list(pattern.finditer(text)) if is_searched else (pattern.match(text), pattern.fullmatch(text))
         return time.thread_time() - began
 
-    def stalls(start, run):
+    for start, run in repetitions(pattern):
         try:
             if seconds(start, run, SHORT) > SUSPECT_SECONDS:
                 seconds(start, run, 2 * MAX_CHARACTERS)
         except TooSlow:
-            return True
-        return False
-
-    for start, run in repetitions(pattern):
-        # The cap counts the whole process, so a garbage collection can trip it once.
-        if stalls(start, run) and stalls(start, run):
             return f"{start!r} then {run!r} over and over"
     return None
 

@@ -130,12 +130,20 @@ def test_without_its_models_ask_gives_the_passage_and_says_so(cast, monkeypatch)
     assert answer(cast, "Where is the office?").status == "unknown"
 
 
-def test_a_reply_is_quoted_with_what_it_replies_to_and_never_as_a_bare_value(cast):
+def test_a_reply_is_quoted_and_never_given_as_a_bare_value(cast):
     asking = cast.say(cast.general, cast.colleague, "dark mode in v1 or later?")
     reply = cast.say(cast.general, cast.chief, "no dark mode in v1. cut it", "2026-03-02 10:05", reply_to=asking)
     given = answer(cast, "is dark mode in v1")
-    assert given.headline.startswith("“no dark mode in v1. cut it” (Cyrus Vale, 2 March 2026)")
-    assert [each["message"] for each in given.citations] == [reply.ref, asking.ref]
+    assert given.headline == "“no dark mode in v1. cut it” (Cyrus Vale, 2 March 2026)"
+    assert [each["message"] for each in given.citations] == [reply.ref]
+
+
+def test_a_reply_that_does_not_name_its_subject_is_shown_with_its_question(cast):
+    asking = cast.say(cast.general, cast.colleague, "Which port does the staging proxy listen on?")
+    reply = cast.say(cast.general, cast.chief, "it's 8443", "2026-03-02 10:05", reply_to=asking)
+    given = answer(cast, "What port does the staging proxy listen on?")
+    assert reply.text in given.text
+    assert asking.text in given.text
 
 
 def test_a_message_that_capture_passed_over_answers_with_its_date_resolved(cast):

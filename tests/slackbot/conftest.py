@@ -1,6 +1,8 @@
+import time
 import zipfile
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
@@ -22,7 +24,10 @@ from tests.slackbot.snapshot import Snapshot
 @pytest.fixture(scope="session")
 def slack_server():
     server = FakeSlack()
-    yield server
+    # When a test moves the date, the SDK would take its connection for stale and drop it.
+    steady = SimpleNamespace(time=time.perf_counter, sleep=time.sleep)
+    with patch("slack_sdk.socket_mode.builtin.connection.time", steady):
+        yield server
     server.close()
 
 
