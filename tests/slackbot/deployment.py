@@ -49,8 +49,8 @@ def rows(home, query):
 
 
 def is_idle(home):
-    """Whether all accepted work is done."""
+    """Whether all accepted work is done. Scoring an answer may be put off for minutes, and nobody waits for it."""
     try:
-        return not rows(home, "SELECT 1 FROM memory_job WHERE status = 'pending' LIMIT 1")
+        return not rows(home, "SELECT 1 FROM memory_job WHERE status = 'pending' AND kind <> 'harness.judge' LIMIT 1")
     except psycopg.Error:
         return False

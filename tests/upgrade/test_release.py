@@ -35,12 +35,12 @@ AS_THE_RELEASE_LEFT_IT = """
 import sys, pathlib, django
 django.setup()
 from django.db import transaction
-from lore_project.backup import archive, restoring
+from lore_project.backup import archive, restore
 from lore_project.startup.schema import apply_migrations
 from memory.work.progress import no_progress
 with archive.reading(pathlib.Path(sys.argv[1])) as (backup, manifest), transaction.atomic():
     apply_migrations(only=set(manifest.migrations))
-    restoring.load_tables(backup, manifest, no_progress)
+    restore.load_tables(backup, manifest, no_progress)
 """
 
 
