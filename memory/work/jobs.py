@@ -15,6 +15,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from celery import current_app
 from django.conf import settings
@@ -48,6 +49,7 @@ BACKGROUND = Lane("background", threads=4)
 Handler = Callable[[Job], None]
 HANDLERS: dict[str, Handler] = {}
 LANES: dict[str, Lane] = {}
+REARM = "memory.rearm"
 MAX_ATTEMPTS = 8
 CLAIM_WINDOW = 500  # jobs that are running stay at the head of the queue
 OUT_OF_ROOM_SECONDS = 10
@@ -98,7 +100,10 @@ def job_add(
     wanted["trace"] = current_trace()
     job, created = Job.objects.get_or_create(workspace=workspace, kind=kind, key=key, defaults=wanted)
     if again and not created:
-        rearm(job, **wanted)
+        if run_after or payload or not transaction.get_connection().in_atomic_block:
+            rearm(job, **wanted)
+        else:
+            rearm_without_waiting(job, **wanted)
     if wake and (created or again):
         transaction.on_commit(wake_worker)
     return job
@@ -108,6 +113,27 @@ def rearm(job: Job, **changes: Any) -> None:
     Job.objects.filter(pk=job.pk).update(
         status=Job.Status.PENDING, attempts=0, error="", generation=F("generation") + 1, **changes
     )
+
+
+def rearm_without_waiting(job: Job, **changes: Any) -> None:
+    """Many transactions ask for one job, in any order with their other locks, so a wait for its row could deadlock."""
+    if Job.objects.filter(pk=job.pk).select_for_update(no_key=True, skip_locked=True).values("pk").first():
+        rearm(job, **changes)
+        return
+    # In case this process dies just after its commit.
+    standby = Job.objects.create(workspace_id=job.workspace_id, kind=REARM, key=uuid4().hex, payload={"job": job.pk})
+
+    def rearm_after_commit() -> None:
+        rearm(job, **changes)
+        standby.delete()
+
+    transaction.on_commit(rearm_after_commit, robust=True)
+
+
+@handles(REARM)
+def run_rearm(standby: Job) -> None:
+    if job := Job.objects.filter(pk=standby.payload["job"]).first():
+        rearm(job, run_after=timezone.now())
 
 
 @transaction.atomic

@@ -103,6 +103,9 @@ class Cluster:
     def metrics(self):
         return call(self.ports[0], "GET /metrics", METRICS_KEY)[1]
 
+    def has_two_of_each(self):
+        return all(f'{{part="{part}"}} 2.0' in self.metrics() for part in ("web", "worker", "beat", "slack"))
+
 
 @pytest.fixture
 def cluster(home, tmp_path):
@@ -111,12 +114,11 @@ def cluster(home, tmp_path):
 
 
 def test_two_of_everything_share_the_work_double_nothing_outlast_their_servers_and_drain(cluster):
-    eventually(
-        lambda: all(f'{{part="{part}"}} 2.0' in cluster.metrics() for part in ("web", "worker", "beat", "slack"))
-    )
+    eventually(cluster.has_two_of_each)
     check_a_large_import_is_shared_and_questions_get_through(cluster)
     check_nothing_is_lost_or_doubled_while_the_servers_restart(cluster)
     check_large_bodies(cluster)
+    eventually(cluster.has_two_of_each)  # a restarted Valkey hears of them again within seconds
     check_sigterm_lets_a_request_finish(cluster)
     assert not any(
         "locker" in str(line) or cluster.key in str(line) for port in cluster.ports for line in cluster.log(port)

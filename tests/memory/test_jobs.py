@@ -1,6 +1,8 @@
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from django.db import connection, transaction
 from django.utils import timezone
 
 from memory.facts.lifecycle import fact_confirm
@@ -31,6 +33,28 @@ def test_work_asked_for_while_it_runs_is_not_lost(cast, handler):
     handler(lambda job: job.generation or job_add(workspace=cast.workspace, kind="test", again=True))
     job_add(workspace=cast.workspace, kind="test")
     assert run_due_jobs() == 2
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("dies_after_commit", [False, True])
+def test_asking_for_a_job_waits_for_no_other_transaction_and_is_not_lost(cast, handler, monkeypatch, dies_after_commit):
+    runs = []
+    handler(runs.append)
+    job = job_add(workspace=cast.workspace, kind="test")
+    run_due_jobs()
+    if dies_after_commit:
+        monkeypatch.setattr(transaction, "on_commit", lambda *arguments, **options: None)
+
+    with closing(connection.copy()) as other, other.cursor() as cursor, transaction.atomic():
+        cursor.execute("BEGIN")
+        cursor.execute("UPDATE memory_job SET error = '' WHERE id = %s", [job.pk])
+        connection.cursor().execute("SET LOCAL lock_timeout = '1s'")
+        job_add(workspace=cast.workspace, kind="test", again=True)
+        cursor.execute("COMMIT")
+
+    assert Job.objects.filter(kind=jobs.REARM).exists() == dies_after_commit
+    run_due_jobs()
+    assert runs == [job, job]
 
 
 def test_a_poisonous_job_is_parked_without_its_text_and_holds_up_no_other(cast, handler):

@@ -38,7 +38,7 @@ from django.db import transaction
 from lore_project.backup import archive, restore
 from lore_project.startup.schema import apply_migrations
 from memory.work.progress import no_progress
-with archive.reading(pathlib.Path(sys.argv[1])) as (backup, manifest), transaction.atomic():
+with archive.open_for_reading(pathlib.Path(sys.argv[1])) as (backup, manifest), transaction.atomic():
     apply_migrations(only=set(manifest.migrations))
     restore.load_tables(backup, manifest, no_progress)
 """
