@@ -9,11 +9,13 @@ from tests.helpers import lore
 
 pytestmark = pytest.mark.browser
 MARKUP = "Who is <img src=x onerror=alert(1)>?"
+# The sample has other values for these two, so they would be disputed.
+CASES = [each for each in FACTS if not re.search("free trial|rate limit", each[0])]
 REMEMBER = f"""
 from memory.access import Actor, Door
 from memory.facts.remember import fact_remember
 from memory.models import Person
-for text, _, _ in {FACTS!r}:
+for text, _, _ in {CASES!r}:
     fact_remember(actor=Actor.of(Person.objects.get(handle="olga"), Door.CLI), text=text)
 """
 
@@ -21,19 +23,19 @@ for text, _, _ in {FACTS!r}:
 def run_suite(page):
     page.goto("/console/evals/")
     page.get_by_role("button", name="Run now").click()
-    expect(page.get_by_role("cell", name=re.compile(r"\d+% \d+ of 13"))).to_be_visible(timeout=300_000)
+    expect(page.get_by_role("cell", name=re.compile(r"\d+% \d+ of 11"))).to_be_visible(timeout=300_000)
 
 
 def test_from_a_new_suite_to_a_proposal_and_its_rollback(visit, site, tmp_path):
     lore(site.home, "shell", "-c", REMEMBER)
     file = tmp_path / "cases.jsonl"
-    file.write_text("\n".join(json.dumps({"question": question, "expected": value}) for _, question, value in FACTS))
+    file.write_text("\n".join(json.dumps({"question": question, "expected": value}) for _, question, value in CASES))
     page = visit("olga", "/console/evals/")
     page.get_by_label("New suite").fill("office")
     page.get_by_role("button", name="Create").click()
     page.get_by_label("JSON Lines file").set_input_files(file)
     page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_text("Read 12 cases.")).to_be_visible()
+    expect(page.get_by_text("Read 10 cases.")).to_be_visible()
     page.get_by_role("textbox", name="Question").fill(MARKUP)
     page.get_by_label("Expected value").fill("Nobody")
     page.get_by_role("button", name="Add case").click()
@@ -48,7 +50,7 @@ def test_from_a_new_suite_to_a_proposal_and_its_rollback(visit, site, tmp_path):
     run_suite(page)
     page.goto("/console/evals/")
     page.get_by_role("group", name="Passed").locator("circle").last.click()
-    expect(page.get_by_role("link", name="13 failed")).to_be_visible()
+    expect(page.get_by_role("link", name="11 failed")).to_be_visible()
 
     page.goto("/console/harness/")
     expect(page.locator(".lore-lead")).to_have_text("Answer threshold", timeout=300_000)  # it arrives with no reload

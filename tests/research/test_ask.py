@@ -4,12 +4,14 @@ import pytest
 from django.utils import timezone
 
 from memory.errors import ModelUnavailable
+from memory.facts.remember import fact_remember
 from memory.text.values import ValueType
 from research.answering.ask import ask
 from research.questions.intent import Wants, intent_of
 from research.questions.value_types import expected_types, wants_value
 from research.respond import respond
 from tests.cast import actor
+from tests.harness.office import FACTS
 
 
 def answer(cast, question, **more):
@@ -50,6 +52,12 @@ def test_later_talk_does_not_crowd_out_what_held_at_the_time_asked_about(cast):
         cast.post(cast.general, cast.chief, text, f"2025-09-{day:02} 10:00")
     cast.settle()
     assert answer(cast, "How long was the refund window in May 2025?").headline.startswith("14 days")
+
+
+def test_each_of_many_remembered_facts_answers_its_question(cast):
+    for text, _, _ in FACTS:
+        fact_remember(actor=actor(cast.member), text=text)
+    assert [question for _, question, value in FACTS if not answer(cast, question).headline.startswith(value)] == []
 
 
 def test_unknown_offers_the_nearest_and_cites_nothing(cast, prices):

@@ -150,12 +150,13 @@ class Candidates:
         return self.priors[message.pk] > self.priors[best.pk] - FAR_BEHIND
 
     def first_round(self, subject: Floats) -> list[Candidate]:
-        """The shortlisted messages, and the facts that search found whose subject is near the question's."""
+        """The shortlisted messages, and the facts that search found whose subjects are nearest the question's."""
         found = self.in_messages(self.shortlisted())
         others = [chain for chain in self.evidence.chains if self.of_facts.keys().isdisjoint(chain.facts)]
         facts = [step.first for chain in others for step in chain.standing] + [each.steps[0].first for each in others]
         vectors = subject_vectors([fact for fact in dict.fromkeys(facts) if not fact.document_id])
         near = [fact for fact, vector in vectors.items() if not fact.message_id or vector @ subject >= ON_SUBJECT]
+        near.sort(key=lambda fact: -float(vectors[fact] @ subject))
         return list(dict.fromkeys([*found, *map(self.of_fact, near[:MAX_FACTS])]))
 
     def later_messages(self, best: Candidate, read: list[Candidate]) -> list[Candidate]:
