@@ -1,4 +1,4 @@
-"""The shipped weights, scored on a story set that is in no fit. The floors lie a little below today's figures."""
+"""The shipped weights, scored on the story sets that are in no fit. The floors lie a little below today's figures."""
 
 from statistics import mean
 
@@ -13,8 +13,11 @@ from research.training.story_sets import FITTED, StorySet
 
 @pytest.mark.install
 @pytest.mark.django_db
-@pytest.mark.parametrize("name", ["cannery"])
-def test_accuracy_with_no_language_model(name):
+@pytest.mark.parametrize(
+    ("name", "right", "right_where_answered"),
+    [("cannery", 0.6, 0.83), ("orchestra", 0.6, 0.8), ("telehealth", 0.7, 0.86), ("ticketing", 0.64, 0.85)],
+)
+def test_accuracy_with_no_language_model(name, right, right_where_answered):
     assert name not in FITTED
     stories = StorySet(name)
     replies = [(each, ask(actor=each.actor, question=each.text)) for each in stories.questions]
@@ -26,5 +29,6 @@ def test_accuracy_with_no_language_model(name):
         "capture precision": mean(stories.worth_keeping[each] for each in captured),
         "capture recall": mean(each in captured for each, worth in stories.worth_keeping.items() if worth),
     }
-    floors = {"right": 0.52, "right where answered": 0.78, "capture precision": 0.9, "capture recall": 0.85}
+    floors = {"right": right, "right where answered": right_where_answered}
+    floors |= {"capture precision": 0.9, "capture recall": 0.85}
     assert all(figures[each] >= floor for each, floor in floors.items()), figures
