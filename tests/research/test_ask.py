@@ -154,6 +154,18 @@ def test_a_reply_that_does_not_name_its_subject_is_shown_with_its_question(cast)
     assert asking.text in given.text
 
 
+@pytest.mark.parametrize(
+    ("later", "is_added"), [("It starts at 10. Who brings the whistle?", True), ("12 March, the Thursday?", False)]
+)
+def test_a_later_line_is_added_to_a_quotation_unless_it_only_asks(cast, later, is_added):
+    cast.general.captures = False
+    cast.general.save()
+    said = cast.say(cast.general, cast.colleague, "The fire drill is on Tuesday at 10am")
+    cast.say(cast.general, cast.chief, later, "2026-03-02 10:05", reply_to=said)
+    headline = answer(cast, "When is the fire drill?").headline
+    assert (headline.startswith(f"“{said.text}”"), later in headline) == (True, is_added)
+
+
 def test_a_message_that_capture_passed_over_answers_with_its_date_resolved(cast):
     cast.general.captures = False
     cast.general.save()

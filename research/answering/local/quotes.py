@@ -11,7 +11,7 @@ from memory.timeline.chain import Chain, Step
 from research.answering.answer import MAX_HEADLINE_CHARACTERS, Answer, Claim, shortened
 from research.answering.evidence import Evidence
 from research.answering.from_timeline import answer_from, day_of, quoted, speaker
-from research.answering.local.candidates import Candidate
+from research.answering.local.candidates import Candidate, sentence_at
 from research.answering.local.options import Option
 
 LONGEST_QUOTE = 250
@@ -68,7 +68,8 @@ def lines_beside(main: Candidate, options: list[Option]) -> dict[Message, int]:
     """The lines of its conversation that a reader needs beside the quotation, each with where to quote from."""
     others = [each.best for each in options if not each.chain and each.best is not main and each.best.odds > 0]
     later = [each for each in others if each.conversation is main.conversation and each.at > main.at]
-    lines = {each.message: each.answer_at for each in later[:1] if each.message}
+    stating = [each for each in later if not sentence_at(each.said.text, each.answer_at).endswith("?")]
+    lines = {each.message: each.answer_at for each in stating[:1] if each.message}
     if question := replied_to(main):
         lines[question] = len(question.text) - 1
     return lines
