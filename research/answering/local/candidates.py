@@ -155,8 +155,9 @@ class Candidates:
         others = [chain for chain in self.evidence.chains if self.of_facts.keys().isdisjoint(chain.facts)]
         facts = [step.first for chain in others for step in chain.standing] + [each.steps[0].first for each in others]
         vectors = subject_vectors([fact for fact in dict.fromkeys(facts) if not fact.document_id])
-        near = [fact for fact, vector in vectors.items() if not fact.message_id or vector @ subject >= ON_SUBJECT]
-        near.sort(key=lambda fact: -float(vectors[fact] @ subject))
+        closeness = {fact: float(vector @ subject) for fact, vector in vectors.items()}
+        near = [fact for fact in closeness if not fact.message_id or closeness[fact] >= ON_SUBJECT]
+        near.sort(key=lambda fact: -closeness[fact])
         return list(dict.fromkeys([*found, *map(self.of_fact, near[:MAX_FACTS])]))
 
     def later_messages(self, best: Candidate, read: list[Candidate]) -> list[Candidate]:

@@ -15,6 +15,7 @@ from memory.text.terms import index_terms, query_terms
 from memory.text.values import same_value
 from research.answering.evidence import Evidence
 from research.answering.local.candidates import Candidate
+from research.answering.local.conversations import asks
 from research.answering.local.options import Option
 from research.questions.intent import Intent, Wants
 from research.questions.value_types import expected_types, is_other_type
@@ -113,7 +114,7 @@ class Contest:
             "number_missing": any(char.isdigit() for term in missing for char in term),
             "name_missing": bool(missing & set(query_terms(" ".join(PROPER_WORD.findall(self.intent.topic))))),
             "outside_period": self.is_outside_period(option),
-            "asks": "?" in quoted.said.text[-120:],
+            "asks": asks(quoted.said),
             "length": math.log1p(len(quoted.said.text)) / 3 - 1.5,
             "settles": sum(option.stances.get(each, 0) for each in (*SETTLED, Stance.APPROVAL)),
             "proposes": option.stances.get(Stance.PROPOSAL, 0),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.models import Message
+from memory.models import Fact, Message
 from memory.text.terms import index_terms
 from research.answering.evidence import Evidence
 
@@ -19,8 +19,8 @@ MIN_ADDED_SHARE, FADE = 0.05, 0.93
 SELF_CONTAINED = 0.5
 
 
-def asks(message: Message) -> bool:
-    return "?" in message.text[-120:]
+def asks(said: Message | Fact) -> bool:
+    return "?" in said.text[-120:]
 
 
 def conversations_in(evidence: Evidence) -> list[list[Message]]:
